@@ -13,12 +13,12 @@ from filelock import FileLock
 from eragraph.federator.alignment.aligner import Aligner
 from eragraph.federator.alignment.alignment import Alignment, rule_for
 from eragraph.federator.alignment.decisions import HEADING, read_lines, with_rule
-from eragraph.federator.answers.coverage import coverage_of
-from eragraph.federator.change.register import Register, correction_line
-from eragraph.federator.change.versions import Correction, is_called
 from eragraph.federator.members import Membership
+from eragraph.federator.members.coverage import coverage_of
 from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.members.snapshot import Snapshots
+from eragraph.federator.versions.register import Register, correction_line
+from eragraph.federator.versions.series import Correction, is_called
 from eragraph.partition_server.service import PartitionHost, PartitionService
 from eragraph.partition_server.store import Location, is_remote
 from eragraph.partition_server.store.layout import overrides_file, read_store_settings, replace_durably, state_folder

@@ -24,7 +24,7 @@ def purge_states(store: Store, others: Iterable[Path] = ()) -> list[str]:
     removals, warnings = store.removals(), []
     if not any(removal.lost_at for removal in removals):
         return []
-    from eragraph.federator.answers.saved import purge
+    from eragraph.federator.saved.answers import purge
 
     own = [] if is_remote(store.name) else [state_folder(Path(store.name))]
     for state in (*own, *others):

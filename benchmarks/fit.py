@@ -15,7 +15,7 @@ from scipy.optimize import minimize
 import eragraph
 from benchmarks.bench import Bench, Rows
 from benchmarks.sets import SETS, Case
-from eragraph.federator.answers.evidence import to_evidence
+from eragraph.federator.members.evidence import to_evidence
 from eragraph.federator.search import local, rank
 
 Weights = dict[str, float]

@@ -5,13 +5,11 @@ from dataclasses import replace
 from functools import partial
 
 from eragraph.federator.answerer import Answerer, Background, Refinement
-from eragraph.federator.answers.coverage import coverage_of
-from eragraph.federator.answers.draft import draft_answer
 from eragraph.federator.answers.events import find_event
-from eragraph.federator.answers.evidence import locate
 from eragraph.federator.answers.series import follow_measure
-from eragraph.federator.change.in_force import Asking, answer_in_force
 from eragraph.federator.change.questions import answer_change
+from eragraph.federator.members.coverage import coverage_of
+from eragraph.federator.members.evidence import locate
 from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.members.snapshot import Snapshot
 from eragraph.federator.query.plan import Plan, make_plan
@@ -21,6 +19,8 @@ from eragraph.federator.search.found import Found
 from eragraph.federator.search.global_search import search_globally
 from eragraph.federator.search.local import better_elsewhere, chosen_evidence, may_lie_elsewhere, search_locally
 from eragraph.federator.search.rank import parts_of
+from eragraph.federator.versions.in_force import Asking, answer_in_force
+from eragraph.federator.writing.draft import draft_answer
 from eragraph.shared.api.answers import Answer, Explanation, Question, ScoreParts
 from eragraph.shared.errors import UnavailableError
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from functools import partial
 
-from eragraph.federator.answers.coverage import coverage_of
+from eragraph.federator.members.coverage import coverage_of
 from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.members.roster import Member, Roster
 from eragraph.federator.members.snapshot import Snapshot

@@ -12,14 +12,14 @@ from eragraph.federator import listing
 from eragraph.federator.alignment.aligner import Aligner
 from eragraph.federator.answerer import Answerer, Background, QuotingAnswerer
 from eragraph.federator.ask import answer_question
-from eragraph.federator.change.differences import diff
-from eragraph.federator.change.register import Register
-from eragraph.federator.change.themes import themes
-from eragraph.federator.change.timelines import neighbourhood, timeline
 from eragraph.federator.members import Membership
 from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.members.snapshot import Snapshot, Snapshots
+from eragraph.federator.operations.diff import diff
+from eragraph.federator.operations.themes import themes
+from eragraph.federator.operations.timeline import neighbourhood, timeline
 from eragraph.federator.query.queries import QueryVectors
+from eragraph.federator.versions.register import Register
 from eragraph.shared.api import federator as api
 from eragraph.shared.api.answers import MAX_EVIDENCE_WORDS, MAX_QUESTION_CHARACTERS, MODES, Answer, Question, Update
 from eragraph.shared.embedding import Embedder, load_embedder
@@ -44,7 +44,7 @@ class Federator:
         self._embedders: dict[str, Embedder] = {}
         judge = None
         if model and model.judge_alignments:
-            from eragraph.federator.llm.judging import alignment_judge
+            from eragraph.federator.research.judging import alignment_judge
 
             judge = alignment_judge(model)
         self._snapshots = Snapshots(membership, Aligner(state, overrides, judge), Register(overrides))
@@ -113,7 +113,7 @@ class Federator:
     def _answerer(self, question: Question) -> Answerer:
         if self._model is None:
             return QuotingAnswerer()
-        from eragraph.federator.llm.model_answerer import ModelAnswerer
+        from eragraph.federator.research.model_answerer import ModelAnswerer
 
         return ModelAnswerer(self._model, question.token_budget)
 

@@ -13,7 +13,7 @@ from fastapi import APIRouter, Path, Query, Response
 from pydantic import TypeAdapter, ValidationError
 
 from eragraph.client import updates_of, whole_answer
-from eragraph.federator.answers.saved import ID_PATTERN, MAX_SAVED, SavedAnswers
+from eragraph.federator.saved.answers import ID_PATTERN, MAX_SAVED, SavedAnswers
 from eragraph.http.guard import HEARTBEAT, INTERNAL, EventStream, Problem, documented_events, event, problem_of
 from eragraph.http.questions import Ask
 from eragraph.shared.api.answers import Answer

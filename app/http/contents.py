@@ -5,7 +5,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Path, Query
 
-from eragraph.federator.change.requests import MAX_LIMIT
+from eragraph.federator.operations.requests import MAX_LIMIT
 from eragraph.http.questions import MAX_NAME_CHARACTERS
 from eragraph.shared.api import federator as api
 from eragraph.shared.api.federator import (

@@ -18,7 +18,7 @@ from fastapi.security import HTTPBearer
 from pydantic import ConfigDict, TypeAdapter
 from starlette.exceptions import HTTPException
 
-from eragraph.federator.answers.saved import SavedAnswers
+from eragraph.federator.saved.answers import SavedAnswers
 from eragraph.http.answers import AnswerJobs, SavedAnswer, asking_routes, background_routes
 from eragraph.http.chat import openai_routes
 from eragraph.http.contents import Health, change_routes, looking_routes, probe_routes

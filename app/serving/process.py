@@ -256,7 +256,7 @@ async def federate(membership: "Membership", settings: FederatorSettings, announ
         address = await stack.enter_async_context(serving(FEDERATOR, api, server.listen, server.security))
         http = None
         if settings.http:
-            from eragraph.federator.answers.saved import SavedAnswers
+            from eragraph.federator.saved.answers import SavedAnswers
             from eragraph.http.server import serving_http
 
             saved = SavedAnswers(settings.state, membership)

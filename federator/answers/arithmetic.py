@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from itertools import groupby
 from statistics import fmean
 
-from eragraph.federator.answers.lines import flat, quoted, runs
 from eragraph.federator.answers.results import first_line, unanswered_lines
 from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.query.wanted import AVERAGE, CHANGE, EACH, FIRST, HIGHEST, LAST, LOWEST, TOTAL, Measure
 from eragraph.federator.search.found import Cited, Pick, Written
+from eragraph.federator.writing.lines import flat, quoted, runs
 from eragraph.shared.api.answers import Result, SeriesPoint
 from eragraph.shared.api.history import StatedValue, amount_text
 

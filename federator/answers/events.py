@@ -7,7 +7,6 @@ from functools import partial
 from itertools import pairwise
 from statistics import median
 
-from eragraph.federator.answers.lines import flat, quoted
 from eragraph.federator.answers.results import (
     Replies,
     ask_periods,
@@ -17,12 +16,13 @@ from eragraph.federator.answers.results import (
     unanswered_lines,
     worked_out,
 )
-from eragraph.federator.change.in_force import Asking
-from eragraph.federator.change.register import narrowing_by_title
 from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.query.plan import Plan
 from eragraph.federator.query.wanted import COUNT, FIRST, LAST, REMOVED, Event, Wanted, read_event, unspaced
 from eragraph.federator.search.found import Cited, Found, Pick, Written
+from eragraph.federator.versions.in_force import Asking
+from eragraph.federator.versions.register import narrowing_by_title
+from eragraph.federator.writing.lines import flat, quoted
 from eragraph.shared.api.answers import Evidence, Result
 from eragraph.shared.api.history import ANYWHERE, MatchReply, MatchRequest
 from eragraph.shared.api.scope import Filter

@@ -4,12 +4,12 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
-from eragraph.federator.answers.lines import runs
 from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.members.roster import Member
 from eragraph.federator.members.snapshot import Snapshot
 from eragraph.federator.query.plan import Plan
 from eragraph.federator.search.found import Cited, Found, Pick, Written
+from eragraph.federator.writing.lines import runs
 from eragraph.shared.api.scope import Filter
 from eragraph.shared.errors import UnimplementedError
 from eragraph.shared.terms import count_words, words

@@ -9,9 +9,8 @@ from itertools import groupby
 from statistics import median
 
 from eragraph.federator.answers.arithmetic import Followed, SeriesValue, write_series
-from eragraph.federator.answers.coverage import coverage_of
 from eragraph.federator.answers.results import ask_periods, other_spellings, subject_filters, worked_out
-from eragraph.federator.change.in_force import Asking
+from eragraph.federator.members.coverage import coverage_of
 from eragraph.federator.members.snapshot import Snapshot
 from eragraph.federator.query.plan import Plan
 from eragraph.federator.query.wanted import (
@@ -29,6 +28,7 @@ from eragraph.federator.query.wanted import (
     states_the_same,
 )
 from eragraph.federator.search.found import Found, Pick
+from eragraph.federator.versions.in_force import Asking
 from eragraph.shared.api.history import FiguresRequest, StatedValue
 from eragraph.shared.api.partition import Quote, Trait
 from eragraph.shared.language import word_list

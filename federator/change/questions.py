@@ -5,17 +5,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from eragraph.federator.change.in_force import RELEASE, Asking, keeping_to, series_asked_about
-from eragraph.federator.change.register import selected_versions
 from eragraph.federator.change.stories import Story, on_topic, stories_by_date, stories_in_versions
 from eragraph.federator.change.telling import compare, tell_edits, tell_stories
-from eragraph.federator.change.versions import Series, Version
-from eragraph.federator.change.wording import ADDED, REMOVED, REWORDED, sentences_of
 from eragraph.federator.query.plan import Plan
 from eragraph.federator.query.scope import ALWAYS, Scope
 from eragraph.federator.query.timescope import read_time
 from eragraph.federator.search.found import Found, Pick
 from eragraph.federator.search.retrieve import retrieve
+from eragraph.federator.versions.in_force import RELEASE, Asking, keeping_to, series_asked_about
+from eragraph.federator.versions.register import selected_versions
+from eragraph.federator.versions.series import Series, Version
+from eragraph.federator.versions.wording import ADDED, REMOVED, REWORDED, sentences_of
 from eragraph.shared.api.partition import Trait
 from eragraph.shared.language import any_word_of
 from eragraph.shared.periods import DAY, DateRange

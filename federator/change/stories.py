@@ -11,8 +11,12 @@ from dataclasses import dataclass, replace
 from datetime import date
 from itertools import pairwise, product
 
-from eragraph.federator.change.versions import Version
-from eragraph.federator.change.wording import (
+from eragraph.federator.members.fanout import FanOut
+from eragraph.federator.query.plan import Asked
+from eragraph.federator.search.found import Pick
+from eragraph.federator.search.rank import best_first
+from eragraph.federator.versions.series import Version
+from eragraph.federator.versions.wording import (
     counterparts,
     figures,
     likenesses,
@@ -20,10 +24,6 @@ from eragraph.federator.change.wording import (
     sentences_of,
     unnumbered,
 )
-from eragraph.federator.members.fanout import FanOut
-from eragraph.federator.query.plan import Asked
-from eragraph.federator.search.found import Pick
-from eragraph.federator.search.rank import best_first
 from eragraph.shared.api.partition import Trait
 from eragraph.shared.sentences import comparable
 from eragraph.shared.terms import count_words, terms

@@ -6,10 +6,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from eragraph.federator.answers.lines import flat, quoted
 from eragraph.federator.change.stories import Story
-from eragraph.federator.change.versions import Version, undated
-from eragraph.federator.change.wording import (
+from eragraph.federator.members.fanout import FanOut
+from eragraph.federator.search.found import Cited, Pick, Written
+from eragraph.federator.versions.series import Version, undated
+from eragraph.federator.versions.wording import (
     ADDED,
     REMOVED,
     REWORDED,
@@ -20,8 +21,7 @@ from eragraph.federator.change.wording import (
     sentences_of,
     unnumbered,
 )
-from eragraph.federator.members.fanout import FanOut
-from eragraph.federator.search.found import Cited, Pick, Written
+from eragraph.federator.writing.lines import flat, quoted
 from eragraph.shared.api.partition import Trait
 from eragraph.shared.sentences import Span, changed_spans, comparable
 from eragraph.shared.terms import UNSPACED, count_words, terms

@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 from eragraph.federator.alignment.aligner import Aligner
 from eragraph.federator.alignment.alignment import Alignment
-from eragraph.federator.change.register import Register
 from eragraph.federator.members import Membership
 from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.members.roster import Member, Roster
+from eragraph.federator.versions.register import Register
 from eragraph.shared.api.federator import AlignedEntity
 from eragraph.shared.api.partition import EntitiesRequest, TermStatsReply, TermStatsRequest
 from eragraph.shared.errors import UnavailableError

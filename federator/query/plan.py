@@ -7,7 +7,6 @@ from datetime import date
 from functools import lru_cache
 
 from eragraph.federator.answerer import Refinement
-from eragraph.federator.change.register import Narrowing, narrowing_by_title
 from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.members.roster import Member
 from eragraph.federator.members.snapshot import Snapshot
@@ -17,6 +16,7 @@ from eragraph.federator.query.names import Name, Names, Target, read_names, subj
 from eragraph.federator.query.queries import QueryMaker, QueryVectors, Statistics, slot_terms
 from eragraph.federator.query.scope import ALWAYS, Scope, newest, resolve_scope, widened
 from eragraph.federator.query.timescope import read_time
+from eragraph.federator.versions.register import Narrowing, narrowing_by_title
 from eragraph.shared.api.answers import Question
 from eragraph.shared.api.partition import Query, Trait
 from eragraph.shared.api.scope import Filter

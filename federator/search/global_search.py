@@ -8,8 +8,6 @@ from statistics import median
 
 import numpy as np
 
-from eragraph.federator.change.register import OUTDATED
-from eragraph.federator.change.shifts import Filters, Shift, Sides, comparable_sides, find_shifts
 from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.members.roster import Member
 from eragraph.federator.members.snapshot import Snapshot
@@ -17,6 +15,8 @@ from eragraph.federator.query.mode import Overview, read_overview, words_for
 from eragraph.federator.query.plan import Plan
 from eragraph.federator.search.found import Found, FoundPoint, Pick
 from eragraph.federator.search.reduce import Mapped, MergedPoint, Reduced, main_names, points_for_each, reduce_mapped
+from eragraph.federator.search.shifts import Filters, Shift, Sides, comparable_sides, find_shifts
+from eragraph.federator.versions.register import OUTDATED
 from eragraph.shared.api.partition import MapPoint, MapRequest, Query, Term
 from eragraph.shared.api.scope import Filter
 from eragraph.shared.embedding import Vectors, unit_rows

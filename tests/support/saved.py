@@ -7,8 +7,8 @@ from dataclasses import asdict
 from datetime import UTC, datetime
 
 from eragraph import open_store
-from eragraph.federator.answers.saved import SavedAnswers
 from eragraph.federator.members import Membership
+from eragraph.federator.saved.answers import SavedAnswers
 from eragraph.partition_server.catalog import Catalog
 from eragraph.partition_server.service import PartitionHost, PartitionService
 

@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from eragraph.federator.answers.saved import SavedAnswers
 from eragraph.federator.members import Membership
+from eragraph.federator.saved.answers import SavedAnswers
 from eragraph.http.answers import MAX_RUNNING, AnswerJobs, SavedAnswer
 from eragraph.http.chat import Message, conversation, footnotes, inert
 from eragraph.http.guard import Sites

@@ -1,6 +1,6 @@
 import pytest
 
-from eragraph.federator.answers.lines import flat, runs
+from eragraph.federator.writing.lines import flat, runs
 from support.rows import open_rows
 
 

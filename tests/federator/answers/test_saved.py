@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from eragraph import index, open_store, publish, rebuild, remove
-from eragraph.federator.answers import saved as module
+from eragraph.federator.saved import answers as module
 from eragraph.partition_server.service import PartitionService
 from eragraph.shared.api.answers import Answer, Point, Result, SeriesPoint
 from support.saved import ask, fields_of, listed, read, save, with_saved

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from eragraph.federator.change.shifts import significance
+from eragraph.federator.search.shifts import significance
 
 
 def test_significance_is_not_raw_count():

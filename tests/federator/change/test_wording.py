@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from eragraph.federator.change.wording import changed, figures
+from eragraph.federator.versions.wording import changed, figures
 from eragraph.shared.sentences import changed_spans, comparable
 
 FEE, NOTICE = "The monthly fee is $10 for each seat.", "Either party may end the lease with notice in writing."

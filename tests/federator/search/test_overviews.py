@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import eragraph
-from eragraph.federator.change.themes import spoken_in
+from eragraph.federator.operations.themes import spoken_in
 from eragraph.federator.search.reduce import MOST_POINTS, count_copies, merge_points, rank_points, title_names
 from eragraph.shared.api.partition import Hit, MapPoint
 

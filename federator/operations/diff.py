@@ -4,16 +4,12 @@ import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from eragraph.federator.answers.coverage import coverage_of
-from eragraph.federator.answers.evidence import Source, cited, fetch_evidence
-from eragraph.federator.change.register import (
-    Narrowing,
-    ids_by_period,
-    narrowing_by_title,
-    selected_count,
-    selected_versions,
-)
-from eragraph.federator.change.requests import (
+from eragraph.federator.members.coverage import coverage_of
+from eragraph.federator.members.evidence import Source, cited, fetch_evidence
+from eragraph.federator.members.fanout import FanOut
+from eragraph.federator.members.snapshot import Snapshot
+from eragraph.federator.operations.changed_values import Revision, Said, find_revisions
+from eragraph.federator.operations.requests import (
     MAX_LIMIT,
     Stretch,
     check_limit,
@@ -22,12 +18,16 @@ from eragraph.federator.change.requests import (
     ref_of,
     stretch_of,
 )
-from eragraph.federator.change.revisions import Revision, Said, find_revisions
-from eragraph.federator.change.shifts import Filters, Shift, Side, Sides, comparable_sides, find_shifts
-from eragraph.federator.change.versions import Version, Versions
-from eragraph.federator.change.wording import Edit, edits_of, sentences_of
-from eragraph.federator.members.fanout import FanOut
-from eragraph.federator.members.snapshot import Snapshot
+from eragraph.federator.search.shifts import Filters, Shift, Side, Sides, comparable_sides, find_shifts
+from eragraph.federator.versions.register import (
+    Narrowing,
+    ids_by_period,
+    narrowing_by_title,
+    selected_count,
+    selected_versions,
+)
+from eragraph.federator.versions.series import Version, Versions
+from eragraph.federator.versions.wording import Edit, edits_of, sentences_of
 from eragraph.shared.api.answers import Evidence
 from eragraph.shared.api.federator import AlignedEntity, Change, Diff, DiffRequest, ValueChange, WordingChange
 from eragraph.shared.api.history import StatementsRequest

@@ -11,11 +11,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from eragraph.federator.answers.evidence import Source
-from eragraph.federator.change.requests import Seeker, seeker_of, singular
+from eragraph.federator.members.evidence import Source
 from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.members.roster import Member
 from eragraph.federator.members.snapshot import Snapshot
+from eragraph.federator.operations.requests import Seeker, seeker_of, singular
 from eragraph.shared.api.federator import AlignedEntity
 from eragraph.shared.api.history import MentionsRequest, Selection, TallyReply, TallyRequest, Together
 from eragraph.shared.api.scope import Filter

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from eragraph.federator.llm.citations import Sluice, check_answer
+from eragraph.federator.research.citations import Sluice, check_answer
 from eragraph.shared.api.answers import Evidence
 
 

@@ -6,11 +6,11 @@ The best comes first. Where each subject, period or listed thing was asked for, 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from eragraph.federator.answers.lines import flat, quoted, runs
 from eragraph.federator.query.plan import Plan
 from eragraph.federator.search.found import Cell, Cited, Found, Pick
 from eragraph.federator.search.rank import UNIT
 from eragraph.federator.search.select import is_on_topic
+from eragraph.federator.writing.lines import flat, quoted, runs
 from eragraph.shared.api.partition import Trait
 from eragraph.shared.names import normal_form
 from eragraph.shared.terms import count_words

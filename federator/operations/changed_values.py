@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 
-from eragraph.federator.answers.evidence import Source
+from eragraph.federator.members.evidence import Source
 from eragraph.shared.api.history import Statement
 
 # The share of their terms that two statements of one topic must have in common; more where the topic is one word.

@@ -10,10 +10,10 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from eragraph.federator.answers.removed import Documents, Fields, Removals, Saved
 from eragraph.federator.listing import find_documents
 from eragraph.federator.members import Membership
 from eragraph.federator.members.roster import Roster
+from eragraph.federator.saved.removed import Documents, Fields, Removals, Saved
 from eragraph.shared.api.partition import Removal, RemovalsRequest
 from eragraph.shared.errors import EragraphError
 from eragraph.shared.logs import log

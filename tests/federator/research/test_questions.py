@@ -6,7 +6,7 @@ import pytest
 
 from eragraph.client import embedded_federator, open_store
 from eragraph.federator.alignment.decisions import Doubt, Doubted, Verdict
-from eragraph.federator.llm.judging import alignment_judge
+from eragraph.federator.research.judging import alignment_judge
 from eragraph.shared.api.answers import Question
 from support.commands import run
 from support.model_fixtures import build, report_text, write_reports

@@ -8,8 +8,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from eragraph.federator.change.versions import Version
 from eragraph.federator.members.fanout import FanOut
+from eragraph.federator.versions.series import Version
 from eragraph.shared.api.partition import Quote
 from eragraph.shared.sentences import comparable
 from eragraph.shared.terms import terms

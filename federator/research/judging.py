@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from eragraph.federator.alignment.decisions import Doubt, Doubted, Judge, Verdict
-from eragraph.federator.llm.citations import source_text, unsupported_figures
-from eragraph.federator.llm.context import period_list, plain
+from eragraph.federator.research.citations import source_text, unsupported_figures
+from eragraph.federator.research.context import period_list, plain
 from eragraph.shared.api.answers import Evidence, Point
 from eragraph.shared.errors import ModelError, UsageError
 from eragraph.shared.model.calls import each, run

@@ -8,10 +8,6 @@ from datetime import date
 from itertools import pairwise
 
 from eragraph.federator.answerer import Refinement
-from eragraph.federator.answers.lines import flat
-from eragraph.federator.change.register import Narrowing, ids_by_period, selected_versions
-from eragraph.federator.change.versions import Series, Version, Versions, may_be_a_version
-from eragraph.federator.change.wording import Sentence, counterparts, likenesses, says_otherwise, sentences_of
 from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.members.snapshot import Snapshot
 from eragraph.federator.query.plan import Asked, Plan, make_plan
@@ -20,6 +16,10 @@ from eragraph.federator.query.scope import ALWAYS
 from eragraph.federator.search.found import Found, Pick
 from eragraph.federator.search.rank import UNIT, rank
 from eragraph.federator.search.retrieve import retrieve
+from eragraph.federator.versions.register import Narrowing, ids_by_period, selected_versions
+from eragraph.federator.versions.series import Series, Version, Versions, may_be_a_version
+from eragraph.federator.versions.wording import Sentence, counterparts, likenesses, says_otherwise, sentences_of
+from eragraph.federator.writing.lines import flat
 from eragraph.shared.api.answers import Question
 from eragraph.shared.periods import DAY, DateRange
 from eragraph.shared.sentences import comparable

@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from eragraph.federator.alignment.decisions import read_lines
-from eragraph.federator.change.versions import Correction, Version, Versions, recognise
 from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.members.roster import Member
+from eragraph.federator.versions.series import Correction, Version, Versions, recognise
 from eragraph.shared.api.history import Edition, EditionsRequest, Selection
 from eragraph.shared.api.partition import DocumentsRequest
 from eragraph.shared.api.scope import Filter, PartitionRef

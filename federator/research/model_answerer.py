@@ -9,10 +9,10 @@ from functools import partial
 from pathlib import Path
 
 from eragraph.federator.answerer import Background, Refinement
-from eragraph.federator.answers.draft import gap_lines
-from eragraph.federator.llm.citations import CITATION, NO_ANSWER, Checked, Sluice, check_answer
-from eragraph.federator.llm.context import contexts, coverage_text, worked_out
-from eragraph.federator.llm.judging import Batch, point_batches, read_judgements, reduce_points
+from eragraph.federator.research.citations import CITATION, NO_ANSWER, Checked, Sluice, check_answer
+from eragraph.federator.research.context import contexts, coverage_text, worked_out
+from eragraph.federator.research.judging import Batch, point_batches, read_judgements, reduce_points
+from eragraph.federator.writing.draft import gap_lines
 from eragraph.shared.api.answers import (
     ANSWERED,
     LOW,

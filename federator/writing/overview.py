@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from eragraph.federator.answers.lines import flat, quoted, runs
 from eragraph.federator.search.found import Cited, FoundPoint
+from eragraph.federator.writing.lines import flat, quoted, runs
 from eragraph.shared.api.answers import Evidence, Point
 from eragraph.shared.api.partition import Quote
 

@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from statistics import median
 
-from eragraph.federator.answers.coverage import coverage_of
-from eragraph.federator.answers.evidence import Source, cited, fetch_evidence
-from eragraph.federator.change.requests import check_limit, ref_of, seeker_of, stretch_of
+from eragraph.federator.members.coverage import coverage_of
+from eragraph.federator.members.evidence import Source, cited, fetch_evidence
 from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.members.roster import Member
 from eragraph.federator.members.snapshot import Snapshot
+from eragraph.federator.operations.requests import check_limit, ref_of, seeker_of, stretch_of
 from eragraph.federator.search.reduce import (
     MergedPoint,
     Reduced,

@@ -6,14 +6,14 @@ from dataclasses import replace
 from datetime import date
 
 from eragraph.federator.answerer import Answerer
-from eragraph.federator.answers.evidence import to_evidence
-from eragraph.federator.answers.lines import flat, runs
-from eragraph.federator.answers.overview import overview_answer, to_points
-from eragraph.federator.answers.quoting import quoted_answer
+from eragraph.federator.members.evidence import to_evidence
 from eragraph.federator.members.snapshot import Snapshot
 from eragraph.federator.query.plan import Plan
 from eragraph.federator.query.scope import ALL_PERIODS
 from eragraph.federator.search.found import Found, Pick, Written
+from eragraph.federator.writing.lines import flat, runs
+from eragraph.federator.writing.overview import overview_answer, to_points
+from eragraph.federator.writing.quoting import quoted_answer
 from eragraph.shared.api.answers import ANSWERED, HIGH, LOW, NO_EVIDENCE, PARTIAL, Answer, Coverage, Evidence
 from eragraph.shared.api.partition import Trait
 

@@ -4,9 +4,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from eragraph.federator.answers.coverage import coverage_of
-from eragraph.federator.answers.evidence import Source, cited, fetch_evidence
-from eragraph.federator.change.requests import (
+from eragraph.federator.members.coverage import coverage_of
+from eragraph.federator.members.evidence import Source, cited, fetch_evidence
+from eragraph.federator.members.fanout import FanOut
+from eragraph.federator.members.roster import Member
+from eragraph.federator.members.snapshot import Snapshot
+from eragraph.federator.operations.requests import (
     Seeker,
     Stretch,
     check_limit,
@@ -17,9 +20,6 @@ from eragraph.federator.change.requests import (
     seeker_of_words,
     stretch_of,
 )
-from eragraph.federator.members.fanout import FanOut
-from eragraph.federator.members.roster import Member
-from eragraph.federator.members.snapshot import Snapshot
 from eragraph.shared.api.answers import Evidence
 from eragraph.shared.api.federator import (
     AlignedEntity,

@@ -6,7 +6,7 @@ from itertools import chain, zip_longest
 from typing import TypeVar
 
 from eragraph.federator.answerer import Background
-from eragraph.federator.llm.citations import CITATION, spoken
+from eragraph.federator.research.citations import CITATION, spoken
 from eragraph.shared.api.answers import Answer, Evidence, Point, SeriesPoint
 from eragraph.shared.model.texts import clip, first_lines, line_tokens
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 import pytest
 
 from eragraph.federator.answerer import Background, Refinement
-from eragraph.federator.llm.citations import CITATION
-from eragraph.federator.llm.model_answerer import ModelAnswerer
+from eragraph.federator.research.citations import CITATION
+from eragraph.federator.research.model_answerer import ModelAnswerer
 from eragraph.shared.api.answers import Answer, Coverage, Evidence, Failure, Point, Question, Result, SeriesPoint, Turn
 from eragraph.shared.api.partition import EntityInfo, ExploreReply, RelationInfo, ReportInfo
 from support.model_replies import section

@@ -1,0 +1,1 @@
+"""The operations, each run in the partitions and reduced here."""

@@ -1,0 +1,1 @@
+"""Results and quotes as text."""
