@@ -73,9 +73,13 @@ def _grid(sheet: CalamineSheet, shown: Sequence[_Shown]) -> Grid:
     for cell in shown:
         if cell.row < len(rows) and cell.column < len(rows[cell.row]):
             rows[cell.row][cell.column] = clean(cell.text)
-    spans = {first: last[1] - first[1] + 1 for first, last in sheet.merged_cell_ranges or ()}
+    try:
+        merged = sheet.merged_cell_ranges or []
+    except CalamineError:  # It knows them only in .xlsx and .xls.
+        merged = []
+    spans = {first: last[1] - first[1] + 1 for first, last in merged}
     # A date or a name that is merged down several rows belongs to each of them.
-    for (top, x), (bottom, _) in sheet.merged_cell_ranges or ():
+    for (top, x), (bottom, _) in merged:
         for row in rows[top + 1 : bottom + 1]:
             row[x : x + 1] = rows[top][x : x + 1]
     return Grid(rows, sheet.name, spans)
