@@ -47,14 +47,12 @@ async def _page(
     end = min(first + (request.limit or _NO_LIMIT), _NO_LIMIT)
 
     async def matching(member: Member) -> list[DocumentInfo]:
-        held = await member.api.list_documents(DocumentsRequest(member.ref, ids, (), request.with_text, span, 0, end))
-        return [document for document in held if document.date.overlaps(span)]
+        return await member.api.list_documents(DocumentsRequest(member.ref, ids, (), request.with_text, span, 0, end))
 
     async def part(member: Member) -> list[DocumentInfo]:
         rows = wanted[member.period.label]
         asked = DocumentsRequest(member.ref, (), (), request.with_text, None, rows.start, len(rows))
-        held = await member.api.list_documents(asked)
-        return held[rows.start : rows.stop] if len(held) > len(rows) else held
+        return await member.api.list_documents(asked)
 
     uncounted = [m for m in members if ids or m.period.span.start < span.start or m.period.span.end > span.end]
     matched = await fan.gather(uncounted, matching)

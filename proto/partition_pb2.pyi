@@ -47,7 +47,7 @@ class DescribeRequest(_message.Message):
     def __init__(self) -> None: ...
 
 class PartitionInfo(_message.Message):
-    __slots__ = ("period", "generation", "calendar", "embedder", "dimensions", "settings", "documents", "passages", "entities", "communities", "problem", "removals")
+    __slots__ = ("period", "generation", "calendar", "embedder", "dimensions", "settings", "documents", "passages", "entities", "communities", "problem", "removals", "protocol")
     PERIOD_FIELD_NUMBER: _ClassVar[int]
     GENERATION_FIELD_NUMBER: _ClassVar[int]
     CALENDAR_FIELD_NUMBER: _ClassVar[int]
@@ -60,6 +60,7 @@ class PartitionInfo(_message.Message):
     COMMUNITIES_FIELD_NUMBER: _ClassVar[int]
     PROBLEM_FIELD_NUMBER: _ClassVar[int]
     REMOVALS_FIELD_NUMBER: _ClassVar[int]
+    PROTOCOL_FIELD_NUMBER: _ClassVar[int]
     period: str
     generation: str
     calendar: Calendar
@@ -72,7 +73,8 @@ class PartitionInfo(_message.Message):
     communities: int
     problem: str
     removals: str
-    def __init__(self, period: _Optional[str] = ..., generation: _Optional[str] = ..., calendar: _Optional[_Union[Calendar, _Mapping]] = ..., embedder: _Optional[str] = ..., dimensions: _Optional[int] = ..., settings: _Optional[str] = ..., documents: _Optional[int] = ..., passages: _Optional[int] = ..., entities: _Optional[int] = ..., communities: _Optional[int] = ..., problem: _Optional[str] = ..., removals: _Optional[str] = ...) -> None: ...
+    protocol: int
+    def __init__(self, period: _Optional[str] = ..., generation: _Optional[str] = ..., calendar: _Optional[_Union[Calendar, _Mapping]] = ..., embedder: _Optional[str] = ..., dimensions: _Optional[int] = ..., settings: _Optional[str] = ..., documents: _Optional[int] = ..., passages: _Optional[int] = ..., entities: _Optional[int] = ..., communities: _Optional[int] = ..., problem: _Optional[str] = ..., removals: _Optional[str] = ..., protocol: _Optional[int] = ...) -> None: ...
 
 class RemovalsRequest(_message.Message):
     __slots__ = ("partition",)

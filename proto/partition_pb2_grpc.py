@@ -231,7 +231,7 @@ class PartitionServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def Editions(self, request, context):
-        """The documents that may be versions of others. A server that has this call obeys every part of a Filter.
+        """The documents that may be versions of others.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -33,10 +33,6 @@ class StaleGenerationError(UnavailableError):
     """The generation that a query began with has been replaced and cleared away."""
 
 
-class UnimplementedError(UnavailableError):
-    """A server lacks the call: it is of an older version, or of another kind."""
-
-
 class ModelError(EragraphError):
     """A language model or an embedder failed."""
 

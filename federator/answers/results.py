@@ -11,7 +11,6 @@ from eragraph.federator.query.plan import Plan
 from eragraph.federator.search.found import Cited, Found, Pick, Written
 from eragraph.federator.writing.lines import runs
 from eragraph.shared.api.scope import Filter
-from eragraph.shared.errors import UnimplementedError
 from eragraph.shared.terms import count_words, words
 
 Reply = TypeVar("Reply")
@@ -35,21 +34,14 @@ class Replies(Generic[Reply]):
     by_period: Mapping[str, Reply]
     """Oldest first."""
     unanswered: tuple[str, ...]
-    """The periods that failed, or whose server is too old to have the call."""
+    """The periods that failed."""
 
 
 async def ask_periods(
     plan: Plan, fan: FanOut, filters: Mapping[str, Filter], call: Callable[[Member, Filter], Awaitable[Reply]]
 ) -> Replies[Reply]:
-    async def attempt(member: Member) -> Reply | None:
-        try:
-            return await call(member, filters[member.period.label])
-        except UnimplementedError:
-            # Its quotes are still good, so the period has not failed.
-            return None
-
     members = [member for member in plan.scope.members if member.period.label in filters or fan.is_down(member)]
-    replies = {period: reply for period, reply in (await fan.gather(members, attempt)).items() if reply is not None}
+    replies = await fan.gather(members, lambda member: call(member, filters[member.period.label]))
     silent = (member.period.label for member in members if member.period.label not in replies)
     return Replies(replies, (*silent, *(failure.period for failure in fan.roster.unplaced)))
 

@@ -22,7 +22,6 @@ from eragraph.shared.errors import (
     StaleGenerationError,
     StoreError,
     UnavailableError,
-    UnimplementedError,
     UsageError,
 )
 from eragraph.shared.logs import log
@@ -220,9 +219,9 @@ class NetworkMembership(Membership):
         tried = self._holders(period)
         try:
             return await call_any(tried, method, request)
-        except UnavailableError as error:
+        except UnavailableError:
             names = {peer.dns_name for peer in tried if peer.dns_name}
-            if not names or isinstance(error, UnimplementedError):
+            if not names:
                 raise
             await self._listing.renew(names)
             await self._follow_listing()

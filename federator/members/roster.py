@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache
 
 from eragraph.shared.api.answers import Failure
 from eragraph.shared.api.federator import PartitionStatus
-from eragraph.shared.api.partition import PartitionApi, PartitionInfo
+from eragraph.shared.api.partition import PROTOCOL, PartitionApi, PartitionInfo
 from eragraph.shared.api.scope import PartitionRef
 from eragraph.shared.errors import UsageError
 from eragraph.shared.model.settings import same_embedder
@@ -144,6 +144,12 @@ def _norm(claims: Sequence[Claim], before: Roster) -> PartitionInfo:
 
 def _checked(claim: Claim, norm: PartitionInfo) -> Claim:
     info = claim.info
+    if info.protocol < PROTOCOL:
+        problem = (
+            f"The server at {claim.server} is too old for this federator. Upgrade eragraph there and start it again; "
+            "its files need no change."
+        )
+        return Claim.unknown(claim.server, info.period, problem)
     is_alike = (info.calendar, info.dimensions) == (norm.calendar, norm.dimensions)
     if not info.embedder or (is_alike and same_embedder(info.embedder, norm.embedder)):
         return claim

@@ -126,7 +126,6 @@ class Frequencies:
     def _note(self, member: Member, terms: Sequence[str], reply: TermStatsReply) -> None:
         known = self._of(member) or _Known(member.info.generation, reply.passages, reply.length)
         self._known[member.period.label] = known
-        # The first release's servers never send all their terms.
         if reply.all_hashes:
             known.whole = np.frombuffer(reply.all_hashes, "<i8"), np.frombuffer(reply.all_frequencies, "<i4")
             known.asked, self._vocabulary = {}, None

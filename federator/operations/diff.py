@@ -120,8 +120,6 @@ async def _with_wording(
         earlier, later = [await _last_versions(side, versions, fan) for side in sides]
         pairs = [(earlier[key], version) for key, version in later.items() if key in earlier]
     warnings = list(found.warnings)
-    if None in counts:
-        warnings.append("A period's server is too old to compare wording, so its documents are left out of that list.")
     if len(pairs) > _MOST_SERIES:
         warnings.append(f"The wording of {_MOST_SERIES} of {len(pairs):,} series was compared. Choose some by title.")
     edits: list[Edit] = []

@@ -24,7 +24,7 @@ from eragraph.federator.search.reduce import (
     title_names,
 )
 from eragraph.shared.api.federator import AlignedEntity, Themes, ThemesRequest, ThemeStep, Thread
-from eragraph.shared.api.history import CommunitiesRequest, CommunityMembers, MentionsReply, MentionsRequest, Together
+from eragraph.shared.api.history import CommunitiesRequest, MentionsReply, MentionsRequest, Together
 from eragraph.shared.api.partition import MapPoint, MapRequest, Query
 from eragraph.shared.api.scope import Filter
 
@@ -53,7 +53,7 @@ async def themes(request: ThemesRequest, snapshot: Snapshot, fan: FanOut) -> The
     stretch = stretch_of(request.period, fan.roster)
     listed = await fan.gather(stretch.members, lambda member: member.api.communities(CommunitiesRequest(member.ref)))
     communities = {found.community: found for reply in listed.values() for found in reply.communities}
-    points = await _map(stretch.members, communities, fan)
+    points = await _map(stretch.members, fan)
     reduced = await reduce_mapped(points, True, request.limit + _SPARE, snapshot, fan)
     stories = (await asyncio.to_thread(_stories, reduced))[: request.limit]
     counted = await _mentions(stories, stretch.members, snapshot, fan)
@@ -106,19 +106,11 @@ def with_events(threads: Sequence[Thread], is_followed: Callable[[str], bool]) -
     return told
 
 
-async def _map(
-    members: Sequence[Member], communities: Mapping[str, CommunityMembers], fan: FanOut
-) -> dict[str, list[MapPoint]]:
-    def named(point: MapPoint) -> MapPoint:
-        """An older server's point has no names, and takes its community's."""
-        if point.documents or not (home := communities.get(point.community)):
-            return point
-        return replace(point, entities=home.entities, weights=tuple(count**0.5 / 4 for count in home.mentions))
-
+async def _map(members: Sequence[Member], fan: FanOut) -> dict[str, list[MapPoint]]:
     async def map_(member: Member) -> list[MapPoint]:
         nothing = Query(bytes(4 * member.info.dimensions))
         reply = await member.api.map(MapRequest(member.ref, nothing, Filter(), 0.0, points_for_each(len(members))))
-        return list(map(named, reply.points))
+        return list(reply.points)
 
     return await fan.gather(members, map_)
 

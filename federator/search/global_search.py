@@ -16,7 +16,6 @@ from eragraph.federator.query.plan import Plan
 from eragraph.federator.search.found import Found, FoundPoint, Pick
 from eragraph.federator.search.reduce import Mapped, MergedPoint, Reduced, main_names, points_for_each, reduce_mapped
 from eragraph.federator.search.shifts import Filters, Shift, Sides, comparable_sides, find_shifts
-from eragraph.federator.versions.register import OUTDATED
 from eragraph.shared.api.partition import MapPoint, MapRequest, Query, Term
 from eragraph.shared.api.scope import Filter
 from eragraph.shared.embedding import Vectors, unit_rows
@@ -89,11 +88,7 @@ async def _titled(title: str, plan: Plan, filters: Mapping[str, Filter], fan: Fa
     """The filters that keep to the documents with this in their title, for the periods that have any."""
     titled = {period: replace(f, title=title) for period, f in filters.items() if not (f.title or f.documents)}
     points = await _map(plan, await _query(Overview(""), plan), titled, fan)
-    found = {period: titled[period] for period, own in points.items() if own and own[0].documents}
-    if found:
-        # An older server answers from all its documents, and names none.
-        fan.mark_failed({period: OUTDATED for period, own in points.items() if own and period not in found})
-    return found
+    return {period: titled[period] for period, own in points.items() if own}
 
 
 async def _is_author(name: str, plan: Plan, snapshot: Snapshot, fan: FanOut) -> bool:
@@ -193,8 +188,7 @@ async def _with_changes(
     failed = fan.failed_count
     sides = await comparable_sides(*_ends(plan, filters, fan), snapshot, fan)
     counted = await find_shifts(sides, _COUNTED, False, snapshot, fan)
-    # Older servers' stories have no names.
-    shifts = _largest([shift for shift in counted if shift.entities[0].id in told or not told])
+    shifts = _largest([shift for shift in counted if shift.entities[0].id in told])
     quotes = await fan.fetch(count.source for shift in shifts for count in (shift.before, shift.after) if count.source)
     # The counts would read a period that failed half way as silence.
     if not shifts or fan.failed_count > failed:

@@ -11,7 +11,6 @@ from eragraph.federator.query.names import Target, target_of
 from eragraph.federator.query.plan import Asked, Plan
 from eragraph.federator.search.found import Pick, Step, slots_of
 from eragraph.federator.search.rank import UNIT, best_first, rank, score
-from eragraph.federator.search.retrieve import surroundings
 from eragraph.shared.api.partition import Focus, Hit, SearchRequest
 from eragraph.shared.names import normal_form
 from eragraph.shared.ranking import spaced, title_name
@@ -37,8 +36,7 @@ class _Way:
         lacking = _lacking(self.source, asked)
         if self.bridge:
             return Focus(self.bridge.ids[period], lacking=lacking)
-        # A server that knows no titles finds no passage -1, where an empty focus would give it all of them.
-        return Focus((), (-1,), self.source.quote.text, lacking)
+        return Focus(titled_in=self.source.quote.text, lacking=lacking)
 
 
 async def follow_links(ranked: Sequence[Pick], plan: Plan, snapshot: Snapshot, fan: FanOut) -> list[Pick]:
@@ -116,7 +114,7 @@ def _steps_add(chain: Sequence[Pick], asked: Asked) -> bool:
 
 
 def _near_slots(pick: Pick) -> int:
-    return pick.slots | (surroundings(pick.hit).near_slots if pick.hit and not pick.cell.target else 0)
+    return pick.slots | (pick.hit.around.near_slots if pick.hit and not pick.cell.target else 0)
 
 
 def _ways(sources: Sequence[Pick], plan: Plan, snapshot: Snapshot) -> Iterator[_Way]:

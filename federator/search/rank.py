@@ -13,7 +13,6 @@ from pathlib import Path
 
 from eragraph.federator.query.plan import QUARTER, WHOLE_YEAR, Asked, Plan
 from eragraph.federator.search.found import Pick
-from eragraph.federator.search.retrieve import surroundings
 from eragraph.shared.api.partition import Hit, Quote, Trait
 from eragraph.shared.ranking import spaced, title_name
 from eragraph.shared.terms import terms
@@ -52,7 +51,7 @@ def rank(picks: Sequence[Pick], plan: Plan, among: Sequence[Pick] = ()) -> list[
     for pick in among or picks:
         assert pick.hit
         bm25, document = tops[pick.cell.asked]
-        tops[pick.cell.asked] = max(bm25, pick.hit.bm25), max(document, surroundings(pick.hit).document_bm25)
+        tops[pick.cell.asked] = max(bm25, pick.hit.bm25), max(document, pick.hit.around.document_bm25)
     question, ranked = spaced(plan.question.text), []
     for pick in picks:
         assert pick.hit
@@ -71,7 +70,7 @@ def _signals(
     hit: Hit, quote: Quote, asked: Asked, plan: Plan, question: str, top: tuple[float, float]
 ) -> tuple[dict[str, float], int]:
     """With the question's words that the passage holds, counting its heading and its document's title."""
-    around, document, names = surroundings(hit), quote.document, asked.name_slots
+    around, document, names = hit.around, quote.document, asked.name_slots
     own, heading, title = map(asked.slots_in, (quote.text, quote.context, document.title))
     held = own | heading | title
     near = around.near_slots | held

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from itertools import chain, islice, zip_longest
-from statistics import fmean, median
+from statistics import fmean
 from textwrap import shorten
 
 import numpy as np
@@ -125,7 +125,7 @@ def merge_points(
 ) -> list[MergedPoint]:
     """The weightiest first. Stories merge more readily than statements. `name_of` names a period's entity."""
     in_turn = zip_longest(*([(period, point) for point in found if point.hits] for period, found in points.items()))
-    parts = _with_support(list(islice(filter(None, chain.from_iterable(in_turn)), MOST_POINTS)))
+    parts = list(islice(filter(None, chain.from_iterable(in_turn)), MOST_POINTS))
     if not parts:
         return []
     parts.sort(key=lambda part: -sum(part[1].support))
@@ -203,18 +203,6 @@ def are_kin(first: str, second: str) -> bool:
 def as_title(names: Sequence[str]) -> str:
     title = ", ".join(names)
     return title[0].upper() + title[1:] if names and names[0].islower() else title
-
-
-def _with_support(parts: list[tuple[str, MapPoint]]) -> list[tuple[str, MapPoint]]:
-    """An older server names no support. Its points get the usual support of a document for each that they quote."""
-    usual = median([weight for _, point in parts for weight in point.support] or [1.0])
-    best = max((point.score for _, point in parts if not point.documents), default=0.0) or 1.0
-
-    def filled(point: MapPoint) -> MapPoint:
-        documents = tuple({hit.document for hit in point.hits})
-        return replace(point, documents=documents, support=(usual * max(point.score, 0.01) / best,) * len(documents))
-
-    return [(period, point if point.documents else filled(point)) for period, point in parts]
 
 
 def _named_alike(names: Sequence[Mapping[str, float]]) -> list[list[int]]:

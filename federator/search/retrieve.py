@@ -17,7 +17,6 @@ from eragraph.shared.api.partition import (
     Hit,
     SearchReply,
     SearchRequest,
-    Surroundings,
 )
 from eragraph.shared.api.scope import Filter
 from eragraph.shared.ranking import promise, trait_bonuses
@@ -109,13 +108,8 @@ async def _most_promising(
     return [member for member in members if member.period.label in chosen]
 
 
-def surroundings(hit: Hit) -> Surroundings:
-    """Where a server does not tell, they are taken to be a weaker copy of the passage."""
-    return hit.around or Surroundings(0.35 * (hit.cosine + hit.bm25), 0.7 * hit.cosine, 0.8 * hit.coverage, 0)
-
-
 def _promise(hit: Hit, trait_weights: tuple[float, ...]) -> float:
-    around = surroundings(hit)
+    around = hit.around
     bonus = float(trait_bonuses(trait_weights)[hit.traits])
     return promise(hit.cosine, hit.bm25, around.lead, around.cosine_after, around.document_bm25) + bonus
 

@@ -131,7 +131,7 @@ async def _as_of(plan: Plan, end: date, asking: Asking) -> Found:
     without = replace(plan.narrowing, without=ids_by_period([*superseded, *coming]))
     found = await asking.search(replace(plan, narrowing=without))
     old = {version.id for version in superseded}
-    # Chosen quotes pass no filter, and nor do those from a server that is too old to know it.
+    # Chosen quotes pass no filter.
     picks = [replace(pick, superseded=pick.quote.document.id in old) for pick in found.picks]
     if found.points or found.path or plan.question.only or plan.refused:
         return replace(found, picks=tuple(picks))

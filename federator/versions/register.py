@@ -12,11 +12,9 @@ from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.members.roster import Member
 from eragraph.federator.versions.series import Correction, Version, Versions, recognise
 from eragraph.shared.api.history import Edition, EditionsRequest, Selection
-from eragraph.shared.api.partition import DocumentsRequest
 from eragraph.shared.api.scope import Filter, PartitionRef
-from eragraph.shared.errors import StoreError, UnimplementedError, UsageError
+from eragraph.shared.errors import StoreError, UsageError
 
-OUTDATED = "Its server is too old to choose documents by title. Upgrade it."
 _LONGEST_TITLE = 1_000
 _QUOTED = r'("(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[\da-fA-F]{4})+")'
 _CORRECTION = re.compile(rf"versions\s+(join|part)\s+{_QUOTED}\s+{_QUOTED}\s*(?:#.*)?")
@@ -28,7 +26,6 @@ class Register:
     def __init__(self, overrides: Path | None = None) -> None:
         self._overrides = overrides
         self._listed: dict[PartitionRef, Sequence[Edition]] = {}
-        self._outdated: set[PartitionRef] = set()
         self._made_from: object = None
         self._versions = Versions()
 
@@ -47,46 +44,30 @@ class Register:
             return self._versions
         self._listed = {ref: self._listed[ref] for ref in made_from[0]}
         documents = [Version(ref.period, edition) for ref, editions in self._listed.items() for edition in editions]
-        outdated = frozenset(ref.period for ref in self._listed if ref in self._outdated)
-        versions = Versions(await asyncio.to_thread(recognise, documents, corrections), outdated)
+        versions = Versions(await asyncio.to_thread(recognise, documents, corrections))
         self._made_from, self._versions = made_from, versions
         return versions
 
     async def _list(self, member: Member) -> None:
-        try:
-            editions = await _editions_in(member, Selection(), with_sketches=True)
-        except UnimplementedError:
-            editions = await _editions_by_listing(member)
-            self._outdated.add(member.ref)
-        self._listed[member.ref] = editions
+        self._listed[member.ref] = await _editions_in(member, Selection(), with_sketches=True)
 
 
 async def selected_versions(side: Mapping[str, Filter], fan: FanOut) -> list[Version]:
-    """Oldest first, those that the filters let through. A server that is too old to say has none."""
-
-    async def ask(member: Member) -> list[Edition]:
-        try:
-            return await _editions_in(member, Selection(side[member.period.label]))
-        except UnimplementedError:
-            return []
-
-    replies = await fan.gather((fan.roster.by_label[period] for period in side), ask)
+    """Oldest first, those that the filters let through."""
+    members = (fan.roster.by_label[period] for period in side)
+    replies = await fan.gather(members, lambda member: _editions_in(member, Selection(side[member.period.label])))
     found = [Version(period, edition) for period, editions in replies.items() for edition in editions]
     return sorted(found, key=lambda version: (version.edition.date, version.id))
 
 
-async def selected_count(side: Mapping[str, Filter], fan: FanOut) -> int | None:
-    """How many documents the filters let through, if every server can say."""
+async def selected_count(side: Mapping[str, Filter], fan: FanOut) -> int:
+    """How many documents the filters let through."""
 
-    async def ask(member: Member) -> int | None:
+    async def ask(member: Member) -> int:
         request = EditionsRequest(member.ref, Selection(side[member.period.label]), offset=member.info.documents)
-        try:
-            return (await member.api.editions(request)).documents
-        except UnimplementedError:
-            return None
+        return (await member.api.editions(request)).documents
 
-    counts = (await fan.gather((fan.roster.by_label[period] for period in side), ask)).values()
-    return None if None in counts else sum(filter(None, counts))
+    return sum((await fan.gather((fan.roster.by_label[period] for period in side), ask)).values())
 
 
 async def _editions_in(member: Member, selection: Selection, with_sketches: bool = False) -> list[Edition]:
@@ -96,18 +77,6 @@ async def _editions_in(member: Member, selection: Selection, with_sketches: bool
         editions += reply.editions
         if not (reply.more and reply.editions):
             return editions
-
-
-async def _editions_by_listing(member: Member) -> list[Edition]:
-    """A document has a key for its source if it is a whole file or has an id, and then one for its title."""
-    editions = []
-    for document in await member.api.list_documents(DocumentsRequest(member.ref)):
-        if keys := document.series:
-            titled = len(keys) > 1 or document.title != Path(document.source).stem
-            identity = keys[0] if len(keys) > 1 or not titled else ""
-            facts = document.id, document.title, document.subject, document.source, document.date
-            editions.append(Edition(*facts, identity, titled))
-    return editions
 
 
 def read_corrections(path: Path) -> list[Correction]:
@@ -155,11 +124,9 @@ def ids_by_period(versions: Iterable[Version]) -> dict[str, tuple[str, ...]]:
 
 
 async def narrowing_by_title(title: str | None, register: Register, fan: FanOut) -> Narrowing:
-    """A server that would ignore the title is counted as failed."""
     if title is None:
         return Narrowing()
     if not 0 < len(title.strip()) <= _LONGEST_TITLE:
         raise UsageError(f"A title must have from 1 to {_LONGEST_TITLE:,} characters.")
     versions = await register.versions(fan)
-    fan.mark_failed(dict.fromkeys(versions.outdated, OUTDATED))
     return Narrowing(title.strip(), ids_by_period(v for s in versions.titled(title.strip()) for v in s.versions))

@@ -317,8 +317,6 @@ class Versions:
     """All the series of a federation."""
 
     series: Sequence[Series] = ()
-    outdated: frozenset[str] = frozenset()
-    """Periods whose server is too old to choose documents by title or id, or to say where their passages are."""
 
     def series_of(self, document: str) -> Series | None:
         return self._by_document.get(document)

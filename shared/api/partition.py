@@ -25,6 +25,9 @@ from eragraph.shared.api.history import (
 from eragraph.shared.api.scope import Filter, PartitionRef
 from eragraph.shared.periods import Calendar, DateRange
 
+PROTOCOL = 1
+"""Raise this when a federator can no longer do without something that earlier servers lack."""
+
 
 class Trait(IntEnum):
     """What kind of statement a passage is."""
@@ -63,6 +66,8 @@ class PartitionInfo:
     """Why the partition cannot be served. If set, only `period` can be relied on."""
     removals: str = ""
     """Differs whenever its store's record of removals does. Empty if there is none."""
+    protocol: int = PROTOCOL
+    """The version of this contract that its server speaks. A server that does not say reads as 0."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -128,7 +133,6 @@ class DocumentsRequest:
     dates: DateRange | None = None
     offset: int = 0
     limit: int | None = None
-    """The first release's servers ignore these three, and send every document."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -251,8 +255,8 @@ class Hit:
     words: int
     fingerprint: int
     """Equal for passages with the same words, in any partition."""
-    around: Surroundings | None = None
-    """Absent from the first release's servers."""
+    around: Surroundings = Surroundings(0.0, 0.0, 0.0, 0)
+    """Not scored at a glance."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -411,7 +415,7 @@ class PartitionApi(Protocol):
         """How many passages mention some entities, alone or together."""
 
     async def editions(self, request: EditionsRequest) -> EditionsReply:
-        """The documents that may be versions of others. A server that has this call obeys every part of a filter."""
+        """The documents that may be versions of others."""
 
     async def tally(self, request: TallyRequest) -> TallyReply:
         """How often each entity and relation occurs."""

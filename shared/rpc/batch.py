@@ -15,7 +15,7 @@ from operator import attrgetter
 from typing import Any, TypeVar
 
 from eragraph.shared.api.scope import PartitionRef
-from eragraph.shared.errors import EragraphError, UnavailableError, UnimplementedError, UsageError
+from eragraph.shared.errors import EragraphError, UnavailableError, UsageError
 from eragraph.shared.logs import request_id
 from eragraph.shared.rpc.client import Connection
 from eragraph.shared.rpc.services import BATCH_RPC, PARTITION, Codec, Method, ServerFaultError, error_from, error_to
@@ -31,8 +31,6 @@ MOST_CALLS = 1024
 MESSAGE_BYTES = 1 << 20
 # A server stops this often to send what is ready, and to let other questions in.
 _TURN_SECONDS = 0.1
-# A server that has no batches may since have been upgraded.
-_RETRY_SECONDS = 60.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,11 +86,8 @@ class Batcher:
         self._gathering: dict[tuple[str, str], list[_Waiting]] = {}
         self._sending: set[asyncio.Task[None]] = set()
         self._turns = asyncio.Semaphore(_AT_ONCE)
-        self._lacks_batches_until = 0.0
 
     async def call(self, method: Method, request: object) -> Any:
-        if time.monotonic() < self._lacks_batches_until:
-            return await self._call_alone(method, request)
         loop, key = asyncio.get_running_loop(), (request_id.get(), method.name)
         if key not in self._gathering:
             self._gathering[key] = []
@@ -134,10 +129,8 @@ class Batcher:
                             parts.setdefault(outcome.number, []).extend(outcome.replies)
                             if not outcome.more:
                                 _settle(calls[outcome.number].reply, method, outcome, parts.pop(outcome.number))
-        except UnimplementedError:
-            self._lacks_batches_until = time.monotonic() + _RETRY_SECONDS
         except (ServerFaultError, UsageError):
-            # One period broke the batch, or the server lacks the method. Alone, each call finds its own outcome.
+            # One period broke the batch. Alone, each call finds its own outcome.
             return
         except UnavailableError as error:
             for call in calls:

@@ -184,7 +184,6 @@ _CODES: dict[type, grpc.StatusCode] = {
     errors.UnavailableError: Code.UNAVAILABLE,
     errors.OverloadedError: Code.RESOURCE_EXHAUSTED,
     errors.StaleGenerationError: Code.ABORTED,
-    errors.UnimplementedError: Code.UNIMPLEMENTED,
     errors.ModelError: Code.FAILED_PRECONDITION,
     errors.BudgetError: Code.FAILED_PRECONDITION,
     errors.EragraphError: Code.INTERNAL,
@@ -224,7 +223,6 @@ def from_status(failure: grpc.aio.AioRpcError, address: str, role: str) -> error
             problem = "did not reply in time."
         case Code.UNIMPLEMENTED:
             problem = f"is not a {role} server of this version. Give the address that `eragraph {role} serve` prints."
-            return errors.UnimplementedError(f"The server at {address} {problem}")
         case Code.RESOURCE_EXHAUSTED:
             problem = f"refused the call: {details[:200]}"
         case Code.UNAVAILABLE | Code.CANCELLED:

@@ -2,7 +2,6 @@
 
 import asyncio
 import shutil
-from dataclasses import replace
 
 import pytest
 
@@ -18,8 +17,6 @@ from eragraph.shared.api.federator import ListDocumentsRequest
 from eragraph.shared.errors import StoreError, UnavailableError
 from eragraph.shared.rpc.services import PARTITION
 
-LATER_FIELDS = {"list_documents": {"dates": None, "offset": 0, "limit": None}, "term_stats": {"whole": False}}
-
 
 @pytest.fixture(scope="module")
 def store(tmp_path_factory):
@@ -33,16 +30,15 @@ def store(tmp_path_factory):
 
 
 class Watched:
-    def __init__(self, store, released=False):
+    def __init__(self, store):
         self.calls, self.failing = [], set()
-        self._service, self._released = PartitionService(PartitionHost.for_store(store)), released
+        self._service = PartitionService(PartitionHost.for_store(store))
         self.membership = Membership.local(PARTITION.implement(lambda m: lambda request: self._call(m.name, request)))
 
     async def _call(self, name, request):
         if name == "list_entities" and request.partition.period in self.failing:
             raise StoreError("It cannot be listed.")
-        known = replace(request, **LATER_FIELDS.get(name, {})) if self._released else request
-        reply = await getattr(self._service, name)(known)
+        reply = await getattr(self._service, name)(request)
         if name != "describe":
             self.calls.append(reply)
         return reply
@@ -51,11 +47,10 @@ class Watched:
         return FanOut(await self.membership.roster())
 
 
-@pytest.mark.parametrize("released", [False, True])
 @pytest.mark.parametrize("period", [None, "2024-Q2", "2024-02..2024-07"])
-def test_a_page_of_documents_is_that_part_of_the_whole_list(store, period, released):
+def test_a_page_of_documents_is_that_part_of_the_whole_list(store, period):
     async def scenario():
-        watched = Watched(store, released)
+        watched = Watched(store)
         whole = await listing.documents(ListDocumentsRequest(period), await watched.fan())
         assert len(whole) == {None: 45, "2024-Q2": 15}.get(period, 30)
         assert [document.date for document in whole] == sorted(document.date for document in whole)
@@ -63,16 +58,15 @@ def test_a_page_of_documents_is_that_part_of_the_whole_list(store, period, relea
             watched.calls.clear()
             page = await listing.documents(ListDocumentsRequest(period, None, True, offset, limit), await watched.fan())
             assert page == whole[offset : offset + limit]
-            if not released and ".." not in (period or ""):
+            if ".." not in (period or ""):
                 assert sum(map(len, watched.calls)) == len(page)
 
     asyncio.run(scenario())
 
 
-@pytest.mark.parametrize("released", [False, True])
-def test_small_periods_are_soon_not_asked_about_new_words(store, released):
+def test_small_periods_are_soon_not_asked_about_new_words(store):
     async def scenario():
-        watched, frequencies = Watched(store, released), Frequencies()
+        watched, frequencies = Watched(store), Frequencies()
         members = (await watched.membership.roster()).members
         for term in ("first", "second", "first"):
             assert (await frequencies.summed(members, [term], await watched.fan())).frequencies == (0,)
@@ -81,7 +75,7 @@ def test_small_periods_are_soon_not_asked_about_new_words(store, released):
         for scope, expected in ((members, (45, 12, 45, 0)), (members[1:], (30, 8, 30, 0)), ((), (0, 0, 0, 0))):
             counted = await frequencies.summed(scope, terms, await watched.fan())
             assert (counted.passages, counted.frequencies) == (expected[0], expected)
-        assert len(watched.calls) == (9 if released else 6)
+        assert len(watched.calls) == 6
 
     asyncio.run(scenario())
 

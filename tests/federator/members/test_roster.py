@@ -4,8 +4,10 @@ import pytest
 
 from eragraph.federator.members.discovery import Holdings, Listed, Seen, parse_member
 from eragraph.federator.members.roster import DISPUTE_SECONDS, Claim, Settlement, settle
-from eragraph.shared.api.partition import PartitionInfo
+from eragraph.proto import partition_pb2
+from eragraph.shared.api.partition import PROTOCOL, PartitionInfo
 from eragraph.shared.periods import Calendar
+from eragraph.shared.rpc.services import PARTITION
 
 Q1, Q2, Q3 = "2024-Q1", "2024-Q2", "2024-Q3"
 
@@ -30,6 +32,9 @@ def outcome(claims, before=None, now=0.0):
         ([claim("a", Q1), claim("b", Q1, "g2", replaced=("g1",))], {Q1: ("b",)}),
         ([claim("a", Q1), claim("b", Q1, "g2", replaced=("g1",), problem="down")], {Q1: "replaced"}),
         ([claim("a", Q1), claim("b", Q1, "g2")], {Q1: "different generations"}),
+        ([claim("a", Q1, protocol=0), claim("b", Q2)], {Q1: "too old", Q2: ("b",)}),
+        ([claim("a", Q1, protocol=0), claim("b", Q1)], {Q1: ("b",)}),
+        ([claim("a", Q1, protocol=PROTOCOL + 1)], {Q1: ("a",)}),
         ([Claim.unknown("a", "", "down")], {"a": "down"}),
         (
             [claim("a", Q1, embedder="x"), claim("b", Q2), claim("c", Q3)],
@@ -48,6 +53,12 @@ def test_what_becomes_of_each_period(claims, expected):
         assert found.keys() == expected.keys()
         for period, wanted in expected.items():
             assert wanted in found[period] if isinstance(wanted, str) else sorted(found[period]) == list(wanted)
+
+
+def test_a_server_that_names_no_protocol_fails_with_the_remedy():
+    sent = partition_pb2.PartitionInfo(period=Q1, generation="g1", calendar={"by": "quarter", "fiscal_year_start": 1})
+    info = PARTITION.methods["describe"].reply.read(sent.SerializeToString())
+    assert "a:1 is too old for this federator. Upgrade eragraph there" in outcome([Claim("a:1", info)])[Q1]
 
 
 def test_a_rival_is_ignored_for_a_rolling_update_and_then_refused():

@@ -171,13 +171,6 @@ def test_a_like_point_with_other_names_is_kept_as_a_story_of_its_own():
     ]
 
 
-def test_an_older_servers_points_count_too():
-    older = replace(point(0, 2), title="Skarn, piers", documents=(), support=(), entities=(), weights=())
-    [both] = merged({"Q1": [point(0, 1)], "Q2": [older]})
-    assert (both.periods, both.documents) == (("Q1", "Q2"), 2)
-    assert rank_points(merged({"Q2": [older]}), {("Q2", 2): "Piers."}, {("Q2", 2): 1.0})[0].title == "Skarn, piers"
-
-
 def test_reduce_is_capped_and_leaves_no_period_out():
     [found] = merged({f"P{n:03}": [point(0, passage) for passage in range(10)] for n in range(400)})
     assert (len(found.parts), len(found.periods)) == (MOST_POINTS, 400)

@@ -62,10 +62,8 @@ class Watched(Connection):
 
 
 @asynccontextmanager
-async def connected(servicer=None, released=False):
+async def connected(servicer=None):
     guarded = gated(PARTITION, servicer or Servicer(), 64, 0)
-    if released:
-        del guarded.batch
     async with serving(PARTITION, guarded, Address("127.0.0.1", 0), Security()) as address:
         wire = Watched(address)
         try:
@@ -78,9 +76,9 @@ def stats(period, *terms):
     return TermStatsRequest(PartitionRef(str(period), "g"), terms)
 
 
-def outcomes(method, *rounds, **options):
+def outcomes(method, *rounds):
     async def scenario():
-        async with connected(**options) as (batcher, wire):
+        async with connected() as (batcher, wire):
             for requests in rounds:
                 got = await asyncio.gather(*(batcher.call(method, r) for r in requests), return_exceptions=True)
             return got, wire
@@ -95,7 +93,6 @@ def test_calls_made_together_travel_together_and_overload_nothing():
     assert wire.calls == {"batch": 2}
 
 
-@pytest.mark.parametrize("released", [False, True])
 @pytest.mark.parametrize(
     ("request_", "error"),
     [
@@ -105,16 +102,10 @@ def test_calls_made_together_travel_together_and_overload_nothing():
         (stats(7, "\ud800"), UsageError),
     ],
 )
-def test_one_periods_failure_is_its_own(released, request_, error):
-    (first, failed, last), _ = outcomes(STATS, [stats(1), request_, stats(2)], released=released)
+def test_one_periods_failure_is_its_own(request_, error):
+    (first, failed, last), _ = outcomes(STATS, [stats(1), request_, stats(2)])
     assert (first.passages, last.passages) == (1, 2)
     assert isinstance(failed, error)
-
-
-def test_a_server_without_batches_is_offered_only_one():
-    got, wire = outcomes(STATS, *[[stats(n) for n in range(100)]] * 3, released=True)
-    assert [reply.passages for reply in got] == list(range(100))
-    assert wire.calls == {"batch": 1, "term_stats": 300}
 
 
 def test_large_requests_and_long_lists_stay_under_the_message_limit():
