@@ -34,7 +34,7 @@ from eragraph.shared.errors import InputError
 
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
-_DICTIONARIES = ("Faker", "lemminflect", "rjieba", "stop-words")
+_DICTIONARIES = ("lemminflect", "nicknames", "pycountry", "rjieba", "stop-words")
 _all_but_the_document = attrgetter(*(field.name for field in fields(Passage)[1:]))
 
 

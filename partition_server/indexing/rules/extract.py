@@ -16,7 +16,7 @@ from eragraph.partition_server.indexing.rules.chinese import (
     read_tokens,
 )
 from eragraph.partition_server.indexing.rules.entities import DocumentFinds, PassageFinds, merge_entities
-from eragraph.partition_server.indexing.rules.kinds import with_full_names, with_types
+from eragraph.partition_server.indexing.rules.kinds import looks_personal, with_full_names, with_types
 from eragraph.partition_server.indexing.rules.names import NameFinder, find_works
 from eragraph.partition_server.indexing.rules.phrases import find_runs
 from eragraph.partition_server.indexing.rules.reports import passage_worth
@@ -30,6 +30,7 @@ from eragraph.partition_server.indexing.rules.stated import (
     title_as_alias,
 )
 from eragraph.partition_server.indexing.rules.words import (
+    could_be_surname,
     general_verbs,
     is_everyday,
     is_given_name,
@@ -128,13 +129,15 @@ def _speakers(document: Document, passages: Sequence[Passage], texts: Sequence[s
     labels = Counter(label[1] for text in texts if (label := _LABEL.match(text)))
     talkers = {name for name, turns in labels.items() if turns > 1 and not is_everyday(name.split()[-1].lower())}
     if len(talkers) > 1:
-        speakers |= talkers | {name for name in labels if is_given_name(name.split()[0].lower())}
+        speakers |= talkers | {
+            name for name in labels if is_given_name(name.split()[0].lower()) or looks_personal(name.split())
+        }
     return {name for name in speakers if _could_speak(name.lower().split())}
 
 
 def _could_speak(words: Sequence[str]) -> bool:
     """Not "Operator" or "Action Item"."""
-    return bool(words) and (is_given_name(words[0]) or not any(map(is_everyday, words)))
+    return bool(words) and (is_given_name(words[0]) or (not is_everyday(words[0]) and could_be_surname(words[-1])))
 
 
 def _find_relations(

@@ -11,11 +11,11 @@ from eragraph.partition_server.indexing.rules.words import (
     SURE,
     UNSURE,
     Naming,
+    could_be_surname,
     is_everyday,
     is_given_name,
     is_people,
     is_place,
-    is_surname,
     word_class,
 )
 from eragraph.shared.names import is_legal_suffix, singular
@@ -53,17 +53,21 @@ def is_personal(words: Sequence[str]) -> bool:
     if len(words) < 2 or not _is_shaped_as_person(words) or not is_given_name(first := words[0].lower()):
         return False
     last = words[-1].lower()
-    if is_place(" ".join(words)) or (last in HEADS and not is_surname(last)):
+    if is_place(" ".join(words)) or (is_place(first) and (is_place(last) or is_everyday(last))):
         return False
-    if len(words) > 2 and any(is_everyday(word.lower()) and not _is_borne(word.lower()) for word in words[1:-1]):
-        return False
-    if is_everyday(last):
-        return is_surname(last) and not is_place(first)
-    return not (is_place(first) and is_place(last))
+    return could_be_surname(last) and all(_is_borne(word.lower()) for word in words[1:-1])
 
 
 def _is_borne(word: str) -> bool:
-    return is_given_name(word) or is_surname(word) or word in _PARTICLES
+    return len(word) <= 2 or is_given_name(word) or could_be_surname(word) or word in _PARTICLES
+
+
+def looks_personal(words: Sequence[str]) -> bool:
+    """No list has the given names of every people, but two words that no dictionary has are mostly a person's."""
+    own = [word.lower() for word in words if word not in _PARTICLES and not word.endswith(".")]
+    is_unknown = not any(is_everyday(word) or is_place(word) or is_people(word) for word in own[:1])
+    is_full = len(own) == 2 and could_be_surname(own[1]) and _is_shaped_as_person(words)
+    return (is_unknown and is_full) or is_personal(words)
 
 
 def _is_shaped_as_person(words: Sequence[str]) -> bool:
@@ -88,7 +92,7 @@ def type_by_words(name: str) -> str:
         return "name"
     if is_legal_suffix(words[-1]):
         return "organization"
-    if is_personal(words):
+    if is_personal(words) or (len(words) == 3 and words[1].endswith(".") and looks_personal(words)):
         return "person"
     head = _HEAD_ENDS.split(name)[0].split()[-1].lower()
     if words[0] in ("Lake", "Mount", "Fort", "Cape", "Port", "San", "Santa", "Hurricane"):
@@ -126,12 +130,11 @@ def _with_type(text: str, mention: Naming) -> Naming:
     if could_be_person and not before.endswith(_THE):
         given = is_given_name(words[0].lower()) and not is_everyday(words[0].lower())
         spoke = _SPEAKS.match(text, mention.end) or before.endswith(" said ") or _ADDRESSED.search(before)
-        borne = len(words) == 2 and is_surname(words[1].lower()) and not is_everyday(words[0].lower())
         rare = not any(is_everyday(word.lower()) for word in words)
-        if (given and len(words) <= 2) or borne or (spoke and len(words) > 1 and rare):
-            return mention._replace(hint="person")
-        if rare and before.endswith((" in ", " near ")) and text[mention.end : mention.end + 1] in ",.":
+        if rare and not given and before.endswith((" in ", " near ")) and text[mention.end : mention.end + 1] in ",.":
             return mention._replace(hint="geo")
+        if (given and len(words) <= 2) or looks_personal(words) or (spoke and len(words) > 1 and rare):
+            return mention._replace(hint="person")
     return mention
 
 
@@ -217,8 +220,10 @@ def _people(mentions: Sequence[Naming], used: set[str], with_article: set[str]) 
         words = mention.name.split()
         if mention.type == "name" and 1 < len(words) <= 3 and words[-1] in used and _is_shaped_as_person(words):
             first, last = words[0].lower(), words[-1].lower()
-            could_open = is_given_name(first) or not (is_everyday(first) or is_people(first) or words[0] in used)
-            could_end = is_surname(last) or not is_everyday(last) or (len(words) == 2 and is_given_name(first))
+            # One letter and a full stop may as well end the sentence before: "the Model S. Norvik grew".
+            is_unknown = not (is_everyday(first) or is_people(first) or words[0] in used or len(words[0]) <= 2)
+            could_open = is_given_name(first) or is_unknown
+            could_end = could_be_surname(last) or (len(words) == 2 and is_given_name(first))
             is_located = is_place(first) or is_place(last)
             if could_open and could_end and not is_located and with_article.isdisjoint((mention.name, words[-1])):
                 people.add(mention.name)

@@ -5,7 +5,14 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from eragraph.partition_server.indexing.rules.kinds import HEADS, NOUNS, RANKS, is_personal, type_by_words
+from eragraph.partition_server.indexing.rules.kinds import (
+    HEADS,
+    NOUNS,
+    RANKS,
+    is_personal,
+    looks_personal,
+    type_by_words,
+)
 from eragraph.partition_server.indexing.rules.words import (
     ADJECTIVE,
     CALENDAR,
@@ -22,13 +29,13 @@ from eragraph.partition_server.indexing.rules.words import (
     VERB,
     Naming,
     Word,
+    could_be_surname,
     function_words,
     is_everyday,
     is_general,
     is_given_name,
     is_people,
     is_place,
-    is_surname,
     lemmas,
     word_class,
 )
@@ -162,7 +169,7 @@ class NameFinder:
                 return not has_link
             if len(left) == 1:
                 return not last.opens if self._is_everyday(last) else link == "of" and is_given_name(last.lower)
-            personal = is_personal([word.text for word in left[-2:]]) or any(word.lower in _TITLES for word in left)
+            personal = looks_personal([word.text for word in left[-2:]]) or any(word.lower in _TITLES for word in left)
             return self._is_everyday(last) and not has_link and not personal
         if link in ("for", "on", "for the", "on the"):
             return is_body and not has_link and (self._is_everyday(right[0]) or is_people(right[0].lower))
@@ -186,7 +193,7 @@ class NameFinder:
             return
         yield from self._cut_at_titles(self._before_title(run[:at]))
         after = run[at + 1 :]
-        if run[at].lower in RANKS and (len(after) == 1 or not is_personal([word.text for word in after])):
+        if run[at].lower in RANKS and (len(after) == 1 or not looks_personal([word.text for word in after])):
             yield run[at:], len(after) < 3 or not self._is_everyday(after[-1])
         elif after and after[0].text not in _LINKS:
             start = self._start_of_person(after)
@@ -225,7 +232,7 @@ class NameFinder:
             before, first = run[at - 1], run[at]
             describes = self._is_everyday(before) or is_people(before.lower) or before.text.isupper()
             is_own = len(before.text) <= 2 or is_given_name(before.lower) or "." in before.text
-            if describes and not is_own and not self._is_everyday(first) and is_personal([w.text for w in run[at:]]):
+            if describes and not is_own and not self._is_everyday(first) and looks_personal([w.text for w in run[at:]]):
                 return at
         return 0
 
@@ -290,7 +297,7 @@ class NameFinder:
 
     def _is_lettered(self, run: Words) -> bool:
         """A section such as "C. Payment", which is no "C. Lind"."""
-        return all(self._is_everyday(word) and not is_surname(word.lower) for word in run[1:])
+        return all(self._is_everyday(word) and not could_be_surname(word.lower) for word in run[1:])
 
     def _standing_of_word(self, text: str, words: Words, run: Words, everyday: bool) -> int:
         word = run[0]
@@ -332,9 +339,8 @@ class NameFinder:
         if kind in ("person", "geo", "organization") or shaped:
             standing = SURE
         elif len(run) > 1:
-            standing = (
-                SURE if is_adjective and run[1].text.istitle() and before and not before.text.isdigit() else UNSURE
-            )
+            described = is_adjective and run[1].text.istitle() and before and not before.text.isdigit()
+            standing = SURE if described or not (after_article or run[0].opens) else UNSURE
         else:
             standing = UNSURE if after_article or run[0].opens or _GERMAN_NOUN.search(run[0].lower) else EVERYDAY
         yield mention._replace(type=kind, standing=standing)

@@ -3,10 +3,10 @@
 The dictionaries are loaded when they are first needed, since only a build reads them.
 """
 
+import gettext
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cache, lru_cache
-from importlib import import_module
 from typing import NamedTuple
 
 from eragraph.shared.language import ENGLISH, english_function_words, stop_words_of, word_list
@@ -35,9 +35,9 @@ _GENERAL_VERBS = frozenset(word_list("general_verbs"))
 _ABBREVIATED = frozenset(word_list("leading_abbreviations"))
 _LEGAL_FORMS = frozenset(word_list("legal_suffixes"))
 _PEOPLES = word_class("people")
-_ENGLISH_LOCALES = ("en_US", "en_GB")
-_NAME_LOCALES = (*_ENGLISH_LOCALES, "en", "en_IN", "de_DE", "es_ES", "fr_FR", "it_IT", "pt_BR", "sv_SE", "ru_RU")
-_PLACE_LOCALES = ("en_US", "en_CA", "en_AU", "en_IN", "de_DE", "es", "fr_FR", "pt_BR", "nl_NL", "ru_RU")
+_GIVEN_NAME_WORDS, _SURNAME_WORDS = word_class("given name"), word_class("surname")
+_PLACE_LANGUAGES = ("en", "de", "es", "fr", "nl", "pt", "ru")
+_FEDERATIONS = ("US", "CA", "AU", "IN", "DE")
 _SHORTEST_WRAPPED_LINE = 40
 
 _LETTER = rf"[^\W_{UNSPACED}]"
@@ -190,11 +190,11 @@ def _general_verb(word: str) -> str:
 def is_given_name(word: str) -> bool:
     """Any word has been somebody's name, so an everyday one must be a common name too: "Mark", but not "Council"."""
     first = word.partition("-")[0]
-    return first in _personal_names("first_names", _ENGLISH_LOCALES if lemmas(first) else _NAME_LOCALES)
+    return first in _GIVEN_NAME_WORDS or (first in _given_names() and not lemmas(first))
 
 
-def is_surname(word: str) -> bool:
-    return word in _personal_names("last_names", _ENGLISH_LOCALES if lemmas(word) else _NAME_LOCALES)
+def could_be_surname(word: str) -> bool:
+    return word in _SURNAME_WORDS or not is_everyday(word)
 
 
 def is_place(name: str) -> bool:
@@ -215,25 +215,31 @@ def is_people(word: str) -> bool:
 
 
 @cache
-def _personal_names(kind: str, locales: tuple[str, ...]) -> frozenset[str]:
-    return frozenset(_listed("person", locales, (kind,))) - FUNCTION_WORDS
+def _given_names() -> frozenset[str]:
+    from nicknames import NickNamer
+
+    known = NickNamer()
+    return frozenset((*known.nickname_lookup, *known.canonical_lookup)) - FUNCTION_WORDS
 
 
 @cache
 def _places() -> frozenset[str]:
-    countries = import_module("faker.providers.date_time").Provider.countries
-    capitals = (name.lower() for country in countries for name in (country.name, country.capital))
-    states = _listed("address", _PLACE_LOCALES, ("countries", "states", "provinces"))
-    return frozenset((*capitals, *states, *word_list("places"), *word_list("place_names", __file__)))
+    import pycountry
+
+    countries = [getattr(country, "common_name", country.name) for country in pycountry.countries]
+    catalogs = (
+        gettext.translation("iso3166-1", pycountry.LOCALES_DIR, [code], fallback=True) for code in _PLACE_LANGUAGES
+    )
+    translated = (catalog.gettext(country) for catalog in catalogs for country in countries)
+    states = (state.name for state in pycountry.subdivisions if state.country_code in _FEDERATIONS)
+    listed = (*word_list("places"), *word_list("place_names", __file__))
+    return frozenset(name.partition(",")[0].lower() for name in (*translated, *states, *listed))
 
 
 @cache
 def _languages() -> frozenset[str]:
-    return frozenset(_listed("person", ("en",), ("language_names",)))
+    """Those with a code of two letters, which the widely known ones have."""
+    import pycountry
 
-
-def _listed(provider: str, locales: Iterable[str], lists: Iterable[str]) -> Iterator[str]:
-    """Faker makes up test data, and to that end keeps real names of people and places in many languages."""
-    for locale in locales:
-        source = import_module(f"faker.providers.{provider}.{locale}").Provider
-        yield from (name.lower() for kind in lists for name in getattr(source, kind, ()))
+    known = (language.name for language in pycountry.languages if hasattr(language, "alpha_2"))
+    return frozenset(name.partition(" (")[0].lower() for name in known)

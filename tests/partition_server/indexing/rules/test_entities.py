@@ -46,6 +46,8 @@ def test_names(text, names):
     [
         ("We hired Halden Foods Ltd for it.", "Halden Foods Ltd", "organization"),
         ("We asked Ingrid Solvang, our chief engineer, to lead it.", "Ingrid Solvang", "person"),
+        ("The report was by Oyelaran Adebisi this year.", "Oyelaran Adebisi", "person"),
+        ("Prices rose in Kazakhstan and Manitoba too.", "Manitoba", "geo"),
         ("We asked Dr. Solvang to lead it.", "Solvang", "person"),
         ("The team is based in Tromvik for now.", "Tromvik", "geo"),
         ("Sales in Japan were flat.", "Japan", "geo"),
@@ -142,6 +144,11 @@ def test_a_subject_is_not_broken_into_other_names(subject):
 def test_a_surname_means_the_one_person_who_has_it_in_that_document():
     entities = entities_of("The plan came from Dr. Ingrid Solvang last year. The board then asked Solvang to run it.")
     assert {name: entity.passages for name, entity in entities.items()} == {"Ingrid Solvang": (0, 1)}
+
+
+def test_a_letter_that_ends_a_sentence_does_not_make_a_person_of_the_next_name():
+    entities = entities_of("We sell hulls of type R and S. Fjordline sold well. Buyers like Fjordline a lot.")
+    assert entities["Fjordline"].type != "person"
 
 
 def test_key_phrases_recur_and_share_their_plural():
