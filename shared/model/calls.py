@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from eragraph.shared.model.settings import Model
+from eragraph.shared.model.settings import Model, Usage
 from eragraph.shared.model.texts import CallError, Prompt, as_list, as_number
 from eragraph.shared.terms import count_tokens
 
@@ -24,10 +24,19 @@ if TYPE_CHECKING:
 # The older name goes first. A server that knows only the newer one says so, while Ollama ignores it in silence.
 _LIMIT_OPTIONS = ("max_tokens", "max_completion_tokens")
 _SYSTEM_ROLE = "system"
+# Left unsaid, Ollama takes 1, at which a model embroiders. At 0, a reply that failed would only fail again.
+_TEMPERATURE = 0.2
 BROKE_OFF = "The model's reply broke off."
 
-_ABOUT_CONTEXT = re.compile(r"context (?:length|size|window|limit)|model length|prompt is too long")
-_CONTEXT_SIZE = re.compile(r"(?:context (?:length|size|window)|model length)(?: is| of)? \(?(\d{3,9})\b")
+# The finish reasons that servers give to a whole reply, and to one that reached its limit. Any other is a failure.
+_COMPLETE = ("", "stop", "eos", "eos_token", "end_turn", "stop_sequence", "tool_calls")
+_AT_LIMIT = ("length", "max_tokens", "model_length")
+_WITHHELD = re.compile(r"content_filter|safety|recitation|prohibited|blocklist|refusal")
+
+_ABOUT_CONTEXT = re.compile(r"context (?:length|size|window|limit)|model length|max_model_len|prompt is too long")
+_CONTEXT_SIZE = re.compile(
+    r"(?:(?:context (?:length|size|window)|model length)(?: is| of)? \(?|max_model_len=(?:\w+=)?)(\d{3,9})\b"
+)
 _ABOUT_REPLY = re.compile(r"\bmax_(?:\w+_)?tokens\b.*(?:large|most|less|range|exceed|maximum|between|[<>])")
 # Not the status, nor a part of a model's name.
 _FIGURE = re.compile(r"(?<![\w.-])(?!400\b)\d{3,9}(?![\w-])")
@@ -48,15 +57,30 @@ class Received:
     finish: str = ""
     prompt_tokens: int = 0
     completion_tokens: int = 0
-    """This and `prompt_tokens` are the server's counts, or 0 if it gave none."""
+    total_tokens: int = 0
+    """These three are the server's counts, or 0 if it gave none. Gemini counts reasoning in the total alone."""
+
+    @property
+    def is_truncated(self) -> bool:
+        return self.finish in _AT_LIMIT
+
+    @property
+    def is_withheld(self) -> bool:
+        return _WITHHELD.search(self.finish) is not None
+
+    def usage(self, prompt: Prompt) -> Usage:
+        sent = self.prompt_tokens or prompt.tokens
+        written = max(self.completion_tokens or self.estimated_tokens, self.total_tokens - sent)
+        return Usage(calls=1, prompt_tokens=sent, completion_tokens=written)
 
     def add(self, body: object) -> str:
         """Take in a whole completion or one streamed chunk, and return the text in it."""
         usage = _part(body, "usage")
         self.prompt_tokens = _count(usage, "prompt_tokens") or self.prompt_tokens
         self.completion_tokens = _count(usage, "completion_tokens") or self.completion_tokens
+        self.total_tokens = _count(usage, "total_tokens") or self.total_tokens
         choice = next(iter(as_list(_part(body, "choices"))), None)
-        self.finish = str(_part(choice, "finish_reason") or self.finish)
+        self.finish = str(_part(choice, "finish_reason") or self.finish).lower()
         message = _part(choice, "delta") or _part(choice, "message")
         text = _text(_part(message, "content"))
         reasoning = _text(_part(message, "reasoning_content") or _part(message, "reasoning"))
@@ -75,6 +99,8 @@ def request_body(model: Model, prompt: Prompt, limit: int, stream: bool, refused
     body: dict[str, Any] = {"model": model.name, "messages": messages}
     if model.reasoning_effort:
         body["reasoning_effort"] = model.reasoning_effort
+    if "temperature" not in refused:
+        body["temperature"] = _TEMPERATURE
     limit_option = next((option for option in _LIMIT_OPTIONS if option not in refused), None)
     if limit_option:
         body[limit_option] = limit
@@ -105,7 +131,7 @@ def blamed_option(body: dict[str, Any], complaint: str) -> str | None:
     """The part of a rejected request that the server names, if it can be done without."""
     sent = {*body, body["messages"][0]["role"]}
     said = _said(complaint)
-    optional = (*_LIMIT_OPTIONS, "stream_options", "stream", _SYSTEM_ROLE)
+    optional = (*_LIMIT_OPTIONS, "temperature", "stream_options", "stream", _SYSTEM_ROLE)
     return next((name for name in optional if name in sent and re.search(rf"\b{name}(?:ing)?\b", said)), None)
 
 
@@ -118,7 +144,7 @@ async def send(
     on_text: Callable[[str], None] | None,
 ) -> None:
     """Fill `received`. The time-out covers a whole reply, or each gap in a streamed one."""
-    from openai import AsyncStream
+    from openai import APIError, AsyncStream
 
     def take(part: object) -> None:
         if (text := received.add(part)) and on_text:
@@ -129,22 +155,26 @@ async def send(
             response = await client.chat.completions.with_raw_response.create(**body)
             if not body.get("stream") or "json" in response.headers.get("content-type", ""):
                 whole = json.loads(await response.http_response.aread())
+                if error := _part(whole, "error"):
+                    raise APIError("An error came as the reply.", response.http_request, body=error)
                 if not _part(whole, "choices"):
                     raise ValueError
                 take(whole)
-                return
-            # As plain JSON: making the package's own objects would cost more than all the rest of a question.
-            async with response.parse(to=AsyncStream[object]) as chunks:
-                async for chunk in chunks:
-                    before = received.estimated_tokens
-                    take(chunk)
-                    if received.estimated_tokens > before:
-                        deadline.reschedule(asyncio.get_running_loop().time() + timeout)
-                    if received.estimated_tokens >= limit and not received.finish:
-                        received.finish = "length"
-                        return
-            if not (received.finish or received.completion_tokens):
-                raise CallError(BROKE_OFF)
+            else:
+                # As plain JSON: making the package's own objects would cost more than all the rest of a question.
+                async with response.parse(to=AsyncStream[object]) as chunks:
+                    async for chunk in chunks:
+                        before = received.estimated_tokens
+                        take(chunk)
+                        if received.estimated_tokens > before:
+                            deadline.reschedule(asyncio.get_running_loop().time() + timeout)
+                        if received.estimated_tokens >= limit and not received.finish:
+                            received.finish = "length"
+                            break
+                if not (received.finish or received.completion_tokens):
+                    raise CallError(BROKE_OFF)
+            if not (received.finish in _COMPLETE or received.is_truncated or received.is_withheld):
+                raise APIError(f'its reply ended with "{received.finish}"', response.http_request, body=None)
     except (ValueError, RecursionError):
         raise CallError(
             "The model server's reply is not that of a chat API. Check the address, which usually ends in /v1."

@@ -30,6 +30,7 @@ FAULT_ATTEMPTS = 4
 _TIMEOUT_ATTEMPTS = 2
 FIRST_DELAY = 0.5
 _LONGEST_DELAY = 60.0
+LOADING_DELAY = 2.0
 _CONNECT_SECONDS = 10.0
 _QUOTED_CHARACTERS = 300
 # A call that hung by chance must not slow a long-running server for good.
@@ -148,7 +149,7 @@ class Endpoint:
 
     async def call(self, model: Model, send: Callable[[openai.AsyncOpenAI], Awaitable[Outcome]]) -> Outcome:
         """Run `send` in its turn, and again after a failure that may pass."""
-        attempt = 0
+        attempt, patient_until = 0, time.monotonic() + model.timeout
         while True:
             turn = _Turn()
             try:
@@ -157,12 +158,15 @@ class Endpoint:
             except (openai.APIError, TimeoutError) as error:
                 if turn.was_queued:
                     continue
+                if _is_loading(error) and time.monotonic() < patient_until:
+                    self._limiter.pause(LOADING_DELAY)
+                    continue
                 attempt += 1
                 delay = _retry_after(error) or min(FIRST_DELAY * 2 ** (attempt - 1), _LONGEST_DELAY)
                 if attempt >= _attempts(error) or delay > max(model.timeout, _LONGEST_DELAY):
                     # The cause is left off because a server may echo the key in it.
                     raise self._explain(model, error) from None
-                if isinstance(error, openai.RateLimitError) or _retry_after(error):
+                if _status(error) == 429 or _retry_after(error):
                     self._limiter.pause(delay)
                 else:
                     await asyncio.sleep(delay)
@@ -174,7 +178,9 @@ class Endpoint:
         if isinstance(error, openai.APIConnectionError):
             return ModelError(f"{server} cannot be reached. Check the address, and that the server is running.")
         said = self._quote(error)
-        status = getattr(error, "status_code", None)
+        status = _status(error)
+        if _is_loading(error):
+            return ModelError(f"{server} is still loading its model after {model.timeout:g} s. Raise --llm-timeout.")
         if _is_rejection(error):
             return RejectedError(f"{server} rejected a request (HTTP {status}: {said}).")
         match status:
@@ -226,8 +232,20 @@ def _client(address: ModelAddress) -> openai.AsyncOpenAI:
     )
 
 
+def _status(error: Exception) -> int | None:
+    """A gateway that has already sent 200 gives the real status as the error's code."""
+    if isinstance(error, openai.APIStatusError):
+        return error.status_code
+    code = str(getattr(error, "code", ""))
+    return int(code) if re.fullmatch(r"[45][0-9][0-9]", code) else None
+
+
+def _is_loading(error: Exception) -> bool:
+    return _status(error) == 503 and "loading" in str(getattr(error, "body", "")).lower()
+
+
 def _is_rejection(error: Exception) -> bool:
-    status = getattr(error, "status_code", None)
+    status = _status(error)
     return status in (400, 413, 422) or (status == 500 and _TOO_LONG.search(str(error)) is not None)
 
 
@@ -236,11 +254,10 @@ def _attempts(error: Exception) -> int:
         return 1
     if isinstance(error, _TIMEOUTS):
         return _TIMEOUT_ATTEMPTS
-    if isinstance(error, openai.RateLimitError):
-        return 1 if error.code == "insufficient_quota" else RATE_LIMIT_ATTEMPTS
-    if isinstance(error, openai.APIStatusError) and error.status_code < 500 and error.status_code not in (408, 409):
-        return 1
-    return FAULT_ATTEMPTS
+    status = _status(error)
+    if status == 429:
+        return 1 if getattr(error, "code", "") == "insufficient_quota" else RATE_LIMIT_ATTEMPTS
+    return 1 if status and status < 500 and status not in (408, 409) else FAULT_ATTEMPTS
 
 
 def _retry_after(error: Exception) -> float:

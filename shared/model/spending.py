@@ -258,10 +258,10 @@ class Spending:
             try:
                 await calls.send(client, body, received, grant.reply_tokens, self.model.timeout, on_text)
             except (APIError, TimeoutError, CallError, asyncio.CancelledError) as error:
-                if received.pieces or not isinstance(error, APIError | CallError):
+                if received.pieces or received.total_tokens or not isinstance(error, APIError | CallError):
                     # The server may have carried on, and may charge for all that it was allowed.
                     self._record(prompt, received, grant)
-                    grant.spent = expected + grant.reply_tokens
+                    grant.spent = max(grant.spent, expected + grant.reply_tokens)
                 if received.pieces and on_text and not isinstance(error, asyncio.CancelledError):
                     raise CallError(calls.BROKE_OFF) from None
                 raise
@@ -273,18 +273,17 @@ class Spending:
                 f"The server read only {received.prompt_tokens:,} tokens of a prompt of about {prompt.tokens:,}. "
                 f"{_MORE_CONTEXT}"
             )
-        if received.finish == "content_filter":
+        if received.is_withheld:
             raise CallError("The model server's content filter withheld the reply.")
-        text, truncated = without_reasoning("".join(received.pieces)), received.finish == "length"
+        text, truncated = without_reasoning("".join(received.pieces)), received.is_truncated
         reply = Reply(text, truncated, truncated and grant.reply_tokens < most)
-        thought = (received.completion_tokens or received.estimated_tokens) - count_tokens(text)
+        thought = received.usage(prompt).completion_tokens - count_tokens(text)
         return reply, truncated and not reply.starved and thought > most * _REASONING_SHARE
 
     def _record(self, prompt: Prompt, received: calls.Received, grant: _Grant) -> None:
-        sent = received.prompt_tokens or prompt.tokens
-        written = received.completion_tokens or received.estimated_tokens
-        self.usage += Usage(calls=1, prompt_tokens=sent, completion_tokens=written)
-        grant.spent = sent + written
+        usage = received.usage(prompt)
+        self.usage += usage
+        grant.spent = usage.prompt_tokens + usage.completion_tokens
 
     def exhausted(self) -> BudgetError:
         return self._budget.exhausted()

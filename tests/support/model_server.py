@@ -39,6 +39,8 @@ class Response:
     """"end"; or, after any streamed text, "hang" until the client leaves, "drop" the line, or "close" it neatly."""
     thought: int = 0
     """Tokens of reasoning, which are not shown, and come out of the reply's limit."""
+    in_total_only: bool = False
+    """As Gemini does, count the reasoning in `total_tokens` alone."""
 
 
 @dataclass
@@ -192,6 +194,8 @@ class _Handler(BaseHTTPRequestHandler):
         call.completion_tokens = thought + count(text)
         usage = {"prompt_tokens": call.prompt_tokens, "completion_tokens": call.completion_tokens}
         usage["total_tokens"] = sum(usage.values())
+        if response.in_total_only:
+            usage["completion_tokens"] -= thought
         head = {"id": "chatcmpl-1", "created": 1, "model": call.body["model"]}
         if not call.body.get("stream"):
             choice = {"index": 0, "message": {"role": "assistant", "content": text}, "finish_reason": finish}

@@ -106,6 +106,8 @@ def test_endless_reasoning_names_the_settings(server, cap, sent):
     [
         "max_tokens is too large: {0}. This model supports at most 4096 completion tokens, whereas you provided {0}.",
         "Invalid max_tokens value, the valid range of max_tokens is [1, 4096]",
+        "max_tokens={0} cannot be greater than max_model_len=max_total_tokens=4096. Please request fewer tokens.",
+        "max_tokens={0} cannot be greater than max_model_len=4096.",
         "This model's maximum context length is 4096 tokens. However, you requested 4705 tokens.",
         "'max_tokens' or 'max_completion_tokens' is too large: {0}. This model's maximum context length is 4096 "
         "tokens and your request has 1005 input tokens ({0} > 4096 - 1005).",

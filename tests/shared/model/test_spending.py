@@ -27,7 +27,8 @@ def test_a_request_holds_only_what_is_needed_and_usage_is_the_servers(server):
     spending = Spending(server.model(api_key=KEY))
     assert ask(spending).text == "Hello there."
     [call] = server.calls
-    assert set(call.body) == {"model", "messages", "max_tokens"}
+    assert set(call.body) == {"model", "messages", "max_tokens", "temperature"}
+    assert call.body["temperature"] < 0.5
     assert call.headers["authorization"] == f"Bearer {KEY}"
     assert spending.usage == Usage(calls=1, prompt_tokens=12, completion_tokens=12)
 
@@ -61,7 +62,12 @@ def test_a_truncated_reply_is_marked(server, on_text):
         (Response(raw=b"<html>Welcome</html>"), 1, True, "not that of a chat API"),
         (Response(raw=b"\xff\xfe{"), 1, True, "not that of a chat API"),
         (Response(raw=b"[" * 100_000), 1, True, "not that of a chat API"),
-        (Response(raw=json.dumps({"error": {"message": KEY}}).encode()), 1, True, "not that of a chat API"),
+        (Response(raw=json.dumps({"error": {"message": KEY}}).encode()), FAULT_ATTEMPTS, True, r"failed \(\[key\]"),
+        (Response(raw=b'{"error": {"code": 429, "message": "Busy"}}'), RATE_LIMIT_ATTEMPTS, False, "is limiting calls"),
+        (Response(raw=b'{"error": {"code": 400, "message": "Odd"}}'), 1, True, "rejected a request"),
+        (Response("Half a", finish="error"), FAULT_ATTEMPTS, True, 'ended with "error"'),
+        (Response("Half a", finish="abort"), FAULT_ATTEMPTS, True, 'ended with "abort"'),
+        (Response("Half a", finish="content_filter: RECITATION"), 1, True, "content filter"),
         (Response("", finish="content_filter"), 1, True, "content filter"),
         (Response(then="drop"), FAULT_ATTEMPTS, False, "cannot be reached"),
     ],
@@ -83,11 +89,44 @@ def test_a_redirect_is_not_followed(server):
     assert other.calls == []
 
 
-def test_a_passing_fault_is_retried(server):
-    server.script = lambda call: Response(status=500) if len(server.calls) < 3 else None
+@pytest.mark.parametrize("fault", [Response(status=500), Response(raw=b'{"error": {"code": 502}}')])
+def test_a_passing_fault_is_retried(server, fault):
+    server.script = lambda call: fault if len(server.calls) < 3 else None
     spending = Spending(server.model())
     assert ask(spending).text == "Hello there."
     assert spending.usage.calls == 1
+
+
+def test_a_server_that_is_loading_its_model_is_waited_for_until_the_time_out(server, monkeypatch):
+    monkeypatch.setattr("eragraph.shared.model.endpoint.LOADING_DELAY", 0.001)
+    loading = Response("Loading model", 503)
+    server.script = lambda call: loading if len(server.calls) < 5 * FAULT_ATTEMPTS else None
+    assert ask(Spending(server.model())).text == "Hello there."
+    server.script = lambda call: loading
+    with pytest.raises(ModelError, match=r"still loading its model.*--llm-timeout"):
+        ask(Spending(server.model(timeout=2)))
+
+
+@pytest.mark.parametrize("finish", ["eos", "end_turn", "STOP"])
+def test_other_servers_words_for_a_whole_reply_are_known(server, finish):
+    server.script = lambda call: Response(finish=finish)
+    assert not ask(Spending(server.model())).truncated
+
+
+def test_a_stream_that_ends_for_an_unknown_reason_is_no_whole_reply(server):
+    server.script = lambda call: Response("Half a", finish="abort")
+    with pytest.raises(CallError, match="broke off"):
+        ask(Spending(server.model()), len)
+
+
+@pytest.mark.parametrize("on_text", [None, len])
+def test_reasoning_that_is_counted_only_in_the_total_is_charged(server, on_text):
+    server.script = lambda call: Response(thought=3_000, in_total_only=True)
+    spending = Spending(server.model(token_budget=6_000))
+    with pytest.raises(BudgetError):
+        run(each(range(50), lambda _: spending.ask(PROMPT, on_text), 8))
+    spent = sum(call.prompt_tokens + call.completion_tokens for call in server.calls)
+    assert spent == spending.usage.prompt_tokens + spending.usage.completion_tokens <= 6_000
 
 
 @pytest.mark.parametrize("on_text", [None, len])
@@ -121,10 +160,11 @@ def test_cancelling_hangs_up(server, on_text):
 @pytest.mark.parametrize(
     ("rejected", "left"),
     [
-        (["max_tokens"], {"max_completion_tokens", "stream", "stream_options"}),
-        (["max_tokens", "max_completion_tokens"], {"stream", "stream_options"}),
-        (["stream_options"], {"max_tokens", "stream"}),
-        (["stream"], {"max_tokens"}),
+        (["max_tokens"], {"max_completion_tokens", "temperature", "stream", "stream_options"}),
+        (["max_tokens", "max_completion_tokens"], {"temperature", "stream", "stream_options"}),
+        (["temperature"], {"max_tokens", "stream", "stream_options"}),
+        (["stream_options"], {"max_tokens", "temperature", "stream"}),
+        (["stream"], {"max_tokens", "temperature"}),
     ],
 )
 def test_a_rejected_option_is_dropped_and_stays_dropped(server, rejected, left):
