@@ -6,10 +6,9 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from http import HTTPStatus
-from http.server import BaseHTTPRequestHandler
 from typing import Any
 
-from prometheus_client import CONTENT_TYPE_LATEST, Counter, Gauge, Histogram, generate_latest
+from prometheus_client import Counter, Gauge, Histogram, MetricsHandler
 
 from eragraph.shared.rpc.security import Address, Security, cannot_listen
 
@@ -63,21 +62,11 @@ class _MetricsServer(socketserver.ThreadingTCPServer):
             return
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(MetricsHandler):
     server: _MetricsServer
 
     def do_GET(self) -> None:
-        if not self.server.security.accepts(self.headers.get("Authorization")):
-            self.send_error(HTTPStatus.UNAUTHORIZED)
-        elif self.path.partition("?")[0] != "/metrics":
-            self.send_error(HTTPStatus.NOT_FOUND)
+        if self.server.security.accepts(self.headers.get("Authorization")):
+            super().do_GET()
         else:
-            body = generate_latest()
-            self.send_response(HTTPStatus.OK)
-            self.send_header("Content-Type", CONTENT_TYPE_LATEST)
-            self.send_header("Content-Length", str(len(body)))
-            self.end_headers()
-            self.wfile.write(body)
-
-    def log_message(self, format: str, *args: Any) -> None:
-        """Scrapes are not worth a line each."""
+            self.send_error(HTTPStatus.UNAUTHORIZED)
