@@ -4,6 +4,7 @@ import base64
 import hashlib
 import json
 import re
+import secrets
 import socket
 import time
 from collections.abc import Iterable, Iterator, Mapping
@@ -42,7 +43,7 @@ _MOST_DELETED = 1000
 POLL_SECONDS = 2.0
 """How often a running server looks at the bucket."""
 
-_COPIES = "copies"
+_COPIES, _PROBES = "copies", "probes"
 # A running server has dropped its copy by then, unless it is still downloading a large replacement.
 _PATIENCE_SECONDS = 5 * POLL_SECONDS
 
@@ -88,6 +89,20 @@ class Bucket:
         with self._calling(*_CONFLICT) as refusal:
             self._client.put_object(**self._at(key), Body=content, **condition)
         return not refusal
+
+    def require_swaps(self) -> None:
+        """Some servers take a conditional write and ignore its condition. There, two writers would undo each other."""
+        key = f"{_PROBES}/{secrets.token_hex(8)}"
+        self.put(key, b"")
+        try:
+            ignored = any(self.swap(key, before, b"") for before in (None, ObjectVersion(b"", f'"{"0" * 32}"')))
+        finally:
+            self.delete([key])
+        if ignored:
+            raise UnavailableError(
+                f"The server of {self.name} ignores conditional writes (If-Match and If-None-Match), so two writers "
+                "could lose each other's periods. Upgrade it, or keep the store in a folder. Nothing was changed."
+            )
 
     def download(self, key: str, path: Path) -> None:
         """Writes nothing if there is no such object."""

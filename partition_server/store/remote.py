@@ -137,12 +137,14 @@ class RemoteStore:
         self, labels: Collection[str] | None, settings: BuildSettings, waiting: Callable[[str], None]
     ) -> Iterator["_RemoteWriter"]:
         began = _expected(self.root()[1], settings)
+        self.bucket.require_swaps()
         with TemporaryDirectory(prefix="eragraph-") as scratch:
             yield _RemoteWriter(self, Path(scratch), began, labels is None)
 
     def recover(self) -> list[str]:
         version, root = self.root()
         if root and root.discarded:
+            self.bucket.require_swaps()
             self.discard(root.discarded)
             # Should another writer get in first, the list stays, and is merely gone through again.
             self.bucket.swap(SETTINGS, version, _format_root(replace(root, discarded=())))

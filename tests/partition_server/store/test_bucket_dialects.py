@@ -1,4 +1,4 @@
-"""Two habits of real S3 servers that SeaweedFS lacks, imitated on loopback."""
+"""Habits of real S3 servers that SeaweedFS lacks, imitated on loopback."""
 
 import base64
 import hashlib
@@ -7,16 +7,28 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from eragraph.partition_server.format.manifest import BuildSettings
 from eragraph.partition_server.store.bucket import Bucket
+from eragraph.partition_server.store.remote import RemoteStore
 from eragraph.shared.errors import UnavailableError
 from support.seaweed import environment
 
 
 class Handler(BaseHTTPRequestHandler):
-    """Denies every object, and refuses a deletion that has no Content-MD5."""
+    """Denies every object, refuses a deletion that has no Content-MD5, and obeys only some conditions."""
+
+    def do_PUT(self):
+        self.rfile.read(int(self.headers["Content-Length"]))
+        self.server.written.add(self.path)
+        if any(condition in self.headers for condition in self.server.obeys):
+            self.reply(412, "<Error><Code>PreconditionFailed</Code></Error>")
+        else:
+            self.reply(200, "")
 
     def do_GET(self):
-        if "list-type" in self.path and self.server.may_list:
+        if self.server.obeys is not None:
+            self.reply(404, "<Error><Code>NoSuchKey</Code></Error>")
+        elif "list-type" in self.path and self.server.may_list:
             self.reply(200, "<ListBucketResult/>")
         else:
             self.reply(403, "<Error><Code>AccessDenied</Code><Message>Access Denied</Message></Error>")
@@ -42,7 +54,7 @@ class Handler(BaseHTTPRequestHandler):
 @pytest.fixture
 def server(monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.may_list, server.deleted = False, []
+        server.may_list, server.deleted, server.obeys, server.written = False, [], None, set()
         threading.Thread(target=server.serve_forever, daemon=True).start()
         for name, value in environment(f"http://127.0.0.1:{server.server_port}").items():
             monkeypatch.setenv(name, value)
@@ -68,3 +80,18 @@ def test_denied_means_missing_only_to_a_caller_who_may_not_list(server, bucket, 
 def test_a_deletion_carries_content_md5(server, bucket):
     bucket.delete(["copies/a.json"])
     assert b"notes/copies/a.json" in server.deleted[0]
+
+
+@pytest.mark.parametrize("obeys", [(), ("If-Match",), ("If-None-Match",)])
+def test_a_server_that_ignores_a_condition_is_not_written_to(server, bucket, obeys):
+    server.obeys = obeys
+    with pytest.raises(UnavailableError, match="ignores conditional writes"):
+        RemoteStore(bucket).writing(None, BuildSettings("any"), print).__enter__()
+    [probe] = server.written
+    assert probe.removeprefix("/stores/").encode() in server.deleted[0]
+
+
+def test_a_server_that_obeys_both_conditions_is_written_to(server, bucket):
+    server.obeys = "If-Match", "If-None-Match"
+    with RemoteStore(bucket).writing(None, BuildSettings("any"), print) as writer:
+        assert writer.staging.is_dir()
