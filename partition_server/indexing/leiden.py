@@ -1,11 +1,10 @@
-"""Hierarchical Leiden clustering. igraph is under the GPL, and only this module imports it."""
+"""Hierarchical Leiden clustering. leidenalg and igraph are under the GPL, and only this module imports them."""
 
-import random
-import threading
 from collections import deque
 from collections.abc import Sequence
 
 import igraph
+import leidenalg
 import networkx as nx
 
 from eragraph.partition_server.contents import Community
@@ -21,9 +20,6 @@ PLAIN_RESOLUTION = 1.0
 RESOLUTIONS = (2.0, 1.4, PLAIN_RESOLUTION, 0.7, 0.5)
 """Tried in turn at level 0, until the communities are few enough. Lower values join unrelated topics."""
 DEEPEST_LEVEL = 3
-
-# igraph has one source of chance for the whole process.
-_chance_lock = threading.Lock()
 
 
 def find_communities(graph: "nx.Graph[int]") -> list[Community]:
@@ -59,12 +55,9 @@ def _broadest(graph: igraph.Graph) -> list[tuple[int, ...]]:
 def _cluster(graph: igraph.Graph, nodes: Sequence[int], resolution: float) -> list[tuple[int, ...]]:
     if not graph.ecount():
         return [(node,) for node in nodes]
-    with _chance_lock:
-        igraph.set_random_number_generator(random.Random(SEED))
-        try:
-            clustering = graph.community_leiden("modularity", "weight", resolution)
-        finally:
-            igraph.set_random_number_generator(random)
+    clustering = leidenalg.find_partition(
+        graph, leidenalg.RBConfigurationVertexPartition, weights="weight", resolution_parameter=resolution, seed=SEED
+    )
     parts: dict[int, list[int]] = {}
     for node, part in zip(nodes, clustering.membership, strict=True):
         parts.setdefault(part, []).append(node)
