@@ -8,11 +8,10 @@ from contextlib import AbstractAsyncContextManager, AsyncExitStack, ExitStack, a
 from pathlib import Path
 from typing import Any, Self, TypeVar, cast
 
-from eragraph.shared.api.answers import DEFAULT_EVIDENCE_WORDS, Answer, Question, Turn, Update
+from eragraph.shared.api.answers import Answer, Question, Turn, Update
 from eragraph.shared.api.federator import (
     AlignedEntity,
     Diff,
-    DiffRequest,
     FederatorApi,
     IndexedDocument,
     ListDocumentsRequest,
@@ -22,11 +21,10 @@ from eragraph.shared.api.federator import (
     NeighbourhoodRequest,
     PartitionStatus,
     Themes,
-    ThemesRequest,
     Timeline,
-    TimelineRequest,
 )
 from eragraph.shared.api.partition import PartitionApi
+from eragraph.shared.api.queries import DEFAULT_EVIDENCE_WORDS, DiffQuery, ThemesQuery, TimelineQuery
 from eragraph.shared.errors import UnavailableError, UsageError
 from eragraph.shared.model.settings import Model
 from eragraph.shared.rpc.security import Security
@@ -97,17 +95,19 @@ class Client:
 
     def timeline(self, name: str, *, period: str | None = None) -> Timeline:
         """One entity in every period."""
-        return self._run(self._api.get_timeline(TimelineRequest(name, period)))
+        return self._run(self._api.get_timeline(TimelineQuery(name=name, period=period)))
 
     def diff(
         self, before: str, after: str, *, subject: str | None = None, limit: int = 20, title: str | None = None
     ) -> Diff:
         """What was gained, lost, changed and reworded between two periods or ranges."""
-        return self._run(self._api.get_diff(DiffRequest(before, after, subject, limit, title)))
+        return self._run(
+            self._api.get_diff(DiffQuery(before=before, after=after, subject=subject, limit=limit, title=title))
+        )
 
     def themes(self, *, period: str | None = None, limit: int = 20) -> Themes:
         """Communities followed from period to period."""
-        return self._run(self._api.get_themes(ThemesRequest(period, limit)))
+        return self._run(self._api.get_themes(ThemesQuery(period=period, limit=limit)))
 
     def neighbourhood(self, name: str, *, period: str | None = None, limit: int = 20) -> Neighbourhood:
         """The graph around one entity."""

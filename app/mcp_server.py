@@ -12,16 +12,9 @@ from pydantic import Field, RootModel
 
 from eragraph.client import whole_answer
 from eragraph.http.questions import Mode, Name, Periods, Text
-from eragraph.shared.api.answers import MAX_EVIDENCE_WORDS, Answer, Question
-from eragraph.shared.api.federator import (
-    Diff,
-    DiffRequest,
-    FederatorApi,
-    ListPartitionsRequest,
-    PartitionStatus,
-    Timeline,
-    TimelineRequest,
-)
+from eragraph.shared.api.answers import Answer, Question
+from eragraph.shared.api.federator import Diff, FederatorApi, ListPartitionsRequest, PartitionStatus, Timeline
+from eragraph.shared.api.queries import MAX_EVIDENCE_WORDS, DiffQuery, TimelineQuery
 from eragraph.shared.errors import EragraphError
 
 _INSTRUCTIONS = (
@@ -56,14 +49,16 @@ def build_server(federator: FederatorApi) -> MCPServer[None]:
     ) -> RootModel[Answer]:
         """Answer a question from the documents. [n] in the answer cites the verbatim evidence with that number."""
         with _explained():
-            asked = Question(question, period, mode, as_of, evidence_words=evidence_words, title=title)
+            asked = Question(
+                question, period=period, mode=mode, as_of=as_of, evidence_words=evidence_words, title=title
+            )
             return RootModel[Answer](await whole_answer(federator, asked))
 
     @server.tool(annotations=_READS)
     async def timeline(name: Name, period: Scope = None) -> RootModel[Timeline]:
         """Follow a company, person, product or topic through every period: its mentions, neighbours and best quote."""
         with _explained():
-            return RootModel[Timeline](await federator.get_timeline(TimelineRequest(name, period)))
+            return RootModel[Timeline](await federator.get_timeline(TimelineQuery(name=name, period=period)))
 
     @server.tool(annotations=_READS)
     async def diff(
@@ -75,7 +70,11 @@ def build_server(federator: FederatorApi) -> MCPServer[None]:
     ) -> RootModel[Diff]:
         """Compare two periods or ranges: what is new or gone, and which values and sentences changed, with quotes."""
         with _explained():
-            return RootModel[Diff](await federator.get_diff(DiffRequest(before, after, subject, limit, title)))
+            return RootModel[Diff](
+                await federator.get_diff(
+                    DiffQuery(before=before, after=after, subject=subject, limit=limit, title=title)
+                )
+            )
 
     @server.tool(annotations=_READS)
     async def partitions() -> list[PartitionStatus]:

@@ -21,7 +21,15 @@ from eragraph.federator.operations.timeline import neighbourhood, timeline
 from eragraph.federator.query.queries import QueryVectors
 from eragraph.federator.versions.register import Register
 from eragraph.shared.api import federator as api
-from eragraph.shared.api.answers import MAX_EVIDENCE_WORDS, MAX_QUESTION_CHARACTERS, MODES, Answer, Question, Update
+from eragraph.shared.api.answers import Answer, Question, Update
+from eragraph.shared.api.queries import (
+    MAX_EVIDENCE_WORDS,
+    MAX_QUESTION_CHARACTERS,
+    MODES,
+    DiffQuery,
+    ThemesQuery,
+    TimelineQuery,
+)
 from eragraph.shared.embedding import Embedder, load_embedder
 from eragraph.shared.errors import ModelError, StaleGenerationError, UsageError
 from eragraph.shared.model.settings import Model
@@ -88,13 +96,13 @@ class Federator:
     async def get_settings(self, request: api.SettingsRequest) -> api.SettingsReply:
         return api.SettingsReply(listing.settings(await self._membership.roster()))
 
-    async def get_timeline(self, request: api.TimelineRequest) -> api.Timeline:
+    async def get_timeline(self, request: TimelineQuery) -> api.Timeline:
         return await self._consistently(partial(timeline, request))
 
-    async def get_diff(self, request: api.DiffRequest) -> api.Diff:
+    async def get_diff(self, request: DiffQuery) -> api.Diff:
         return await self._consistently(partial(diff, request))
 
-    async def get_themes(self, request: api.ThemesRequest) -> api.Themes:
+    async def get_themes(self, request: ThemesQuery) -> api.Themes:
         return await self._consistently(partial(themes, request))
 
     async def get_neighbourhood(self, request: api.NeighbourhoodRequest) -> api.Neighbourhood:

@@ -7,7 +7,7 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Question(_message.Message):
-    __slots__ = ("text", "period", "mode", "as_of", "today", "subjects", "metadata", "evidence_words", "min_score", "only", "level", "depth", "history", "require_all", "explain", "token_budget", "title")
+    __slots__ = ("text", "period", "mode", "as_of", "today", "subjects", "metadata", "evidence_words", "min_score", "only", "level", "depth", "history", "require_all", "explain", "token_budget", "title", "documents", "speaker")
     class MetadataEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -32,6 +32,8 @@ class Question(_message.Message):
     EXPLAIN_FIELD_NUMBER: _ClassVar[int]
     TOKEN_BUDGET_FIELD_NUMBER: _ClassVar[int]
     TITLE_FIELD_NUMBER: _ClassVar[int]
+    DOCUMENTS_FIELD_NUMBER: _ClassVar[int]
+    SPEAKER_FIELD_NUMBER: _ClassVar[int]
     text: str
     period: str
     mode: str
@@ -49,7 +51,9 @@ class Question(_message.Message):
     explain: bool
     token_budget: int
     title: str
-    def __init__(self, text: _Optional[str] = ..., period: _Optional[str] = ..., mode: _Optional[str] = ..., as_of: _Optional[str] = ..., today: _Optional[str] = ..., subjects: _Optional[_Iterable[str]] = ..., metadata: _Optional[_Mapping[str, str]] = ..., evidence_words: _Optional[int] = ..., min_score: _Optional[float] = ..., only: _Optional[_Iterable[str]] = ..., level: _Optional[int] = ..., depth: _Optional[int] = ..., history: _Optional[_Iterable[_Union[Turn, _Mapping]]] = ..., require_all: _Optional[bool] = ..., explain: _Optional[bool] = ..., token_budget: _Optional[int] = ..., title: _Optional[str] = ...) -> None: ...
+    documents: _containers.RepeatedScalarFieldContainer[str]
+    speaker: str
+    def __init__(self, text: _Optional[str] = ..., period: _Optional[str] = ..., mode: _Optional[str] = ..., as_of: _Optional[str] = ..., today: _Optional[str] = ..., subjects: _Optional[_Iterable[str]] = ..., metadata: _Optional[_Mapping[str, str]] = ..., evidence_words: _Optional[int] = ..., min_score: _Optional[float] = ..., only: _Optional[_Iterable[str]] = ..., level: _Optional[int] = ..., depth: _Optional[int] = ..., history: _Optional[_Iterable[_Union[Turn, _Mapping]]] = ..., require_all: _Optional[bool] = ..., explain: _Optional[bool] = ..., token_budget: _Optional[int] = ..., title: _Optional[str] = ..., documents: _Optional[_Iterable[str]] = ..., speaker: _Optional[str] = ...) -> None: ...
 
 class Update(_message.Message):
     __slots__ = ("text", "answer")
@@ -158,13 +162,348 @@ class SettingsReply(_message.Message):
     settings: str
     def __init__(self, settings: _Optional[str] = ...) -> None: ...
 
+class Query(_message.Message):
+    __slots__ = ("search", "grep", "read", "figures", "timeline", "diff", "themes", "command")
+    SEARCH_FIELD_NUMBER: _ClassVar[int]
+    GREP_FIELD_NUMBER: _ClassVar[int]
+    READ_FIELD_NUMBER: _ClassVar[int]
+    FIGURES_FIELD_NUMBER: _ClassVar[int]
+    TIMELINE_FIELD_NUMBER: _ClassVar[int]
+    DIFF_FIELD_NUMBER: _ClassVar[int]
+    THEMES_FIELD_NUMBER: _ClassVar[int]
+    COMMAND_FIELD_NUMBER: _ClassVar[int]
+    search: SearchQuery
+    grep: GrepQuery
+    read: ReadQuery
+    figures: FiguresQuery
+    timeline: TimelineRequest
+    diff: DiffRequest
+    themes: ThemesRequest
+    command: str
+    def __init__(self, search: _Optional[_Union[SearchQuery, _Mapping]] = ..., grep: _Optional[_Union[GrepQuery, _Mapping]] = ..., read: _Optional[_Union[ReadQuery, _Mapping]] = ..., figures: _Optional[_Union[FiguresQuery, _Mapping]] = ..., timeline: _Optional[_Union[TimelineRequest, _Mapping]] = ..., diff: _Optional[_Union[DiffRequest, _Mapping]] = ..., themes: _Optional[_Union[ThemesRequest, _Mapping]] = ..., command: _Optional[str] = ...) -> None: ...
+
+class Step(_message.Message):
+    __slots__ = ("command", "summary")
+    COMMAND_FIELD_NUMBER: _ClassVar[int]
+    SUMMARY_FIELD_NUMBER: _ClassVar[int]
+    command: str
+    summary: str
+    def __init__(self, command: _Optional[str] = ..., summary: _Optional[str] = ...) -> None: ...
+
+class SearchQuery(_message.Message):
+    __slots__ = ("text", "mode", "about", "near", "latest", "each_period", "forecast", "evidence_words", "min_score", "level", "depth", "only", "period", "as_of", "subjects", "metadata", "title", "documents", "speaker", "require_all")
+    class MetadataEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    MODE_FIELD_NUMBER: _ClassVar[int]
+    ABOUT_FIELD_NUMBER: _ClassVar[int]
+    NEAR_FIELD_NUMBER: _ClassVar[int]
+    LATEST_FIELD_NUMBER: _ClassVar[int]
+    EACH_PERIOD_FIELD_NUMBER: _ClassVar[int]
+    FORECAST_FIELD_NUMBER: _ClassVar[int]
+    EVIDENCE_WORDS_FIELD_NUMBER: _ClassVar[int]
+    MIN_SCORE_FIELD_NUMBER: _ClassVar[int]
+    LEVEL_FIELD_NUMBER: _ClassVar[int]
+    DEPTH_FIELD_NUMBER: _ClassVar[int]
+    ONLY_FIELD_NUMBER: _ClassVar[int]
+    PERIOD_FIELD_NUMBER: _ClassVar[int]
+    AS_OF_FIELD_NUMBER: _ClassVar[int]
+    SUBJECTS_FIELD_NUMBER: _ClassVar[int]
+    METADATA_FIELD_NUMBER: _ClassVar[int]
+    TITLE_FIELD_NUMBER: _ClassVar[int]
+    DOCUMENTS_FIELD_NUMBER: _ClassVar[int]
+    SPEAKER_FIELD_NUMBER: _ClassVar[int]
+    REQUIRE_ALL_FIELD_NUMBER: _ClassVar[int]
+    text: str
+    mode: str
+    about: _containers.RepeatedScalarFieldContainer[str]
+    near: str
+    latest: int
+    each_period: bool
+    forecast: bool
+    evidence_words: int
+    min_score: float
+    level: int
+    depth: int
+    only: _containers.RepeatedScalarFieldContainer[str]
+    period: str
+    as_of: str
+    subjects: _containers.RepeatedScalarFieldContainer[str]
+    metadata: _containers.ScalarMap[str, str]
+    title: str
+    documents: _containers.RepeatedScalarFieldContainer[str]
+    speaker: str
+    require_all: bool
+    def __init__(self, text: _Optional[str] = ..., mode: _Optional[str] = ..., about: _Optional[_Iterable[str]] = ..., near: _Optional[str] = ..., latest: _Optional[int] = ..., each_period: _Optional[bool] = ..., forecast: _Optional[bool] = ..., evidence_words: _Optional[int] = ..., min_score: _Optional[float] = ..., level: _Optional[int] = ..., depth: _Optional[int] = ..., only: _Optional[_Iterable[str]] = ..., period: _Optional[str] = ..., as_of: _Optional[str] = ..., subjects: _Optional[_Iterable[str]] = ..., metadata: _Optional[_Mapping[str, str]] = ..., title: _Optional[str] = ..., documents: _Optional[_Iterable[str]] = ..., speaker: _Optional[str] = ..., require_all: _Optional[bool] = ...) -> None: ...
+
+class SearchResults(_message.Message):
+    __slots__ = ("evidence", "coverage", "warnings")
+    EVIDENCE_FIELD_NUMBER: _ClassVar[int]
+    COVERAGE_FIELD_NUMBER: _ClassVar[int]
+    WARNINGS_FIELD_NUMBER: _ClassVar[int]
+    evidence: _containers.RepeatedCompositeFieldContainer[Evidence]
+    coverage: Coverage
+    warnings: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, evidence: _Optional[_Iterable[_Union[Evidence, _Mapping]]] = ..., coverage: _Optional[_Union[Coverage, _Mapping]] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class GrepQuery(_message.Message):
+    __slots__ = ("phrases", "case_sensitive", "forms", "all_phrases", "without", "newest_first", "each_document", "missing", "limit", "offset", "period", "as_of", "subjects", "metadata", "title", "documents", "speaker", "require_all")
+    class MetadataEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
+    PHRASES_FIELD_NUMBER: _ClassVar[int]
+    CASE_SENSITIVE_FIELD_NUMBER: _ClassVar[int]
+    FORMS_FIELD_NUMBER: _ClassVar[int]
+    ALL_PHRASES_FIELD_NUMBER: _ClassVar[int]
+    WITHOUT_FIELD_NUMBER: _ClassVar[int]
+    NEWEST_FIRST_FIELD_NUMBER: _ClassVar[int]
+    EACH_DOCUMENT_FIELD_NUMBER: _ClassVar[int]
+    MISSING_FIELD_NUMBER: _ClassVar[int]
+    LIMIT_FIELD_NUMBER: _ClassVar[int]
+    OFFSET_FIELD_NUMBER: _ClassVar[int]
+    PERIOD_FIELD_NUMBER: _ClassVar[int]
+    AS_OF_FIELD_NUMBER: _ClassVar[int]
+    SUBJECTS_FIELD_NUMBER: _ClassVar[int]
+    METADATA_FIELD_NUMBER: _ClassVar[int]
+    TITLE_FIELD_NUMBER: _ClassVar[int]
+    DOCUMENTS_FIELD_NUMBER: _ClassVar[int]
+    SPEAKER_FIELD_NUMBER: _ClassVar[int]
+    REQUIRE_ALL_FIELD_NUMBER: _ClassVar[int]
+    phrases: _containers.RepeatedScalarFieldContainer[str]
+    case_sensitive: bool
+    forms: bool
+    all_phrases: bool
+    without: _containers.RepeatedScalarFieldContainer[str]
+    newest_first: bool
+    each_document: bool
+    missing: bool
+    limit: int
+    offset: int
+    period: str
+    as_of: str
+    subjects: _containers.RepeatedScalarFieldContainer[str]
+    metadata: _containers.ScalarMap[str, str]
+    title: str
+    documents: _containers.RepeatedScalarFieldContainer[str]
+    speaker: str
+    require_all: bool
+    def __init__(self, phrases: _Optional[_Iterable[str]] = ..., case_sensitive: _Optional[bool] = ..., forms: _Optional[bool] = ..., all_phrases: _Optional[bool] = ..., without: _Optional[_Iterable[str]] = ..., newest_first: _Optional[bool] = ..., each_document: _Optional[bool] = ..., missing: _Optional[bool] = ..., limit: _Optional[int] = ..., offset: _Optional[int] = ..., period: _Optional[str] = ..., as_of: _Optional[str] = ..., subjects: _Optional[_Iterable[str]] = ..., metadata: _Optional[_Mapping[str, str]] = ..., title: _Optional[str] = ..., documents: _Optional[_Iterable[str]] = ..., speaker: _Optional[str] = ..., require_all: _Optional[bool] = ...) -> None: ...
+
+class Matches(_message.Message):
+    __slots__ = ("count", "of", "documents", "evidence", "total", "next_offset", "spellings", "missing", "coverage")
+    COUNT_FIELD_NUMBER: _ClassVar[int]
+    OF_FIELD_NUMBER: _ClassVar[int]
+    DOCUMENTS_FIELD_NUMBER: _ClassVar[int]
+    EVIDENCE_FIELD_NUMBER: _ClassVar[int]
+    TOTAL_FIELD_NUMBER: _ClassVar[int]
+    NEXT_OFFSET_FIELD_NUMBER: _ClassVar[int]
+    SPELLINGS_FIELD_NUMBER: _ClassVar[int]
+    MISSING_FIELD_NUMBER: _ClassVar[int]
+    COVERAGE_FIELD_NUMBER: _ClassVar[int]
+    count: int
+    of: int
+    documents: _containers.RepeatedCompositeFieldContainer[MatchedDocument]
+    evidence: _containers.RepeatedCompositeFieldContainer[Evidence]
+    total: int
+    next_offset: int
+    spellings: _containers.RepeatedCompositeFieldContainer[Spelling]
+    missing: _containers.RepeatedCompositeFieldContainer[MatchedDocument]
+    coverage: Coverage
+    def __init__(self, count: _Optional[int] = ..., of: _Optional[int] = ..., documents: _Optional[_Iterable[_Union[MatchedDocument, _Mapping]]] = ..., evidence: _Optional[_Iterable[_Union[Evidence, _Mapping]]] = ..., total: _Optional[int] = ..., next_offset: _Optional[int] = ..., spellings: _Optional[_Iterable[_Union[Spelling, _Mapping]]] = ..., missing: _Optional[_Iterable[_Union[MatchedDocument, _Mapping]]] = ..., coverage: _Optional[_Union[Coverage, _Mapping]] = ...) -> None: ...
+
+class MatchedDocument(_message.Message):
+    __slots__ = ("id", "title", "date", "period", "source", "count", "subject")
+    ID_FIELD_NUMBER: _ClassVar[int]
+    TITLE_FIELD_NUMBER: _ClassVar[int]
+    DATE_FIELD_NUMBER: _ClassVar[int]
+    PERIOD_FIELD_NUMBER: _ClassVar[int]
+    SOURCE_FIELD_NUMBER: _ClassVar[int]
+    COUNT_FIELD_NUMBER: _ClassVar[int]
+    SUBJECT_FIELD_NUMBER: _ClassVar[int]
+    id: str
+    title: str
+    date: str
+    period: str
+    source: str
+    count: int
+    subject: str
+    def __init__(self, id: _Optional[str] = ..., title: _Optional[str] = ..., date: _Optional[str] = ..., period: _Optional[str] = ..., source: _Optional[str] = ..., count: _Optional[int] = ..., subject: _Optional[str] = ...) -> None: ...
+
+class Spelling(_message.Message):
+    __slots__ = ("text", "count")
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    COUNT_FIELD_NUMBER: _ClassVar[int]
+    text: str
+    count: int
+    def __init__(self, text: _Optional[str] = ..., count: _Optional[int] = ...) -> None: ...
+
+class ReadQuery(_message.Message):
+    __slots__ = ("id", "page", "section", "outline", "start", "characters", "period", "as_of", "subjects", "metadata", "title", "documents", "speaker", "require_all")
+    class MetadataEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
+    ID_FIELD_NUMBER: _ClassVar[int]
+    PAGE_FIELD_NUMBER: _ClassVar[int]
+    SECTION_FIELD_NUMBER: _ClassVar[int]
+    OUTLINE_FIELD_NUMBER: _ClassVar[int]
+    START_FIELD_NUMBER: _ClassVar[int]
+    CHARACTERS_FIELD_NUMBER: _ClassVar[int]
+    PERIOD_FIELD_NUMBER: _ClassVar[int]
+    AS_OF_FIELD_NUMBER: _ClassVar[int]
+    SUBJECTS_FIELD_NUMBER: _ClassVar[int]
+    METADATA_FIELD_NUMBER: _ClassVar[int]
+    TITLE_FIELD_NUMBER: _ClassVar[int]
+    DOCUMENTS_FIELD_NUMBER: _ClassVar[int]
+    SPEAKER_FIELD_NUMBER: _ClassVar[int]
+    REQUIRE_ALL_FIELD_NUMBER: _ClassVar[int]
+    id: str
+    page: int
+    section: str
+    outline: bool
+    start: int
+    characters: int
+    period: str
+    as_of: str
+    subjects: _containers.RepeatedScalarFieldContainer[str]
+    metadata: _containers.ScalarMap[str, str]
+    title: str
+    documents: _containers.RepeatedScalarFieldContainer[str]
+    speaker: str
+    require_all: bool
+    def __init__(self, id: _Optional[str] = ..., page: _Optional[int] = ..., section: _Optional[str] = ..., outline: _Optional[bool] = ..., start: _Optional[int] = ..., characters: _Optional[int] = ..., period: _Optional[str] = ..., as_of: _Optional[str] = ..., subjects: _Optional[_Iterable[str]] = ..., metadata: _Optional[_Mapping[str, str]] = ..., title: _Optional[str] = ..., documents: _Optional[_Iterable[str]] = ..., speaker: _Optional[str] = ..., require_all: _Optional[bool] = ...) -> None: ...
+
+class Reading(_message.Message):
+    __slots__ = ("text", "document", "start", "end", "page", "title", "date", "period", "source", "context", "length", "pages", "next_start", "outline", "coverage")
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    DOCUMENT_FIELD_NUMBER: _ClassVar[int]
+    START_FIELD_NUMBER: _ClassVar[int]
+    END_FIELD_NUMBER: _ClassVar[int]
+    PAGE_FIELD_NUMBER: _ClassVar[int]
+    TITLE_FIELD_NUMBER: _ClassVar[int]
+    DATE_FIELD_NUMBER: _ClassVar[int]
+    PERIOD_FIELD_NUMBER: _ClassVar[int]
+    SOURCE_FIELD_NUMBER: _ClassVar[int]
+    CONTEXT_FIELD_NUMBER: _ClassVar[int]
+    LENGTH_FIELD_NUMBER: _ClassVar[int]
+    PAGES_FIELD_NUMBER: _ClassVar[int]
+    NEXT_START_FIELD_NUMBER: _ClassVar[int]
+    OUTLINE_FIELD_NUMBER: _ClassVar[int]
+    COVERAGE_FIELD_NUMBER: _ClassVar[int]
+    text: str
+    document: str
+    start: int
+    end: int
+    page: int
+    title: str
+    date: str
+    period: str
+    source: str
+    context: str
+    length: int
+    pages: int
+    next_start: int
+    outline: _containers.RepeatedCompositeFieldContainer[Heading]
+    coverage: Coverage
+    def __init__(self, text: _Optional[str] = ..., document: _Optional[str] = ..., start: _Optional[int] = ..., end: _Optional[int] = ..., page: _Optional[int] = ..., title: _Optional[str] = ..., date: _Optional[str] = ..., period: _Optional[str] = ..., source: _Optional[str] = ..., context: _Optional[str] = ..., length: _Optional[int] = ..., pages: _Optional[int] = ..., next_start: _Optional[int] = ..., outline: _Optional[_Iterable[_Union[Heading, _Mapping]]] = ..., coverage: _Optional[_Union[Coverage, _Mapping]] = ...) -> None: ...
+
+class Heading(_message.Message):
+    __slots__ = ("text", "start", "page")
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    START_FIELD_NUMBER: _ClassVar[int]
+    PAGE_FIELD_NUMBER: _ClassVar[int]
+    text: str
+    start: int
+    page: int
+    def __init__(self, text: _Optional[str] = ..., start: _Optional[int] = ..., page: _Optional[int] = ...) -> None: ...
+
+class FiguresQuery(_message.Message):
+    __slots__ = ("measures", "by", "candidates", "period", "as_of", "subjects", "metadata", "title", "documents", "speaker", "require_all")
+    class MetadataEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
+    MEASURES_FIELD_NUMBER: _ClassVar[int]
+    BY_FIELD_NUMBER: _ClassVar[int]
+    CANDIDATES_FIELD_NUMBER: _ClassVar[int]
+    PERIOD_FIELD_NUMBER: _ClassVar[int]
+    AS_OF_FIELD_NUMBER: _ClassVar[int]
+    SUBJECTS_FIELD_NUMBER: _ClassVar[int]
+    METADATA_FIELD_NUMBER: _ClassVar[int]
+    TITLE_FIELD_NUMBER: _ClassVar[int]
+    DOCUMENTS_FIELD_NUMBER: _ClassVar[int]
+    SPEAKER_FIELD_NUMBER: _ClassVar[int]
+    REQUIRE_ALL_FIELD_NUMBER: _ClassVar[int]
+    measures: _containers.RepeatedScalarFieldContainer[str]
+    by: str
+    candidates: bool
+    period: str
+    as_of: str
+    subjects: _containers.RepeatedScalarFieldContainer[str]
+    metadata: _containers.ScalarMap[str, str]
+    title: str
+    documents: _containers.RepeatedScalarFieldContainer[str]
+    speaker: str
+    require_all: bool
+    def __init__(self, measures: _Optional[_Iterable[str]] = ..., by: _Optional[str] = ..., candidates: _Optional[bool] = ..., period: _Optional[str] = ..., as_of: _Optional[str] = ..., subjects: _Optional[_Iterable[str]] = ..., metadata: _Optional[_Mapping[str, str]] = ..., title: _Optional[str] = ..., documents: _Optional[_Iterable[str]] = ..., speaker: _Optional[str] = ..., require_all: _Optional[bool] = ...) -> None: ...
+
+class Figures(_message.Message):
+    __slots__ = ("series", "evidence", "coverage", "warnings", "candidates")
+    SERIES_FIELD_NUMBER: _ClassVar[int]
+    EVIDENCE_FIELD_NUMBER: _ClassVar[int]
+    COVERAGE_FIELD_NUMBER: _ClassVar[int]
+    WARNINGS_FIELD_NUMBER: _ClassVar[int]
+    CANDIDATES_FIELD_NUMBER: _ClassVar[int]
+    series: _containers.RepeatedCompositeFieldContainer[SeriesPoint]
+    evidence: _containers.RepeatedCompositeFieldContainer[Evidence]
+    coverage: Coverage
+    warnings: _containers.RepeatedScalarFieldContainer[str]
+    candidates: _containers.RepeatedCompositeFieldContainer[SeriesPoint]
+    def __init__(self, series: _Optional[_Iterable[_Union[SeriesPoint, _Mapping]]] = ..., evidence: _Optional[_Iterable[_Union[Evidence, _Mapping]]] = ..., coverage: _Optional[_Union[Coverage, _Mapping]] = ..., warnings: _Optional[_Iterable[str]] = ..., candidates: _Optional[_Iterable[_Union[SeriesPoint, _Mapping]]] = ...) -> None: ...
+
 class TimelineRequest(_message.Message):
-    __slots__ = ("name", "period")
+    __slots__ = ("name", "period", "as_of", "subjects", "metadata", "title", "documents", "speaker", "require_all")
+    class MetadataEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
     NAME_FIELD_NUMBER: _ClassVar[int]
     PERIOD_FIELD_NUMBER: _ClassVar[int]
+    AS_OF_FIELD_NUMBER: _ClassVar[int]
+    SUBJECTS_FIELD_NUMBER: _ClassVar[int]
+    METADATA_FIELD_NUMBER: _ClassVar[int]
+    TITLE_FIELD_NUMBER: _ClassVar[int]
+    DOCUMENTS_FIELD_NUMBER: _ClassVar[int]
+    SPEAKER_FIELD_NUMBER: _ClassVar[int]
+    REQUIRE_ALL_FIELD_NUMBER: _ClassVar[int]
     name: str
     period: str
-    def __init__(self, name: _Optional[str] = ..., period: _Optional[str] = ...) -> None: ...
+    as_of: str
+    subjects: _containers.RepeatedScalarFieldContainer[str]
+    metadata: _containers.ScalarMap[str, str]
+    title: str
+    documents: _containers.RepeatedScalarFieldContainer[str]
+    speaker: str
+    require_all: bool
+    def __init__(self, name: _Optional[str] = ..., period: _Optional[str] = ..., as_of: _Optional[str] = ..., subjects: _Optional[_Iterable[str]] = ..., metadata: _Optional[_Mapping[str, str]] = ..., title: _Optional[str] = ..., documents: _Optional[_Iterable[str]] = ..., speaker: _Optional[str] = ..., require_all: _Optional[bool] = ...) -> None: ...
 
 class Timeline(_message.Message):
     __slots__ = ("entity", "periods", "coverage", "namesakes")
@@ -179,18 +518,39 @@ class Timeline(_message.Message):
     def __init__(self, entity: _Optional[_Union[EntityRef, _Mapping]] = ..., periods: _Optional[_Iterable[_Union[TimelinePeriod, _Mapping]]] = ..., coverage: _Optional[_Union[Coverage, _Mapping]] = ..., namesakes: _Optional[_Iterable[_Union[EntityRef, _Mapping]]] = ...) -> None: ...
 
 class DiffRequest(_message.Message):
-    __slots__ = ("before", "after", "subject", "limit", "title")
+    __slots__ = ("before", "after", "subject", "limit", "title", "period", "as_of", "subjects", "metadata", "documents", "speaker", "require_all")
+    class MetadataEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
     BEFORE_FIELD_NUMBER: _ClassVar[int]
     AFTER_FIELD_NUMBER: _ClassVar[int]
     SUBJECT_FIELD_NUMBER: _ClassVar[int]
     LIMIT_FIELD_NUMBER: _ClassVar[int]
     TITLE_FIELD_NUMBER: _ClassVar[int]
+    PERIOD_FIELD_NUMBER: _ClassVar[int]
+    AS_OF_FIELD_NUMBER: _ClassVar[int]
+    SUBJECTS_FIELD_NUMBER: _ClassVar[int]
+    METADATA_FIELD_NUMBER: _ClassVar[int]
+    DOCUMENTS_FIELD_NUMBER: _ClassVar[int]
+    SPEAKER_FIELD_NUMBER: _ClassVar[int]
+    REQUIRE_ALL_FIELD_NUMBER: _ClassVar[int]
     before: str
     after: str
     subject: str
     limit: int
     title: str
-    def __init__(self, before: _Optional[str] = ..., after: _Optional[str] = ..., subject: _Optional[str] = ..., limit: _Optional[int] = ..., title: _Optional[str] = ...) -> None: ...
+    period: str
+    as_of: str
+    subjects: _containers.RepeatedScalarFieldContainer[str]
+    metadata: _containers.ScalarMap[str, str]
+    documents: _containers.RepeatedScalarFieldContainer[str]
+    speaker: str
+    require_all: bool
+    def __init__(self, before: _Optional[str] = ..., after: _Optional[str] = ..., subject: _Optional[str] = ..., limit: _Optional[int] = ..., title: _Optional[str] = ..., period: _Optional[str] = ..., as_of: _Optional[str] = ..., subjects: _Optional[_Iterable[str]] = ..., metadata: _Optional[_Mapping[str, str]] = ..., documents: _Optional[_Iterable[str]] = ..., speaker: _Optional[str] = ..., require_all: _Optional[bool] = ...) -> None: ...
 
 class Diff(_message.Message):
     __slots__ = ("before", "after", "gained", "lost", "relations_gained", "relations_lost", "changed", "not_covered", "coverage", "passages_before", "passages_after", "warnings", "wording", "totals")
@@ -242,12 +602,33 @@ class WordingChange(_message.Message):
     def __init__(self, change: _Optional[str] = ..., before: _Optional[_Union[Evidence, _Mapping]] = ..., after: _Optional[_Union[Evidence, _Mapping]] = ...) -> None: ...
 
 class ThemesRequest(_message.Message):
-    __slots__ = ("period", "limit")
+    __slots__ = ("period", "limit", "as_of", "subjects", "metadata", "title", "documents", "speaker", "require_all")
+    class MetadataEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
     PERIOD_FIELD_NUMBER: _ClassVar[int]
     LIMIT_FIELD_NUMBER: _ClassVar[int]
+    AS_OF_FIELD_NUMBER: _ClassVar[int]
+    SUBJECTS_FIELD_NUMBER: _ClassVar[int]
+    METADATA_FIELD_NUMBER: _ClassVar[int]
+    TITLE_FIELD_NUMBER: _ClassVar[int]
+    DOCUMENTS_FIELD_NUMBER: _ClassVar[int]
+    SPEAKER_FIELD_NUMBER: _ClassVar[int]
+    REQUIRE_ALL_FIELD_NUMBER: _ClassVar[int]
     period: str
     limit: int
-    def __init__(self, period: _Optional[str] = ..., limit: _Optional[int] = ...) -> None: ...
+    as_of: str
+    subjects: _containers.RepeatedScalarFieldContainer[str]
+    metadata: _containers.ScalarMap[str, str]
+    title: str
+    documents: _containers.RepeatedScalarFieldContainer[str]
+    speaker: str
+    require_all: bool
+    def __init__(self, period: _Optional[str] = ..., limit: _Optional[int] = ..., as_of: _Optional[str] = ..., subjects: _Optional[_Iterable[str]] = ..., metadata: _Optional[_Mapping[str, str]] = ..., title: _Optional[str] = ..., documents: _Optional[_Iterable[str]] = ..., speaker: _Optional[str] = ..., require_all: _Optional[bool] = ...) -> None: ...
 
 class Themes(_message.Message):
     __slots__ = ("threads", "coverage")
@@ -286,7 +667,7 @@ class Turn(_message.Message):
     def __init__(self, question: _Optional[str] = ..., answer: _Optional[str] = ...) -> None: ...
 
 class Answer(_message.Message):
-    __slots__ = ("question", "status", "answer", "mode", "scope", "coverage", "evidence", "points", "path", "suggestions", "warnings", "usage", "explanation", "confidence", "result", "series")
+    __slots__ = ("question", "status", "answer", "mode", "scope", "coverage", "evidence", "points", "path", "suggestions", "warnings", "usage", "explanation", "confidence", "result", "series", "query", "steps")
     QUESTION_FIELD_NUMBER: _ClassVar[int]
     STATUS_FIELD_NUMBER: _ClassVar[int]
     ANSWER_FIELD_NUMBER: _ClassVar[int]
@@ -303,6 +684,8 @@ class Answer(_message.Message):
     CONFIDENCE_FIELD_NUMBER: _ClassVar[int]
     RESULT_FIELD_NUMBER: _ClassVar[int]
     SERIES_FIELD_NUMBER: _ClassVar[int]
+    QUERY_FIELD_NUMBER: _ClassVar[int]
+    STEPS_FIELD_NUMBER: _ClassVar[int]
     question: str
     status: str
     answer: str
@@ -319,7 +702,9 @@ class Answer(_message.Message):
     confidence: str
     result: Result
     series: _containers.RepeatedCompositeFieldContainer[SeriesPoint]
-    def __init__(self, question: _Optional[str] = ..., status: _Optional[str] = ..., answer: _Optional[str] = ..., mode: _Optional[str] = ..., scope: _Optional[str] = ..., coverage: _Optional[_Union[Coverage, _Mapping]] = ..., evidence: _Optional[_Iterable[_Union[Evidence, _Mapping]]] = ..., points: _Optional[_Iterable[_Union[Point, _Mapping]]] = ..., path: _Optional[_Iterable[str]] = ..., suggestions: _Optional[_Iterable[str]] = ..., warnings: _Optional[_Iterable[str]] = ..., usage: _Optional[_Union[Usage, _Mapping]] = ..., explanation: _Optional[_Union[Explanation, _Mapping]] = ..., confidence: _Optional[str] = ..., result: _Optional[_Union[Result, _Mapping]] = ..., series: _Optional[_Iterable[_Union[SeriesPoint, _Mapping]]] = ...) -> None: ...
+    query: Query
+    steps: _containers.RepeatedCompositeFieldContainer[Step]
+    def __init__(self, question: _Optional[str] = ..., status: _Optional[str] = ..., answer: _Optional[str] = ..., mode: _Optional[str] = ..., scope: _Optional[str] = ..., coverage: _Optional[_Union[Coverage, _Mapping]] = ..., evidence: _Optional[_Iterable[_Union[Evidence, _Mapping]]] = ..., points: _Optional[_Iterable[_Union[Point, _Mapping]]] = ..., path: _Optional[_Iterable[str]] = ..., suggestions: _Optional[_Iterable[str]] = ..., warnings: _Optional[_Iterable[str]] = ..., usage: _Optional[_Union[Usage, _Mapping]] = ..., explanation: _Optional[_Union[Explanation, _Mapping]] = ..., confidence: _Optional[str] = ..., result: _Optional[_Union[Result, _Mapping]] = ..., series: _Optional[_Iterable[_Union[SeriesPoint, _Mapping]]] = ..., query: _Optional[_Union[Query, _Mapping]] = ..., steps: _Optional[_Iterable[_Union[Step, _Mapping]]] = ...) -> None: ...
 
 class Result(_message.Message):
     __slots__ = ("kind", "text", "value", "unit", "subject", "period", "date", "evidence")

@@ -14,8 +14,9 @@ from eragraph.client import updates_of, whole_answer
 from eragraph.federator.service import MAX_TURNS
 from eragraph.http.guard import EventStream, documented_events, event
 from eragraph.http.questions import Name, Periods
-from eragraph.shared.api.answers import MAX_QUESTION_CHARACTERS, Answer, Evidence, Question, Turn
+from eragraph.shared.api.answers import Answer, Evidence, Question, Turn
 from eragraph.shared.api.federator import FederatorApi
+from eragraph.shared.api.queries import MAX_QUESTION_CHARACTERS
 from eragraph.shared.errors import NotFoundError, UsageError
 from eragraph.shared.model.settings import Usage
 
@@ -170,7 +171,7 @@ def openai_routes(federator: FederatorApi) -> APIRouter:
                 return EventStream(_whole_chunks(content, head, with_usage))
             return _completion(content, head, Usage())
         text, history = conversation(chat.messages)
-        question = Question(text, chat.period, MODELS[model], history=history)
+        question = Question(text, period=chat.period, mode=MODELS[model], history=history)
         if chat.stream:
             return EventStream(_chunks(federator, question, head, with_usage))
         answer = await whole_answer(federator, question)

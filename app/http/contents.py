@@ -15,6 +15,7 @@ from eragraph.shared.api.federator import (
     ListPartitionsRequest,
     PartitionStatus,
 )
+from eragraph.shared.api.queries import DiffQuery, ThemesQuery, TimelineQuery
 from eragraph.shared.errors import NotFoundError, UnavailableError
 
 MAX_LISTED = 100_000
@@ -71,7 +72,7 @@ def change_routes(federator: FederatorApi) -> APIRouter:
     @router.get("/timeline")
     async def get_timeline(name: Name, period: AnyPeriods = None) -> api.Timeline:
         """One entity in every period: its names, mentions, neighbours and best quote."""
-        return await federator.get_timeline(api.TimelineRequest(name, period))
+        return await federator.get_timeline(TimelineQuery(name=name, period=period))
 
     @router.get("/diff")
     async def get_diff(
@@ -82,12 +83,14 @@ def change_routes(federator: FederatorApi) -> APIRouter:
         title: Annotated[str | None, _TITLE] = None,
     ) -> api.Diff:
         """What was gained, lost, changed and reworded between two periods or ranges."""
-        return await federator.get_diff(api.DiffRequest(before, after, subject, limit, title))
+        return await federator.get_diff(
+            DiffQuery(before=before, after=after, subject=subject, limit=limit, title=title)
+        )
 
     @router.get("/themes")
     async def get_themes(period: AnyPeriods = None, limit: Ranked = 20) -> api.Themes:
         """Communities followed from period to period."""
-        return await federator.get_themes(api.ThemesRequest(period, limit))
+        return await federator.get_themes(ThemesQuery(period=period, limit=limit))
 
     @router.get("/neighbourhood")
     async def get_neighbourhood(name: Name, period: AnyPeriods = None, limit: Ranked = 20) -> api.Neighbourhood:

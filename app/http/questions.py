@@ -6,7 +6,8 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from eragraph.federator.service import MAX_CHOSEN, MAX_DEPTH, MAX_FILTERS, MAX_TURNS
-from eragraph.shared.api.answers import MAX_EVIDENCE_WORDS, MAX_QUESTION_CHARACTERS, Question, Turn
+from eragraph.shared.api.answers import Question, Turn
+from eragraph.shared.api.queries import MAX_EVIDENCE_WORDS, MAX_QUESTION_CHARACTERS
 
 MAX_NAME_CHARACTERS = 1_000
 
@@ -62,6 +63,8 @@ class Ask(_Strict):
     """Can lower the server's own budget for a question, never raise it."""
     title: Name | None = None
     """Only documents whose title, or whose series' title, holds this text."""
+    documents: tuple[Name, ...] = ()
+    speaker: Name | None = None
 
     def to_question(self) -> Question:
         alike = Question(self.question, **self.model_dump(exclude={"question", "history"}))

@@ -29,8 +29,9 @@ from eragraph.federator.versions.register import (
 from eragraph.federator.versions.series import Version, Versions
 from eragraph.federator.versions.wording import Edit, edits_of, sentences_of
 from eragraph.shared.api.answers import Evidence
-from eragraph.shared.api.federator import AlignedEntity, Change, Diff, DiffRequest, ValueChange, WordingChange
+from eragraph.shared.api.federator import AlignedEntity, Change, Diff, ValueChange, WordingChange
 from eragraph.shared.api.history import StatementsRequest
+from eragraph.shared.api.queries import DiffQuery
 from eragraph.shared.periods import DateRange
 
 MOST_STATEMENTS = 20_000
@@ -40,10 +41,10 @@ _LISTS = {"gained": (1, 1), "lost": (1, -1), "relations_gained": (2, 1), "relati
 """How many entities a row of each list has, and whether they rose."""
 
 
-async def diff(request: DiffRequest, snapshot: Snapshot, fan: FanOut) -> Diff:
+async def diff(request: DiffQuery, snapshot: Snapshot, fan: FanOut) -> Diff:
     check_limit(request.limit)
     stretches = [stretch_of(period, fan.roster) for period in (request.before, request.after)]
-    subject = None if request.subject is None else _subject_called(request.subject, snapshot, fan)
+    subject = _subject_called(request.subjects[0], snapshot, fan) if request.subjects else None
     narrowing = await narrowing_by_title(request.title, snapshot.register, fan)
     before, after = (_filters(stretch, subject, narrowing, snapshot) for stretch in stretches)
     empty = Diff(fan.roster.date_label(stretches[0].span), fan.roster.date_label(stretches[1].span))

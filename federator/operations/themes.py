@@ -23,9 +23,10 @@ from eragraph.federator.search.reduce import (
     reduce_mapped,
     title_names,
 )
-from eragraph.shared.api.federator import AlignedEntity, Themes, ThemesRequest, ThemeStep, Thread
+from eragraph.shared.api.federator import AlignedEntity, Themes, ThemeStep, Thread
 from eragraph.shared.api.history import CommunitiesRequest, MentionsReply, MentionsRequest, Together
 from eragraph.shared.api.partition import MapPoint, MapRequest, Query
+from eragraph.shared.api.queries import ThemesQuery
 from eragraph.shared.api.scope import Filter
 
 _ENTITIES = 8
@@ -48,7 +49,7 @@ class _Story:
     """Its community, in each period in which it is a story."""
 
 
-async def themes(request: ThemesRequest, snapshot: Snapshot, fan: FanOut) -> Themes:
+async def themes(request: ThemesQuery, snapshot: Snapshot, fan: FanOut) -> Themes:
     check_limit(request.limit)
     stretch = stretch_of(request.period, fan.roster)
     listed = await fan.gather(stretch.members, lambda member: member.api.communities(CommunitiesRequest(member.ref)))

@@ -29,10 +29,10 @@ from eragraph.shared.api.federator import (
     NeighbourhoodRequest,
     Timeline,
     TimelinePeriod,
-    TimelineRequest,
 )
 from eragraph.shared.api.history import MentionsReply, MentionsRequest, Selection, Sought, Together
 from eragraph.shared.api.partition import ExploreRequest
+from eragraph.shared.api.queries import TimelineQuery
 from eragraph.shared.api.scope import Filter
 
 _NEIGHBOURS = 5
@@ -46,7 +46,7 @@ class _Sighting:
     neighbours: tuple[str, ...]
 
 
-async def timeline(request: TimelineRequest, snapshot: Snapshot, fan: FanOut) -> Timeline:
+async def timeline(request: TimelineQuery, snapshot: Snapshot, fan: FanOut) -> Timeline:
     found = entities_called(request.name, snapshot)
     name, stretch = request.name.strip(), stretch_of(request.period, fan.roster)
     for entity, seeker in _readings(name, found[0] if found else None, snapshot):  # noqa: B007

@@ -13,17 +13,8 @@ from eragraph.federator.research.citations import CITATION, NO_ANSWER, Checked, 
 from eragraph.federator.research.context import contexts, coverage_text, worked_out
 from eragraph.federator.research.judging import Batch, point_batches, read_judgements, reduce_points
 from eragraph.federator.writing.draft import gap_lines
-from eragraph.shared.api.answers import (
-    ANSWERED,
-    LOW,
-    MAX_QUESTION_CHARACTERS,
-    NO_EVIDENCE,
-    Answer,
-    Evidence,
-    Point,
-    Question,
-    Update,
-)
+from eragraph.shared.api.answers import ANSWERED, LOW, NO_EVIDENCE, Answer, Evidence, Point, Question, Update
+from eragraph.shared.api.queries import MAX_QUESTION_CHARACTERS
 from eragraph.shared.errors import BudgetError, ModelError, UsageError
 from eragraph.shared.model.calls import each
 from eragraph.shared.model.settings import Model

@@ -1,16 +1,26 @@
 """A question, and the cited answer to it. Field names are those of the JSON output."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass
+from typing import Annotated
 
+from eragraph.shared.api.queries import (
+    DEFAULT_EVIDENCE_WORDS,
+    MAX_QUESTION_CHARACTERS,
+    Argument,
+    Depth,
+    EvidenceWords,
+    Level,
+    MinScore,
+    Mode,
+    Only,
+    Query,
+    Scope,
+)
 from eragraph.shared.model.settings import Usage
 
-MODES = ("auto", "local", "global", "naive", "relations", "hybrid")
 ANSWERED, PARTIAL, NO_EVIDENCE = "answered", "partial", "no_evidence"
 HIGH, LOW = "high", "low"
-DEFAULT_EVIDENCE_WORDS = 1_500
-MAX_QUESTION_CHARACTERS = 8_000
-MAX_EVIDENCE_WORDS = 50_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,33 +31,23 @@ class Turn:
     answer: str = ""
 
 
-@dataclass(frozen=True, slots=True)
-class Question:
-    text: str
-    period: str | None = None
-    """`P` or `A..B`. Nothing outside it is searched, whatever the text says."""
-    mode: str = "auto"
-    as_of: str | None = None
-    """Ask for the state at the end of this date or period."""
-    today: str | None = None
-    """The day from which "last quarter" is counted."""
-    subjects: tuple[str, ...] = ()
-    metadata: Mapping[str, str] = field(default_factory=dict)
-    evidence_words: int = DEFAULT_EVIDENCE_WORDS
-    min_score: float | None = None
-    only: tuple[str, ...] = ()
-    """Ids of evidence from an earlier answer. The answer is then made from these alone."""
-    level: int | None = None
-    """The deepest community level that global search reads; 0 is the broadest."""
-    depth: int = 1
-    """Multiplies how much global search reads, and so what it may cost with a model."""
+@dataclass(frozen=True)
+class Question(Scope):
+    """Nothing outside its scope is searched, whatever the text says."""
+
+    text: Annotated[str, Argument('May name its own dates, such as "since 2023".', most=MAX_QUESTION_CHARACTERS)]
+    _: KW_ONLY
+    mode: Mode = "auto"
+    today: Annotated[str | None, Argument('The day from which "last quarter" is counted.', "--today", "DATE")] = None
+    evidence_words: EvidenceWords = DEFAULT_EVIDENCE_WORDS
+    min_score: MinScore = None
+    only: Only = ()
+    level: Level = None
+    depth: Depth = 1
+    explain: Annotated[bool, Argument("Show the plan, and each partition's time and hits.", "--explain")] = False
     history: tuple[Turn, ...] = ()
-    require_all: bool = False
-    explain: bool = False
     token_budget: int | None = None
     """Can lower the federator's own budget for a question, never raise it."""
-    title: str | None = None
-    """Only documents whose title, or whose series' title, holds this text in any letter case."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -165,6 +165,16 @@ class Explanation:
 
 
 @dataclass(frozen=True, slots=True)
+class Step:
+    """One call that a model made to a tool."""
+
+    command: str
+    """The shell command that does the same, without a store."""
+    summary: str = ""
+    """What came of it, in a line."""
+
+
+@dataclass(frozen=True, slots=True)
 class Answer:
     question: str
     status: str
@@ -189,6 +199,10 @@ class Answer:
     result: Result | None = None
     series: tuple[SeriesPoint, ...] = ()
     """Whole, even where the words of the answer are cut short. Empty unless figures were asked for."""
+    query: Query | None = None
+    """How the question was understood. Its `command` finds the same evidence."""
+    steps: tuple[Step, ...] = ()
+    """Empty without a model."""
 
 
 @dataclass(frozen=True, slots=True)

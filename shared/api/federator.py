@@ -4,7 +4,8 @@ from collections.abc import AsyncIterator, Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from eragraph.shared.api.answers import Coverage, Evidence, Question, Update
+from eragraph.shared.api.answers import Coverage, Evidence, Question, SeriesPoint, Update
+from eragraph.shared.api.queries import DiffQuery, ThemesQuery, TimelineQuery
 
 
 @dataclass(frozen=True, slots=True)
@@ -14,10 +15,91 @@ class EntityRef:
 
 
 @dataclass(frozen=True, slots=True)
-class TimelineRequest:
-    name: str
-    """An entity's name or id."""
-    period: str | None = None
+class SearchResults:
+    evidence: tuple[Evidence, ...]
+    """Best first."""
+    coverage: Coverage = Coverage()
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class MatchedDocument:
+    id: str
+    title: str
+    date: str | None
+    period: str
+    source: str
+    count: int
+    """How many times the phrases stand in it."""
+    subject: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Spelling:
+    text: str
+    """As it stands in the documents, with single spaces."""
+    count: int
+
+
+@dataclass(frozen=True, slots=True)
+class Matches:
+    count: int
+    """The documents that match."""
+    of: int
+    """The documents in scope."""
+    documents: tuple[MatchedDocument, ...] = ()
+    """All that match, oldest first."""
+    evidence: tuple[Evidence, ...] = ()
+    """One page of the quotes."""
+    total: int = 0
+    """How many quotes there are on all pages."""
+    next_offset: int | None = None
+    """The `offset` of the next page, if there is one."""
+    spellings: tuple[Spelling, ...] = ()
+    """What matched, commonest first."""
+    missing: tuple[MatchedDocument, ...] = ()
+    """If they were asked for, the documents in scope that do not match, oldest first."""
+    coverage: Coverage = Coverage()
+
+
+@dataclass(frozen=True, slots=True)
+class Heading:
+    text: str
+    start: int
+    page: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    text: str
+    """The document's text from `start` to `end`; or, for an outline, its headings."""
+    document: str
+    start: int
+    end: int
+    page: int | None = None
+    title: str = ""
+    date: str | None = None
+    period: str = ""
+    source: str = ""
+    context: str = ""
+    """The section, speaker or table in which the text begins."""
+    length: int = 0
+    """Of the whole document, in code points."""
+    pages: int | None = None
+    next_start: int | None = None
+    """The `start` that gives the rest of what was asked for, if it was cut."""
+    outline: tuple[Heading, ...] = ()
+    coverage: Coverage = Coverage()
+
+
+@dataclass(frozen=True, slots=True)
+class Figures:
+    series: tuple[SeriesPoint, ...]
+    evidence: tuple[Evidence, ...] = ()
+    coverage: Coverage = Coverage()
+    warnings: tuple[str, ...] = ()
+    candidates: tuple[SeriesPoint, ...] = ()
+    """If they were asked for, the values that lost."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,16 +121,6 @@ class Timeline:
     coverage: Coverage = Coverage()
     namesakes: tuple[EntityRef, ...] = ()
     """Other entities of that name, which their ids find."""
-
-
-@dataclass(frozen=True, slots=True)
-class DiffRequest:
-    before: str
-    after: str
-    subject: str | None = None
-    limit: int = 20
-    title: str | None = None
-    """Only documents whose title, or whose series' title, holds this text in any letter case."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,12 +197,6 @@ class DocumentSeries:
     """The newest one's, or "" where they are named only by their dates."""
     versions: tuple[DocumentVersion, ...]
     """Oldest first."""
-
-
-@dataclass(frozen=True, slots=True)
-class ThemesRequest:
-    period: str | None = None
-    limit: int = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -295,13 +361,13 @@ class FederatorApi(Protocol):
     async def get_settings(self, request: SettingsRequest) -> SettingsReply:
         """The build settings that a new period must have in order to join."""
 
-    async def get_timeline(self, request: TimelineRequest) -> Timeline:
+    async def get_timeline(self, request: TimelineQuery) -> Timeline:
         """One entity in every period."""
 
-    async def get_diff(self, request: DiffRequest) -> Diff:
+    async def get_diff(self, request: DiffQuery) -> Diff:
         """What was gained, lost and changed between two periods or ranges."""
 
-    async def get_themes(self, request: ThemesRequest) -> Themes:
+    async def get_themes(self, request: ThemesQuery) -> Themes:
         """Communities followed from period to period."""
 
     async def get_neighbourhood(self, request: NeighbourhoodRequest) -> Neighbourhood:

@@ -21,16 +21,22 @@ from eragraph.proto import federator_pb2, partition_pb2
 from eragraph.shared import errors
 from eragraph.shared.api.federator import FederatorApi
 from eragraph.shared.api.partition import PartitionApi
+from eragraph.shared.api.queries import Query
 from eragraph.shared.errors import UsageError
 
 Convert = Callable[[Any], Any]
+
+
+def wire_fields(kind: type) -> list[Field[Any]]:
+    """A query's operation and command follow from the rest, and are sent only in the `oneof` around it."""
+    return [field for field in fields(kind) if not (issubclass(kind, Query) and field.name in ("operation", "command"))]
 
 
 @cache
 def _encoder(kind: type) -> Callable[[Any], dict[str, Any]]:
     """From a dataclass to the keyword arguments of its message, in which None means absent."""
     hints = get_type_hints(kind)
-    plan = [(field.name, _value_encoder(hints[field.name])) for field in fields(kind)]
+    plan = [(field.name, _value_encoder(hints[field.name])) for field in wire_fields(kind)]
 
     def encode(value: Any) -> dict[str, Any]:
         arguments = {}
@@ -46,12 +52,30 @@ def _encoder(kind: type) -> Callable[[Any], dict[str, Any]]:
 def _decoder(kind: type, descriptor: Descriptor) -> Convert:
     """From a message to its dataclass. An absent field takes the dataclass's default; a bad date is a ValueError."""
     hints = get_type_hints(kind)
-    readers = [_field_reader(field, hints[field.name], descriptor) for field in fields(kind)]
-    return lambda message: kind(*[read(message) for read in readers])
+    readers = {field.name: _field_reader(field, hints[field.name], descriptor) for field in wire_fields(kind)}
+    if any(field.kw_only for field in fields(kind)):
+        return lambda message: kind(**{name: read(message) for name, read in readers.items()})
+    # Hits come by the thousand, and are made faster by position.
+    return lambda message: kind(*[read(message) for read in readers.values()])
+
+
+def _encode_query(query: Query) -> dict[str, Any]:
+    return {query.operation: _encoder(type(query))(query), "command": query.command}
+
+
+def _decode_query(message: Any) -> Query | None:
+    for kind in get_args(Query):
+        if message.HasField(kind.operation):
+            chosen = getattr(message, kind.operation)
+            query: Query = _decoder(kind, chosen.DESCRIPTOR)(chosen)
+            return query
+    return None
 
 
 def _value_encoder(hint: Any) -> Convert | None:
     """None where protobuf takes the value as it is."""
+    if hint == Query | None:
+        return _encode_query
     if get_origin(hint) is UnionType:
         return _value_encoder(get_args(hint)[0])
     if get_origin(hint) is tuple:
@@ -65,6 +89,8 @@ def _value_encoder(hint: Any) -> Convert | None:
 
 
 def _value_decoder(hint: Any, message_type: Any) -> Convert | None:
+    if hint == Query | None:
+        return _decode_query
     if get_origin(hint) is UnionType:
         return _value_decoder(get_args(hint)[0], message_type)
     if get_origin(hint) is tuple:

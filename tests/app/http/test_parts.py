@@ -15,7 +15,8 @@ from eragraph.http.answers import MAX_RUNNING, AnswerJobs, SavedAnswer
 from eragraph.http.chat import Message, conversation, footnotes, inert
 from eragraph.http.guard import Sites
 from eragraph.http.questions import Ask, Mode
-from eragraph.shared.api.answers import MODES, Answer, Coverage, Evidence, Question, Turn
+from eragraph.shared.api.answers import Answer, Coverage, Evidence, Question, Turn
+from eragraph.shared.api.queries import MODES
 from eragraph.shared.errors import OverloadedError
 from eragraph.shared.rpc.security import Address
 

@@ -1,7 +1,7 @@
 from collections.abc import Mapping
-from dataclasses import fields, is_dataclass
+from dataclasses import is_dataclass
 from datetime import date
-from types import UnionType
+from types import NoneType, UnionType
 from typing import get_args, get_origin, get_type_hints
 
 import pytest
@@ -9,9 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from eragraph.shared.api.answers import Question
+from eragraph.shared.api.queries import Query
 from eragraph.shared.errors import UsageError
 from eragraph.shared.periods import Calendar, DateRange
-from eragraph.shared.rpc.services import FEDERATOR, PARTITION
+from eragraph.shared.rpc.services import FEDERATOR, PARTITION, wire_fields
 
 METHODS = [*PARTITION.methods.values(), *FEDERATOR.methods.values()]
 CODECS = {codec.kind: codec for method in METHODS for codec in (method.request, method.reply)}
@@ -30,21 +31,25 @@ PLAIN = {
 def values(hint):
     origin, parts = get_origin(hint), get_args(hint)
     if origin is UnionType:
-        return st.none() | values(parts[0])
+        return st.one_of(st.none() if part is NoneType else values(part) for part in parts)
     if origin is tuple:
         return st.lists(values(parts[0]), max_size=2).map(tuple)
     if origin is Mapping:
         return st.dictionaries(values(parts[0]), values(parts[1]), max_size=2)
     if hint in PLAIN:
         return PLAIN[hint]
-    return st.builds(hint, **{name: values(part) for name, part in get_type_hints(hint).items()})
+    return st.builds(hint, **{f.name: values(get_type_hints(hint)[f.name]) for f in wire_fields(hint)})
 
 
 def mismatches(kind, descriptor):
-    yield from ((kind.__name__, name) for name in {f.name for f in fields(kind)} ^ set(descriptor.fields_by_name))
+    yield from ((kind.__name__, name) for name in {f.name for f in wire_fields(kind)} ^ set(descriptor.fields_by_name))
     for name, hint in get_type_hints(kind).items():
         inner = (get_args(hint) or [hint])[0]
-        if is_dataclass(inner) and name in descriptor.fields_by_name:
+        if hint == Query | None:
+            chosen = descriptor.fields_by_name[name].message_type.fields_by_name
+            for query in get_args(Query):
+                yield from mismatches(query, chosen[query.operation].message_type)
+        elif is_dataclass(inner) and name in descriptor.fields_by_name:
             yield from mismatches(inner, descriptor.fields_by_name[name].message_type)
 
 
