@@ -12,13 +12,13 @@ from eragraph.federator.members.coverage import coverage_of
 from eragraph.federator.members.evidence import locate
 from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.members.snapshot import Snapshot
-from eragraph.federator.query.plan import Plan, make_plan
-from eragraph.federator.query.queries import QueryVectors
 from eragraph.federator.query.wanted import EVENTS, Wanted, read_wanted
 from eragraph.federator.search.found import Found
 from eragraph.federator.search.global_search import search_globally
 from eragraph.federator.search.local import better_elsewhere, chosen_evidence, may_lie_elsewhere, search_locally
+from eragraph.federator.search.plan import Plan, make_plan
 from eragraph.federator.search.rank import parts_of
+from eragraph.federator.search.terms import QueryVectors
 from eragraph.federator.versions.in_force import Asking, answer_in_force
 from eragraph.federator.writing.draft import draft_answer
 from eragraph.shared.api.answers import Answer, Explanation, Question, ScoreParts

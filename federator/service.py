@@ -18,7 +18,7 @@ from eragraph.federator.members.snapshot import Snapshot, Snapshots
 from eragraph.federator.operations.diff import diff
 from eragraph.federator.operations.themes import themes
 from eragraph.federator.operations.timeline import neighbourhood, timeline
-from eragraph.federator.query.queries import QueryVectors
+from eragraph.federator.search.terms import QueryVectors
 from eragraph.federator.versions.register import Register
 from eragraph.shared.api import federator as api
 from eragraph.shared.api.answers import Answer, Question, Update

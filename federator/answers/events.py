@@ -17,9 +17,9 @@ from eragraph.federator.answers.results import (
     worked_out,
 )
 from eragraph.federator.members.fanout import FanOut
-from eragraph.federator.query.plan import Plan
 from eragraph.federator.query.wanted import COUNT, FIRST, LAST, REMOVED, Event, Wanted, read_event, unspaced
 from eragraph.federator.search.found import Cited, Found, Pick, Written
+from eragraph.federator.search.plan import Plan
 from eragraph.federator.versions.in_force import Asking
 from eragraph.federator.versions.register import narrowing_by_title
 from eragraph.federator.writing.lines import flat, quoted

@@ -7,8 +7,8 @@ from typing import Generic, TypeVar
 from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.members.roster import Member
 from eragraph.federator.members.snapshot import Snapshot
-from eragraph.federator.query.plan import Plan
 from eragraph.federator.search.found import Cited, Found, Pick, Written
+from eragraph.federator.search.plan import Plan
 from eragraph.federator.writing.lines import runs
 from eragraph.shared.api.scope import Filter
 from eragraph.shared.terms import count_words, words

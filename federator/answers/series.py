@@ -12,7 +12,6 @@ from eragraph.federator.answers.arithmetic import Followed, SeriesValue, write_s
 from eragraph.federator.answers.results import ask_periods, other_spellings, subject_filters, worked_out
 from eragraph.federator.members.coverage import coverage_of
 from eragraph.federator.members.snapshot import Snapshot
-from eragraph.federator.query.plan import Plan
 from eragraph.federator.query.wanted import (
     AVERAGE,
     CHANGE,
@@ -28,6 +27,7 @@ from eragraph.federator.query.wanted import (
     states_the_same,
 )
 from eragraph.federator.search.found import Found, Pick
+from eragraph.federator.search.plan import Plan
 from eragraph.federator.versions.in_force import Asking
 from eragraph.shared.api.history import FiguresRequest, StatedValue
 from eragraph.shared.api.partition import Quote, Trait

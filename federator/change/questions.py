@@ -7,11 +7,11 @@ from functools import partial
 
 from eragraph.federator.change.stories import Story, on_topic, stories_by_date, stories_in_versions
 from eragraph.federator.change.telling import compare, tell_edits, tell_stories
-from eragraph.federator.query.plan import Plan
-from eragraph.federator.query.scope import ALWAYS, Scope
 from eragraph.federator.query.timescope import read_time
 from eragraph.federator.search.found import Found, Pick
+from eragraph.federator.search.plan import Plan
 from eragraph.federator.search.retrieve import retrieve
+from eragraph.federator.search.window import ALWAYS, Scope
 from eragraph.federator.versions.in_force import RELEASE, Asking, keeping_to, series_asked_about
 from eragraph.federator.versions.register import selected_versions
 from eragraph.federator.versions.series import Series, Version

@@ -12,8 +12,8 @@ from datetime import date
 from itertools import pairwise, product
 
 from eragraph.federator.members.fanout import FanOut
-from eragraph.federator.query.plan import Asked
 from eragraph.federator.search.found import Pick
+from eragraph.federator.search.plan import Asked
 from eragraph.federator.search.rank import best_first
 from eragraph.federator.versions.series import Version
 from eragraph.federator.versions.wording import (

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from eragraph.federator.query.names import Target
+from eragraph.federator.search.targets import Target
 from eragraph.shared.language import word_list
 from eragraph.shared.terms import count_words, is_unspaced, words
 

@@ -12,8 +12,8 @@ from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.members.roster import Member
 from eragraph.federator.members.snapshot import Snapshot
 from eragraph.federator.query.mode import Overview, read_overview, words_for
-from eragraph.federator.query.plan import Plan
 from eragraph.federator.search.found import Found, FoundPoint, Pick
+from eragraph.federator.search.plan import Plan
 from eragraph.federator.search.reduce import Mapped, MergedPoint, Reduced, main_names, points_for_each, reduce_mapped
 from eragraph.federator.search.shifts import Filters, Shift, Sides, comparable_sides, find_shifts
 from eragraph.shared.api.partition import MapPoint, MapRequest, Query, Term

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.members.roster import Member
 from eragraph.federator.members.snapshot import Snapshot
-from eragraph.federator.query.names import Target, target_of
-from eragraph.federator.query.plan import Asked, Plan
 from eragraph.federator.search.found import Pick, Step, slots_of
+from eragraph.federator.search.plan import Asked, Plan
 from eragraph.federator.search.rank import UNIT, best_first, rank, score
+from eragraph.federator.search.targets import Target, target_of
 from eragraph.shared.api.partition import Focus, Hit, SearchRequest
 from eragraph.shared.names import normal_form
 from eragraph.shared.ranking import spaced, title_name

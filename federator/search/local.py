@@ -8,13 +8,13 @@ from dataclasses import replace
 from eragraph.federator.members.evidence import locate
 from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.members.snapshot import Snapshot
-from eragraph.federator.query.plan import A_YEAR, Plan, terms_in
-from eragraph.federator.query.scope import ALWAYS
 from eragraph.federator.search.found import Cell, Found, Pick, slots_of
 from eragraph.federator.search.links import answering_chain, follow_links
+from eragraph.federator.search.plan import A_YEAR, Plan, terms_in
 from eragraph.federator.search.rank import rank, score
 from eragraph.federator.search.retrieve import retrieve
 from eragraph.federator.search.select import leaders, select
+from eragraph.federator.search.window import ALWAYS
 from eragraph.shared.api.partition import Quote, Trait
 from eragraph.shared.errors import NotFoundError
 from eragraph.shared.language import word_list

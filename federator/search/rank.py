@@ -11,8 +11,8 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
-from eragraph.federator.query.plan import QUARTER, WHOLE_YEAR, Asked, Plan
 from eragraph.federator.search.found import Pick
+from eragraph.federator.search.plan import QUARTER, WHOLE_YEAR, Asked, Plan
 from eragraph.shared.api.partition import Hit, Quote, Trait
 from eragraph.shared.ranking import spaced, title_name
 from eragraph.shared.terms import terms

@@ -8,8 +8,8 @@ from heapq import nlargest
 from eragraph.federator.answerer import Background
 from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.members.roster import Member
-from eragraph.federator.query.plan import Plan
 from eragraph.federator.search.found import Cell, Pick
+from eragraph.federator.search.plan import Plan
 from eragraph.shared.api.partition import (
     ExploreReply,
     ExploreRequest,

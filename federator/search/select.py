@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 
-from eragraph.federator.query.plan import Plan, terms_in
 from eragraph.federator.search.found import Cell, Pick
+from eragraph.federator.search.plan import Plan, terms_in
 from eragraph.federator.search.rank import UNIT
 from eragraph.shared.api.partition import Quote, Trait
 from eragraph.shared.terms import count_words

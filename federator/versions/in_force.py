@@ -10,12 +10,12 @@ from itertools import pairwise
 from eragraph.federator.answerer import Refinement
 from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.members.snapshot import Snapshot
-from eragraph.federator.query.plan import Asked, Plan, make_plan
-from eragraph.federator.query.queries import QueryVectors
-from eragraph.federator.query.scope import ALWAYS
 from eragraph.federator.search.found import Found, Pick
+from eragraph.federator.search.plan import Asked, Plan, make_plan
 from eragraph.federator.search.rank import UNIT, rank
 from eragraph.federator.search.retrieve import retrieve
+from eragraph.federator.search.terms import QueryVectors
+from eragraph.federator.search.window import ALWAYS
 from eragraph.federator.versions.register import Narrowing, ids_by_period, selected_versions
 from eragraph.federator.versions.series import Series, Version, Versions, may_be_a_version
 from eragraph.federator.versions.wording import Sentence, counterparts, likenesses, says_otherwise, sentences_of

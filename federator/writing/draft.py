@@ -8,9 +8,9 @@ from datetime import date
 from eragraph.federator.answerer import Answerer
 from eragraph.federator.members.evidence import to_evidence
 from eragraph.federator.members.snapshot import Snapshot
-from eragraph.federator.query.plan import Plan
-from eragraph.federator.query.scope import ALL_PERIODS
 from eragraph.federator.search.found import Found, Pick, Written
+from eragraph.federator.search.plan import Plan
+from eragraph.federator.search.window import ALL_PERIODS
 from eragraph.federator.writing.lines import flat, runs
 from eragraph.federator.writing.overview import overview_answer, to_points
 from eragraph.federator.writing.quoting import quoted_answer

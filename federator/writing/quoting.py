@@ -6,8 +6,8 @@ The best comes first. Where each subject, period or listed thing was asked for, 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from eragraph.federator.query.plan import Plan
 from eragraph.federator.search.found import Cell, Cited, Found, Pick
+from eragraph.federator.search.plan import Plan
 from eragraph.federator.search.rank import UNIT
 from eragraph.federator.search.select import is_on_topic
 from eragraph.federator.writing.lines import flat, quoted, runs

@@ -1,7 +1,7 @@
 import pytest
 
 from eragraph.federator.query.mode import choose_mode, read_overview
-from eragraph.federator.query.names import Target
+from eragraph.federator.search.targets import Target
 
 
 @pytest.mark.parametrize(

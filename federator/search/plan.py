@@ -12,10 +12,10 @@ from eragraph.federator.members.roster import Member
 from eragraph.federator.members.snapshot import Snapshot
 from eragraph.federator.query.grammar import MAX_ASKED, Wants, listed_things, read_wants, trimmed
 from eragraph.federator.query.mode import choose_mode
-from eragraph.federator.query.names import Name, Names, Target, read_names, subjects_called
-from eragraph.federator.query.queries import QueryMaker, QueryVectors, Statistics, slot_terms
-from eragraph.federator.query.scope import ALWAYS, Scope, newest, resolve_scope, widened
 from eragraph.federator.query.timescope import read_time
+from eragraph.federator.search.targets import Name, Names, Target, read_names, subjects_called
+from eragraph.federator.search.terms import QueryMaker, QueryVectors, Statistics, slot_terms
+from eragraph.federator.search.window import ALWAYS, Scope, newest, resolve_scope, widened
 from eragraph.federator.versions.register import Narrowing, narrowing_by_title
 from eragraph.shared.api.answers import Question
 from eragraph.shared.api.partition import Query, Trait
