@@ -1,10 +1,11 @@
 PYTHON ?= python3
 # torch from PyPI is a CUDA build of several GB on Linux. Name a CPU build here to save that, as the README shows.
-TORCH ?= torch==2.13.0
+TORCH ?= torch
 BIN := .venv/bin
-PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+LOCK := requirements.lock
+PIP := PIP_CONSTRAINT=$(LOCK) PIP_BUILD_CONSTRAINT=$(LOCK) $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test test-browser test-slow lint stubs
+.PHONY: demo test test-browser test-slow lint stubs lock
 
 demo: .venv/installed
 	$(BIN)/eragraph demo
@@ -34,9 +35,15 @@ stubs:
 		--python_out=build/stubs --pyi_out=build/stubs --grpc_python_out=build/stubs proto/*.proto
 	cp build/stubs/eragraph/proto/* proto/
 
-.venv/installed: pyproject.toml
+# Keeps the locked versions where they still fit. UPGRADE=--upgrade takes the newest.
+lock:
+	$(PIP) uv
+	$(BIN)/uv pip compile --quiet pyproject.toml --all-extras --universal --python-version 3.11 \
+		--no-header --no-annotate --output-file $(LOCK) $(UPGRADE)
+
+.venv/installed: pyproject.toml $(LOCK)
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(BIN)/python -c "import importlib.util as u; raise SystemExit(not u.find_spec('torch'))" || $(PIP) $(TORCH)
+	$(PIP) --no-deps $(TORCH)
 	$(PIP) --editable .
 	touch $@
 

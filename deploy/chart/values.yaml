@@ -1,5 +1,5 @@
 # Built from deploy/Dockerfile, and pushed to your own registry.
-image: eragraph:0.1.0
+image: eragraph:0.2.0
 imagePullSecrets: []
 
 # Give one of `url` and `claim`.
