@@ -599,16 +599,18 @@ class Hit(_message.Message):
     def __init__(self, passage: _Optional[int] = ..., query: _Optional[int] = ..., focus: _Optional[int] = ..., cosine: _Optional[float] = ..., bm25: _Optional[float] = ..., coverage: _Optional[float] = ..., document: _Optional[int] = ..., traits: _Optional[int] = ..., words: _Optional[int] = ..., fingerprint: _Optional[int] = ..., around: _Optional[_Union[Surroundings, _Mapping]] = ...) -> None: ...
 
 class Surroundings(_message.Message):
-    __slots__ = ("lead", "cosine_after", "document_bm25", "near_slots")
+    __slots__ = ("lead", "cosine_after", "document_bm25", "near_slots", "document_slots")
     LEAD_FIELD_NUMBER: _ClassVar[int]
     COSINE_AFTER_FIELD_NUMBER: _ClassVar[int]
     DOCUMENT_BM25_FIELD_NUMBER: _ClassVar[int]
     NEAR_SLOTS_FIELD_NUMBER: _ClassVar[int]
+    DOCUMENT_SLOTS_FIELD_NUMBER: _ClassVar[int]
     lead: float
     cosine_after: float
     document_bm25: float
     near_slots: int
-    def __init__(self, lead: _Optional[float] = ..., cosine_after: _Optional[float] = ..., document_bm25: _Optional[float] = ..., near_slots: _Optional[int] = ...) -> None: ...
+    document_slots: int
+    def __init__(self, lead: _Optional[float] = ..., cosine_after: _Optional[float] = ..., document_bm25: _Optional[float] = ..., near_slots: _Optional[int] = ..., document_slots: _Optional[int] = ...) -> None: ...
 
 class Quote(_message.Message):
     __slots__ = ("passage", "document", "start", "end", "text", "context", "page", "traits", "names")

@@ -102,7 +102,10 @@ class Scorer:
     def hits(self, scored: Scored, positions: Rows, query: int = 0, focus: int = 0) -> list[Hit]:
         rows, words = scored.rows[positions], self._words
         near = self._near(rows)
-        around = (*self._around(rows, near), np.bitwise_or.reduce(words.slots[near[_NEAR]]) | words.slots[rows])
+        near_slots = np.bitwise_or.reduce(words.slots[near[_NEAR]]) | words.slots[rows]
+        document_slots = np.zeros(len(self._bounds), np.int64)
+        np.bitwise_or.at(document_slots, self._documents[words.slots != 0], words.slots[words.slots != 0])
+        around = (*self._around(rows, near), near_slots, document_slots[self._documents[rows]])
         scores = (column[positions].tolist() for column in (scored.cosine, scored.bm25, scored.coverage))
         facts = (self._partition.passages.numbers(name)[rows].tolist() for name in _FACTS)
         surroundings = map(Surroundings, *(column.tolist() for column in around))

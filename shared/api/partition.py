@@ -236,6 +236,8 @@ class Surroundings:
     document_bm25: float
     near_slots: int
     """The query's words that it holds with two passages on each side, as one bit for each slot."""
+    document_slots: int = 0
+    """Those that its document holds anywhere."""
 
 
 @dataclass(frozen=True, slots=True)

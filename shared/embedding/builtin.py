@@ -69,7 +69,7 @@ class BuiltinEmbedder:
     """It never takes to a GPU, whose unrounded vectors would differ from those that a store already holds."""
 
     def __init__(self, name: str) -> None:
-        folder = _pinned_folder(name, (_LIMITS_FILE, *_FILES))
+        folder = _pinned_folder(name)
         try:
             self._encoder = _Encoder(folder)
             self._tokenizer = Tokenizer.from_buffer((folder / _TOKENIZER_FILE).read_bytes())
@@ -115,7 +115,7 @@ class CrossEncoder:
     """Reads an English question and a passage together. Threads may share one."""
 
     def __init__(self) -> None:
-        folder = _pinned_folder(CROSS_ENCODER, _FILES)
+        folder = _pinned_folder(CROSS_ENCODER)
         try:
             self._encoder = _Encoder(folder, "bert.")
             self._tokenizer = Tokenizer.from_buffer((folder / _TOKENIZER_FILE).read_bytes())
@@ -138,8 +138,9 @@ class CrossEncoder:
         return float(self._classifier[0] @ pooled + self._classifier[1])
 
 
-def _pinned_folder(name: str, files: Sequence[str]) -> Path:
+def _pinned_folder(name: str) -> Path:
     revision, weights = _PINNED[name]
+    files = _FILES if name == CROSS_ENCODER else (_LIMITS_FILE, *_FILES)
     if folder := cached_model(name, revision, files):
         return folder
     # Most commits change only the model's card, and a machine with no network may hold such a one.
