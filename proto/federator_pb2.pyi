@@ -430,7 +430,7 @@ class Heading(_message.Message):
     def __init__(self, text: _Optional[str] = ..., start: _Optional[int] = ..., page: _Optional[int] = ...) -> None: ...
 
 class FiguresQuery(_message.Message):
-    __slots__ = ("measures", "by", "candidates", "period", "as_of", "subjects", "metadata", "title", "documents", "speaker", "require_all")
+    __slots__ = ("measures", "by", "candidates", "time", "basis", "compute", "above", "below", "step", "period", "as_of", "subjects", "metadata", "title", "documents", "speaker", "require_all")
     class MetadataEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -441,6 +441,12 @@ class FiguresQuery(_message.Message):
     MEASURES_FIELD_NUMBER: _ClassVar[int]
     BY_FIELD_NUMBER: _ClassVar[int]
     CANDIDATES_FIELD_NUMBER: _ClassVar[int]
+    TIME_FIELD_NUMBER: _ClassVar[int]
+    BASIS_FIELD_NUMBER: _ClassVar[int]
+    COMPUTE_FIELD_NUMBER: _ClassVar[int]
+    ABOVE_FIELD_NUMBER: _ClassVar[int]
+    BELOW_FIELD_NUMBER: _ClassVar[int]
+    STEP_FIELD_NUMBER: _ClassVar[int]
     PERIOD_FIELD_NUMBER: _ClassVar[int]
     AS_OF_FIELD_NUMBER: _ClassVar[int]
     SUBJECTS_FIELD_NUMBER: _ClassVar[int]
@@ -452,6 +458,12 @@ class FiguresQuery(_message.Message):
     measures: _containers.RepeatedScalarFieldContainer[str]
     by: str
     candidates: bool
+    time: str
+    basis: str
+    compute: str
+    above: float
+    below: float
+    step: str
     period: str
     as_of: str
     subjects: _containers.RepeatedScalarFieldContainer[str]
@@ -460,21 +472,29 @@ class FiguresQuery(_message.Message):
     documents: _containers.RepeatedScalarFieldContainer[str]
     speaker: str
     require_all: bool
-    def __init__(self, measures: _Optional[_Iterable[str]] = ..., by: _Optional[str] = ..., candidates: _Optional[bool] = ..., period: _Optional[str] = ..., as_of: _Optional[str] = ..., subjects: _Optional[_Iterable[str]] = ..., metadata: _Optional[_Mapping[str, str]] = ..., title: _Optional[str] = ..., documents: _Optional[_Iterable[str]] = ..., speaker: _Optional[str] = ..., require_all: _Optional[bool] = ...) -> None: ...
+    def __init__(self, measures: _Optional[_Iterable[str]] = ..., by: _Optional[str] = ..., candidates: _Optional[bool] = ..., time: _Optional[str] = ..., basis: _Optional[str] = ..., compute: _Optional[str] = ..., above: _Optional[float] = ..., below: _Optional[float] = ..., step: _Optional[str] = ..., period: _Optional[str] = ..., as_of: _Optional[str] = ..., subjects: _Optional[_Iterable[str]] = ..., metadata: _Optional[_Mapping[str, str]] = ..., title: _Optional[str] = ..., documents: _Optional[_Iterable[str]] = ..., speaker: _Optional[str] = ..., require_all: _Optional[bool] = ...) -> None: ...
 
 class Figures(_message.Message):
-    __slots__ = ("series", "evidence", "coverage", "warnings", "candidates")
+    __slots__ = ("series", "evidence", "coverage", "warnings", "candidates", "text", "result", "confidence", "labels")
     SERIES_FIELD_NUMBER: _ClassVar[int]
     EVIDENCE_FIELD_NUMBER: _ClassVar[int]
     COVERAGE_FIELD_NUMBER: _ClassVar[int]
     WARNINGS_FIELD_NUMBER: _ClassVar[int]
     CANDIDATES_FIELD_NUMBER: _ClassVar[int]
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    RESULT_FIELD_NUMBER: _ClassVar[int]
+    CONFIDENCE_FIELD_NUMBER: _ClassVar[int]
+    LABELS_FIELD_NUMBER: _ClassVar[int]
     series: _containers.RepeatedCompositeFieldContainer[SeriesPoint]
     evidence: _containers.RepeatedCompositeFieldContainer[Evidence]
     coverage: Coverage
     warnings: _containers.RepeatedScalarFieldContainer[str]
     candidates: _containers.RepeatedCompositeFieldContainer[SeriesPoint]
-    def __init__(self, series: _Optional[_Iterable[_Union[SeriesPoint, _Mapping]]] = ..., evidence: _Optional[_Iterable[_Union[Evidence, _Mapping]]] = ..., coverage: _Optional[_Union[Coverage, _Mapping]] = ..., warnings: _Optional[_Iterable[str]] = ..., candidates: _Optional[_Iterable[_Union[SeriesPoint, _Mapping]]] = ...) -> None: ...
+    text: str
+    result: Result
+    confidence: str
+    labels: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, series: _Optional[_Iterable[_Union[SeriesPoint, _Mapping]]] = ..., evidence: _Optional[_Iterable[_Union[Evidence, _Mapping]]] = ..., coverage: _Optional[_Union[Coverage, _Mapping]] = ..., warnings: _Optional[_Iterable[str]] = ..., candidates: _Optional[_Iterable[_Union[SeriesPoint, _Mapping]]] = ..., text: _Optional[str] = ..., result: _Optional[_Union[Result, _Mapping]] = ..., confidence: _Optional[str] = ..., labels: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class TimelineRequest(_message.Message):
     __slots__ = ("name", "period", "as_of", "subjects", "metadata", "title", "documents", "speaker", "require_all")
@@ -727,7 +747,7 @@ class Result(_message.Message):
     def __init__(self, kind: _Optional[str] = ..., text: _Optional[str] = ..., value: _Optional[float] = ..., unit: _Optional[str] = ..., subject: _Optional[str] = ..., period: _Optional[str] = ..., date: _Optional[str] = ..., evidence: _Optional[_Iterable[int]] = ...) -> None: ...
 
 class SeriesPoint(_message.Message):
-    __slots__ = ("subject", "measure", "period", "date", "value", "unit", "evidence")
+    __slots__ = ("subject", "measure", "period", "date", "value", "unit", "evidence", "label", "start", "end", "basis")
     SUBJECT_FIELD_NUMBER: _ClassVar[int]
     MEASURE_FIELD_NUMBER: _ClassVar[int]
     PERIOD_FIELD_NUMBER: _ClassVar[int]
@@ -735,6 +755,10 @@ class SeriesPoint(_message.Message):
     VALUE_FIELD_NUMBER: _ClassVar[int]
     UNIT_FIELD_NUMBER: _ClassVar[int]
     EVIDENCE_FIELD_NUMBER: _ClassVar[int]
+    LABEL_FIELD_NUMBER: _ClassVar[int]
+    START_FIELD_NUMBER: _ClassVar[int]
+    END_FIELD_NUMBER: _ClassVar[int]
+    BASIS_FIELD_NUMBER: _ClassVar[int]
     subject: str
     measure: str
     period: str
@@ -742,7 +766,11 @@ class SeriesPoint(_message.Message):
     value: float
     unit: str
     evidence: _containers.RepeatedScalarFieldContainer[int]
-    def __init__(self, subject: _Optional[str] = ..., measure: _Optional[str] = ..., period: _Optional[str] = ..., date: _Optional[str] = ..., value: _Optional[float] = ..., unit: _Optional[str] = ..., evidence: _Optional[_Iterable[int]] = ...) -> None: ...
+    label: str
+    start: str
+    end: str
+    basis: str
+    def __init__(self, subject: _Optional[str] = ..., measure: _Optional[str] = ..., period: _Optional[str] = ..., date: _Optional[str] = ..., value: _Optional[float] = ..., unit: _Optional[str] = ..., evidence: _Optional[_Iterable[int]] = ..., label: _Optional[str] = ..., start: _Optional[str] = ..., end: _Optional[str] = ..., basis: _Optional[str] = ...) -> None: ...
 
 class Mention(_message.Message):
     __slots__ = ("period", "name", "id", "count", "is_subject")

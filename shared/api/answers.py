@@ -133,6 +133,13 @@ class SeriesPoint:
     """In base units: $19 billion is 19000000000 with the unit "USD", and 29% is 29 with "%"."""
     unit: str
     evidence: tuple[int, ...] = ()
+    label: str = ""
+    """As it is printed."""
+    start: str | None = None
+    end: str | None = None
+    """The first and the last day of the time that it covers."""
+    basis: str = "reported"
+    """"reported", "adjusted", "constant-currency" or "forecast"."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator, Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from eragraph.shared.api.answers import Coverage, Evidence, Question, SeriesPoint, Update
+from eragraph.shared.api.answers import HIGH, Coverage, Evidence, Question, Result, SeriesPoint, Update
 from eragraph.shared.api.queries import DiffQuery, ThemesQuery, TimelineQuery
 
 
@@ -100,6 +100,13 @@ class Figures:
     warnings: tuple[str, ...] = ()
     candidates: tuple[SeriesPoint, ...] = ()
     """If they were asked for, the values that lost."""
+    text: str = ""
+    """The first line is the result, or says why there is none. `[n]` cites the evidence with that number."""
+    result: Result | None = None
+    confidence: str = HIGH
+    """"low" where what was asked for is withheld."""
+    labels: tuple[str, ...] = ()
+    """The printed labels that fit the measures, at any time. Empty if the documents have no such figure."""
 
 
 @dataclass(frozen=True, slots=True)

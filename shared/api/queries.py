@@ -14,6 +14,8 @@ from typing import Annotated, Any, Literal, Self, get_args, get_origin, get_type
 from eragraph.shared.errors import UsageError
 
 MODES = ("auto", "local", "global", "naive", "relations", "hybrid")
+BASES = ("reported", "adjusted", "constant-currency", "forecast")
+RESULTS = ("value", "highest", "lowest", "change", "total", "average", "ratio", "first", "last")
 DEFAULT_EVIDENCE_WORDS, MAX_EVIDENCE_WORDS = 1_500, 50_000
 MAX_QUESTION_CHARACTERS, MAX_NAME_CHARACTERS = 8_000, 1_000
 MAX_FILTERS, MAX_CHOSEN, MAX_DEPTH, MAX_LIMIT = 100, 2_000, 20, 500
@@ -154,9 +156,22 @@ class FiguresQuery(_Operation):
     """Give the values of a measure over time, each with its unit and its source."""
 
     operation: Literal["figures"] = "figures"
-    measures: Annotated[tuple[str, ...], Argument('What is measured, such as "net sales".', metavar="MEASURE")]
+    measures: Annotated[
+        tuple[str, ...], Argument('Such as "net sales" or "revenue growth".', metavar="MEASURE", most=200, most_items=8)
+    ]
+    time: Annotated[
+        str | None,
+        Argument("The time that the figures cover, in each subject's own fiscal years.", "--time", "P|A..B"),
+    ] = None
     by: Annotated[
-        str | None, Argument("One value for each of these.", "--by", choices=("year", "quarter", "document"))
+        str | None, Argument("One value for each of these.", "--by", choices=("year", "quarter", "month", "document"))
+    ] = None
+    basis: Annotated[str | None, Argument("Only values reckoned in this way.", "--basis", choices=BASES)] = None
+    compute: Annotated[str | None, Argument("What to work out from the values.", "--compute", choices=RESULTS)] = None
+    above: Annotated[float | None, Argument("For first or last: a value over N.", "--above", "N", -1e18, 1e18)] = None
+    below: Annotated[float | None, Argument("For first or last: a value under N.", "--below", "N", -1e18, 1e18)] = None
+    step: Annotated[
+        str | None, Argument("For first or last: a move in this direction.", "--step", choices=("rise", "fall"))
     ] = None
     candidates: Annotated[bool, Argument("Also give the values that lost.", "--candidates")] = False
 
