@@ -26,6 +26,7 @@ from eragraph.federator.alignment.database import (
 from eragraph.federator.alignment.decisions import Doubt, Doubted, Judge, Judgement, Judgements, Rule, read_overrides
 from eragraph.federator.alignment.joining import (
     join_abbreviated,
+    join_contracted,
     join_near,
     join_shortened,
     join_stated,
@@ -40,6 +41,8 @@ from eragraph.federator.alignment.members import (
     Group,
     PeriodEntity,
     block_of,
+    common_words,
+    contractions,
     has_acronym,
     initials,
     key_of,
@@ -48,9 +51,9 @@ from eragraph.federator.alignment.members import (
     member_of,
     outline,
     parts,
-    phrase_words,
     respellings,
     spellings_of,
+    without_given_name,
 )
 from eragraph.federator.alignment.senses import (
     Cluster,
@@ -108,7 +111,8 @@ def _name_blocks(form: str, type_: str, is_subject: bool) -> tuple[str, ...]:
     elif has_acronym(form, kind_of(type_)):
         blocks += filter(None, [initials(form)])
     if is_subject:
-        blocks += filter(None, (initials(form), outline(form)))
+        blocks += filter(None, (initials(form), outline(form), key_of(without_given_name(form))))
+    blocks += map(key_of, contractions(form))
     return tuple(dict.fromkeys(blocks))
 
 
@@ -158,8 +162,10 @@ def align(members: Sequence[PeriodEntity], rules: Sequence[Rule]) -> tuple[list[
             join_variants,
             join_abbreviated,
             join_shortened,
+            join_contracted,
             join_near,
             join_successors,
+            join_shortened,
             join_stated,
         ):
             step(clusters)
@@ -339,7 +345,7 @@ class Realignment:
             ("entities", 7, (entity_row(group, family) for family, group in groups)),
             ("blocks", 2, sorted(blocks)),
             ("spellings", 5, (spelling for _, group in groups for spelling in spellings_of(group))),
-            ("phrase_words", 2, ((word, group.id) for _, group in groups for word in phrase_words(group))),
+            ("common_words", 3, ((*word, group.id) for _, group in groups for word in common_words(group).items())),
         ):
             tables.executemany(f"INSERT OR REPLACE INTO {table} VALUES ({', '.join('?' * width)})", rows)
 
@@ -351,7 +357,7 @@ def _take_out(tables: Connection, touched: set[str], gone: set[str]) -> list[tup
     of_touched = f"entity IN (SELECT id FROM entities WHERE family {_IN})"
     values = _listed(touched)
     kept = [(member_from(row), row[-1]) for row in tables.execute(f"SELECT * FROM members WHERE {of_touched}", values)]
-    for table in ("spellings", "phrase_words"):
+    for table in ("spellings", "common_words"):
         tables.execute(f"DELETE FROM {table} WHERE {of_touched}", values)
     for table in ("entities", "blocks", "doubts"):
         tables.execute(f"DELETE FROM {table} WHERE family {_IN}", values)

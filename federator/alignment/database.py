@@ -22,7 +22,7 @@ from eragraph.shared.api.partition import Alias
 from eragraph.shared.errors import StoreError
 
 FILE = "alignment.sqlite"
-VERSION = 5
+VERSION = 6
 """Raise it with any change to the tables or to how names are joined: a file of another version is made again."""
 
 # No update takes this long, so a draft as old as this was left by a process that died.
@@ -51,8 +51,8 @@ CREATE TABLE spellings (
     key TEXT, entity TEXT, text TEXT, form TEXT, kind INTEGER, PRIMARY KEY (key, entity)
 ) WITHOUT ROWID;
 CREATE INDEX spellings_by_entity ON spellings (entity);
-CREATE TABLE phrase_words (word TEXT, entity TEXT, PRIMARY KEY (word, entity)) WITHOUT ROWID;
-CREATE INDEX phrase_words_by_entity ON phrase_words (entity);
+CREATE TABLE common_words (word TEXT, in_phrase INTEGER, entity TEXT, PRIMARY KEY (word, entity)) WITHOUT ROWID;
+CREATE INDEX common_words_by_entity ON common_words (entity);
 CREATE TABLE doubts (family TEXT, mentions INTEGER, doubt TEXT);
 """
 

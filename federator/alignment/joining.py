@@ -1,13 +1,19 @@
 """The evidence that joins two names: a document says so, they differ a little, or one is short for the other."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import combinations
+from itertools import combinations, pairwise, takewhile
 
 from eragraph.federator.alignment.members import (
+    LISTED_WORDS,
     ORGANIZATION,
     PERSON,
     PLACE,
+    PLACES,
     SAME_OPENING,
+    block_of,
+    contractions,
+    full_words,
     has_acronym,
     initials,
     is_distinctive,
@@ -17,10 +23,10 @@ from eragraph.federator.alignment.members import (
     only_corporate,
     only_descriptive,
     outline,
-    plain_words,
     respellings,
     shortenings,
     stem_of,
+    without_given_name,
 )
 from eragraph.federator.alignment.senses import Clusters, Sense
 from eragraph.shared.language import word_list
@@ -40,8 +46,9 @@ _SHORTEST_MISSPELT = 6
 _LONGEST_MISSPELT = 40
 # More names than this that resemble each other are a series, not spellings of one name.
 _MOST_ALIKE = 4
-_ABBREVIATION_LENGTHS = range(3, 7)
+_ABBREVIATION_LENGTHS = range(2, 7)
 _MOST_OUTLINED = 30
+_INITIALS = re.compile(r"\b[A-Z][A-Z\d]")
 _FEWEST_PERIODS = 3
 """Two subjects with one period each show no succession: either could have had documents beside the other."""
 _NEVER_RIVALS = "and never another subject in the same period"
@@ -58,7 +65,7 @@ def join_stated(clusters: Clusters) -> None:
     for sense in clusters.senses:
         for member in sorted(member for member in sense.members if member.aliases):
             for alias in member.aliases:
-                key = key_of(normal_form(alias.name))
+                key = block_of(alias.name)
                 if key != sense.key:
                     claims.setdefault(key, {}).setdefault(sense, (alias.kind, member.period))
     # One join can settle another claim, by showing that its two claimants are one.
@@ -110,30 +117,61 @@ def _begins(short: Sense, long: Sense) -> bool:
 
 
 def join_abbreviated(clusters: Clusters) -> None:
-    """Subjects from a list with little room: "Norvik Consol. Shpyds"."""
+    """Subjects that open with the same two words or more, however they are cut: "Norvik Consol. Shpyds"."""
     for senses in _alike(clusters, lambda sense: [outline(sense.form)] if sense.subject_in else []):
-        for short in senses if len(senses) <= _MOST_OUTLINED else ():
-            whole = clusters.distinct(long for long in senses if _abbreviates(short, long))
-            if len(whole) == 1 and _could_be_one(clusters, short, whole[0]):
-                clusters.join(short, whole[0], f"an abbreviation of the name, {_NEVER_RIVALS}")
+        pairs = combinations(senses if len(senses) <= _MOST_OUTLINED else (), 2)
+        alike = [(first, second) for first, second in pairs if _open_alike(clusters, first, second)]
+        for first, second in alike:
+            kin = dict.fromkeys(sense for pair in alike if first in pair or second in pair for sense in pair)
+            if _could_be_one(clusters, first, second) and not _has_rivals(clusters, list(kin)):
+                clusters.join(first, second, f"the same opening words, or an abbreviation of them, {_NEVER_RIVALS}")
 
 
-def _abbreviates(short: Sense, long: Sense) -> bool:
-    pairs = list(zip(plain_words(short.form), plain_words(long.form), strict=True))
-    differing = [(cut, whole) for cut, whole in pairs if cut != whole]
-    # A column that is too narrow cuts a long name anywhere, and leaves no full stop.
-    name = f"{short.name}." if len(pairs) > 2 else short.name
-    return 0 < len(differing) < len(pairs) and all(_is_cut(cut, whole, name) for cut, whole in differing)
+def _open_alike(clusters: Clusters, first: Sense, second: Sense) -> bool:
+    ours, theirs = full_words(first.form), full_words(second.form)
+    pairs = zip(ours, theirs, strict=False)
+    shared = list(takewhile(lambda p: p[0] == p[1] or _is_cut(*p, first) or _is_cut(p[1], p[0], second), pairs))
+    if len(shared) < 2 or all(one != other for one, other in shared):
+        return False
+    endings = ours[len(shared) :], theirs[len(shared) :]
+    if not any(endings):
+        return True
+    # A place tells one branch from another.
+    is_branch = any(word in PLACES or not is_ordinary(word) for word in endings[0][:1] + endings[1][:1])
+    return not (is_branch and all(endings)) and _could_succeed(clusters, first, second)
 
 
-def _is_cut(cut: str, whole: str, name: str) -> bool:
-    """A word's opening needs its full stop, since "North" is no abbreviation of "Northwest"."""
+def _is_cut(cut: str, whole: str, sense: Sense) -> bool:
+    """A word of the language needs its full stop, since "North" is no abbreviation of "Northwest"."""
     letters = iter(whole)
-    if len(cut) < _ABBREVIATION_LENGTHS.start or len(whole) < len(cut) + 2:
+    if cut[0] != whole[0] or len(whole) < len(cut) + 2 or cut in PLACES:
         return False
     if whole.startswith(cut):
-        return f"{cut}." in name.lower().replace("/", ".")
-    return len(cut) in _ABBREVIATION_LENGTHS and all(letter in letters for letter in cut)
+        # A column that is too narrow cuts a long name anywhere, and leaves no full stop.
+        is_marked = f"{cut}." in sense.name.lower().replace("/", ".") or sense.form.count(" ") > 1
+        return len(cut) > 2 and (is_marked or not is_ordinary(cut))
+    return len(cut) in _ABBREVIATION_LENGTHS and not is_ordinary(cut) and all(letter in letters for letter in cut)
+
+
+def _could_succeed(clusters: Clusters, first: Sense, second: Sense) -> bool:
+    """Sister companies share words too, so documents that name anybody must name some of the same."""
+    periods = clusters.subject_in(first) | clusters.subject_in(second)
+    is_borne_out = first.agrees(second) or not (first.named_neighbours and second.named_neighbours)
+    return len(periods) >= _FEWEST_PERIODS and is_borne_out
+
+
+def join_contracted(clusters: Clusters) -> None:
+    """Some of the words as initials: "Norvik CP" for "Norvik Cargo Planner", and "N365" for "Norvik 365"."""
+    longer: dict[str, list[Sense]] = {}
+    for sense in clusters.senses:
+        for form in () if sense.is_concept else contractions(sense.form):
+            longer.setdefault(key_of(form), []).append(sense)
+    for key, senses in longer.items():
+        for short in clusters.called(key):
+            # Unlike other names, these two may well stand in one sentence.
+            fitting = (long for long in senses if not (clusters.periods_as_rivals(short, long) or short.clashes(long)))
+            if _INITIALS.search(short.name) and len(whole := clusters.distinct(fitting)) == 1:
+                clusters.join(short, whole[0], "the only name whose words have these initials")
 
 
 def join_near(clusters: Clusters) -> None:
@@ -157,21 +195,26 @@ def _could_be_one(clusters: Clusters, first: Sense, second: Sense) -> bool:
 
 
 def join_successors(clusters: Clusters) -> None:
-    """The only two subjects that open with one rare word, where one ends before the other begins."""
+    """Subjects that open with one word, which no two of a period do, where each ends before the next begins."""
     for senses in _alike(clusters, lambda sense: [singular(sense.form.partition(" ")[0])] if sense.subject_in else []):
-        if len(pair := clusters.distinct(senses)) != 2 or not is_distinctive(singular(pair[0].form.partition(" ")[0])):
+        if len(senses) > _MOST_OUTLINED or _has_rivals(clusters, senses):
             continue
-        old, new = sorted(pair, key=lambda sense: min(clusters.subject_in(sense)))
-        before, after = clusters.subject_in(old), clusters.subject_in(new)
-        follows = max(before) < min(after) and len(before | after) >= _FEWEST_PERIODS
-        # One that takes in another name is a merger.
-        added = set(map(singular, new.form.split())) - set(map(singular, old.form.split()))
-        if follows and all(map(is_ordinary, added)) and _could_be_one(clusters, old, new):
-            # Sister companies share a word too, so documents that name anybody must name some of the same.
-            if old.agrees(new) or not (old.named_neighbours and new.named_neighbours):
-                clusters.join(old, new, "the only subjects that open with this word, and one follows the other")
-            else:
-                clusters.doubts.append((old, new))
+        # A name that begins others may be short for any of them, so it waits until they are one.
+        longer = clusters.distinct(sense for sense in senses if not any(_begins(sense, other) for other in senses))
+        for old, new in pairwise(sorted(longer, key=lambda sense: min(clusters.subject_in(sense)))):
+            follows = max(clusters.subject_in(old)) < min(clusters.subject_in(new))
+            if follows and _is_new_ending(old.form.split(), new.form.split()) and _could_be_one(clusters, old, new):
+                if _could_succeed(clusters, old, new):
+                    clusters.join(old, new, "the only subjects that open with this word, and one follows the other")
+                else:
+                    clusters.doubts.append((old, new))
+
+
+def _is_new_ending(old: Sequence[str], new: Sequence[str]) -> bool:
+    """One that takes in another name is a merger. After an everyday word, only the trade may differ."""
+    if is_distinctive(old[0]):
+        return all(map(is_ordinary, set(map(singular, new)) - set(map(singular, old))))
+    return old[0] not in PLACES | LISTED_WORDS and only_descriptive((*old[1:], *new[1:]))
 
 
 def _alike(clusters: Clusters, keys: Callable[[Sense], Iterable[str]]) -> list[list[Sense]]:
@@ -255,6 +298,8 @@ def _short_names(sense: Sense) -> list[tuple[str, tuple[str, ...]]]:
     words = tuple(sense.form.split())
     if sense.kind == PERSON and len(words) > 1:
         found.append((words[-1], words[:-1]))
+    elif sense.subject_in and (surname := without_given_name(sense.form)):
+        found.append((surname, words[:1]))
     if (sense.subject_in or has_acronym(sense.form, sense.kind)) and (letters := initials(sense.form)):
         found.append((letters, ()))
     return found
@@ -280,12 +325,16 @@ def _supported(short: Sense, long: Sense, rest: tuple[str, ...]) -> bool:
 
 
 def _join_name(clusters: Clusters, short: Sense, longer: Sequence[Longer]) -> None:
-    if short.kind == PLACE or not is_distinctive(short.form):
+    if not is_distinctive(short.form):
+        longer = [(sense, rest) for sense, rest in longer if sense.kind == PERSON and short.form not in LISTED_WORDS]
+    if short.kind == PLACE or short.form in PLACES:
         return
     if not short.name.isupper():
         longer = [(sense, rest) for sense, rest in longer if rest or sense.subject_in]
     if any(sense.subject_in for sense, _ in longer):
         longer = [(sense, rest) for sense, rest in longer if sense.subject_in or _is_organization(sense, rest)]
+    # "Norvik Hale Marine" is no rival to "Norvik Hale".
+    longer = [(sense, rest) for sense, rest in longer if not any(_begins(other, sense) for other, _ in longer)]
     candidates = clusters.distinct(sense for sense, _ in longer)
     if len(candidates) != 1:
         if len(candidates) <= _MOST_DOUBTS:
@@ -303,7 +352,7 @@ def _join_name(clusters: Clusters, short: Sense, longer: Sequence[Longer]) -> No
     elif not rest and len(short.key) > 3:
         clusters.join(short, long, "the only name with these initials")
     elif long.kind == PERSON or _is_organization(long, rest):
-        if short.agrees(long) or (long.kind == PERSON and _is_own_name(short, long)):
+        if short.agrees(long) or (_is_own_name if long.kind == PERSON else _was_introduced)(short, long):
             clusters.join(short, long, "the only longer form, and the contexts agree")
         else:
             clusters.doubts.append((short, long))
@@ -316,6 +365,11 @@ def _is_organization(sense: Sense, rest: tuple[str, ...]) -> bool:
 def _is_called(long: Sense, short: Sense) -> bool:
     used = any(normal_form(form) == short.form for member in long.members for form in member.forms)
     return used and (short.kind != PERSON or long.kind == PERSON)
+
+
+def _was_introduced(short: Sense, long: Sense) -> bool:
+    """Writers give a name in full before they shorten it. A division is named after its parent."""
+    return " " not in short.form and min(long.periods) < min(short.periods) and short.is_about_the_same(long)
 
 
 def _is_own_name(short: Sense, long: Sense) -> bool:

@@ -12,7 +12,6 @@ from eragraph.federator.alignment.members import (
     PLACES,
     STOP_WORDS,
     Kind,
-    is_ordinary,
     kind_of,
     only_descriptive,
 )
@@ -59,7 +58,7 @@ def read_links(text: str, lookup: Lookup) -> list[NameRun]:
         if other := _name_or_phrase(typed, match, lookup):
             sure.append(other)
     subjects = [reading for reading in sure if reading.claim == _Precedence.SUBJECT]
-    unsure = [reading for reading in unsure if _context_says_name(typed, reading, subjects)]
+    unsure = [reading for reading in unsure if _context_says_name(typed, reading, subjects, lookup)]
     return _without_overlap([*sure, *unsure])
 
 
@@ -99,7 +98,10 @@ def _is_part_of_another(typed: Typed, match: Match, lookup: Lookup) -> bool:
     if typed.has_capital(after):
         return trade or _is_name_word(typed, after, lookup)
     return (
-        trade and not typed.has_capital(match.first) and after == match.first + 1 and is_ordinary(typed.key(before + 1))
+        trade
+        and not typed.has_capital(match.first)
+        and after == match.first + 1
+        and lookup.is_ordinary(typed.key(before + 1))
     )
 
 
@@ -133,7 +135,7 @@ def _is_plainly_name(typed: Typed, match: Match, meanings: tuple[Meaning, ...], 
         return typed.has_capital(after - 1) or not (as_phrase or typed.key(first) in GENERAL_WORDS)
     if meaning.text.isupper() and meaning.kind == Kind.STATED:
         return typed.has_capital(first) and typed.words[first].text.isupper()
-    return typed.has_capital(first) and not (short and is_ordinary(typed.key(first)))
+    return typed.has_capital(first) and not (short and lookup.is_ordinary(typed.key(first)))
 
 
 def _is_marked(typed: Typed, first: int, after: int) -> bool:
@@ -155,7 +157,7 @@ def _is_common(typed: Typed, match: Match, lookup: Lookup) -> bool:
     return all(lookup.is_common(word.key) and word.key.isascii() for word in typed.words[match.first : match.after])
 
 
-def _context_says_name(typed: Typed, reading: NameRun, subjects: list[NameRun]) -> bool:
+def _context_says_name(typed: Typed, reading: NameRun, subjects: list[NameRun], lookup: Lookup) -> bool:
     """For a subject whose name is also an everyday word."""
     first, after, meaning = reading.first, reading.after, reading.meanings[0]
     before, several = typed.key(first - 1), after - first > 1
@@ -168,11 +170,12 @@ def _context_says_name(typed: Typed, reading: NameRun, subjects: list[NameRun]) 
     if typed.has_capital(first):
         return True
     if not (typed.opens_sentence(first) or before in _CUES or before in _LISTING):
-        return False
+        is_spoken = typed.key(first) in GENERAL_WORDS or lookup.is_in_phrase(typed.key(first))
+        return meaning.kind == Kind.NAME and not is_spoken and typed.key(first - 2) not in _DETERMINERS
     stands_alone = typed.key(after) in _ENDS_A_NAME and typed.key(after) not in ("of", "between")
     if not several and typed.key(first) in GENERAL_WORDS:
         return stands_alone and before in ("did", "does", "has", "will", "at", "compare")
-    return stands_alone or several or meaning.kind == Kind.NAME or not is_ordinary(typed.key(first))
+    return stands_alone or several or meaning.kind == Kind.NAME or not lookup.is_ordinary(typed.key(first))
 
 
 def _are_listed(typed: Typed, left: NameRun, right: NameRun) -> bool:

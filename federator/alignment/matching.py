@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from eragraph.federator.alignment.database import Database
-from eragraph.federator.alignment.members import CONCEPT, STOP_WORDS, is_ordinary
+from eragraph.federator.alignment.members import CONCEPT, LISTED_WORDS, STOP_WORDS
 from eragraph.shared.names import is_legal_suffix, name_words, singular
 from eragraph.shared.terms import UNSPACED
 
@@ -53,13 +53,23 @@ class Lookup:
             return tuple(map(Meaning._make, database.rows(_MEANINGS, (key,)))) if rows[0][0] == key else ()
 
         @lru_cache(maxsize=_CACHED)
-        def is_common(word: str) -> bool:
-            """Whether this is a word of the language, or one that the documents write in lower case."""
-            query = "SELECT 1 FROM phrase_words WHERE word IN (?, ?) LIMIT 1"
-            return is_ordinary(word) or bool(database.rows(query, (word, singular(word))))
+        def uses(word: str) -> frozenset[bool]:
+            query = "SELECT DISTINCT in_phrase FROM common_words WHERE word IN (?, ?)"
+            return frozenset(bool(in_phrase) for (in_phrase,) in database.rows(query, (word, singular(word))))
 
         self.probe = probe
-        self.is_common = is_common
+        self._uses = uses
+
+    def is_ordinary(self, word: str) -> bool:
+        """Whether this word of a name is also a word of the language."""
+        return word in LISTED_WORDS or singular(word) in LISTED_WORDS or False in self._uses(word)
+
+    def is_in_phrase(self, word: str) -> bool:
+        """Whether the documents write it in lower case."""
+        return True in self._uses(word)
+
+    def is_common(self, word: str) -> bool:
+        return self.is_ordinary(word) or self.is_in_phrase(word)
 
 
 class TypedWord(NamedTuple):
@@ -146,7 +156,7 @@ def matches(typed: Typed, lookup: Lookup) -> Iterator[Match]:
 def _without_ending(key: str, last: str, lookup: Lookup, exact: tuple[Meaning, ...]) -> tuple[Meaning, ...]:
     """A key phrase in the plural, or a subject's possessive without its apostrophe."""
     found = [meaning for meaning in lookup.probe(singular(key)) or () if meaning.type == CONCEPT]
-    if not exact and not is_ordinary(last):
+    if not exact and not lookup.is_ordinary(last):
         found += (meaning for meaning in lookup.probe(key[:-1]) or () if meaning.is_subject)
     known = {meaning.entity for meaning in exact}
     return tuple(meaning for meaning in found if meaning.entity not in known)

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from eragraph.shared.api.federator import Join
 from eragraph.shared.api.partition import Alias, EntityInfo
 from eragraph.shared.language import word_list
+from eragraph.shared.language.dictionary import given_names, lemmas
 from eragraph.shared.names import normal_form, singular
 from eragraph.shared.terms import is_unspaced
 
@@ -28,9 +29,12 @@ PLACES = frozenset(map(normal_form, word_list("places")))
 _ABBREVIATIONS = {entry.split()[0]: entry.split()[1] for entry in word_list("name_abbreviations", __file__)}
 _CORPORATE = frozenset(word_list("corporate_words", __file__))
 _DESCRIPTIVE = _CORPORATE.union(word_list("trade_words", __file__))
-_ORDINARY = GENERAL_WORDS.union(_DESCRIPTIVE, map(singular, _DESCRIPTIVE), word_list("ordinary_words", __file__))
+LISTED_WORDS = GENERAL_WORDS.union(_DESCRIPTIVE, map(singular, _DESCRIPTIVE))
+_LONGEST_CONTRACTED = 6
+_PLURAL_ACRONYM = re.compile(r"(?<=[A-Z]{2})s$")
 _JOINERS = frozenset(("and", "of", "the", "for"))
 _INVERTED = re.compile(r"^([^()]+?) ?\(([^()]+)\)")
+_TRAILING_INITIALS = re.compile(r"^([A-Z][a-z]+),? ([A-Z](?:[.&] ?[A-Z])+\b\.?)")
 _RUN_TOGETHER = re.compile(r"(?<=[a-z]{3})(?=[A-Z][a-z])")
 _LEADING_INITIALS = re.compile(r"^(?:[A-Z]\. ?){2,}(?=[A-Z][a-z]{3})")
 _UNSPACED_ENDING = re.compile(f"(?<=..)(?:{'|'.join(sorted(filter(is_unspaced, _DESCRIPTIVE)))})$")
@@ -51,7 +55,7 @@ _DESCRIPTION_LENGTH = 300
 
 
 def is_ordinary(word: str) -> bool:
-    return word in _ORDINARY or singular(word) in _ORDINARY
+    return word in LISTED_WORDS or bool(lemmas(word))
 
 
 def is_distinctive(form: str) -> bool:
@@ -102,9 +106,14 @@ def loose_key(form: str) -> str:
 
 @lru_cache(maxsize=1 << 12)
 def respellings(name: str) -> tuple[str, ...]:
-    """Other normal forms of a name from a list: of "Hale (J.M.) Corp", "HaleGroup" and "J. M. Hale"."""
+    """Other normal forms of a name from a list: of "Hale (J.M.) Corp", "Hale J&M", "HaleGroup" and "J. M. Hale"."""
     upright = _INVERTED.sub(r"\2 \1 ", name)
-    spellings = upright, _RUN_TOGETHER.sub(" ", upright), _LEADING_INITIALS.sub("", upright)
+    spellings = (
+        _TRAILING_INITIALS.sub(r"\2 \1", name),
+        upright,
+        _RUN_TOGETHER.sub(" ", upright),
+        _LEADING_INITIALS.sub("", upright),
+    )
     return tuple(dict.fromkeys(map(normal_form, spellings)))
 
 
@@ -112,10 +121,36 @@ def plain_words(form: str) -> list[str]:
     return [word for word in form.split() if word not in _JOINERS]
 
 
+def full_words(form: str) -> list[str]:
+    """Without minor words, and with the usual abbreviations written out."""
+    return [singular(_ABBREVIATIONS.get(word, word)) for word in plain_words(form)]
+
+
 def outline(form: str) -> str:
-    """What abbreviating a name's words leaves unchanged: its first letters, and the initials of its other words."""
-    first, *others = plain_words(form) or [form]
-    return " ".join([first[:3], *(word[0] for word in others), "."])
+    """What abbreviating a name or changing its end leaves as it is: its first letters, and its second initial."""
+    first, *others = full_words(form) or [form]
+    return " ".join([first[:3], *(word[0] for word in others[:1]), "."])
+
+
+@lru_cache(maxsize=1 << 16)
+def contractions(form: str) -> tuple[str, ...]:
+    """With initials for its first or last words: "nm hull" and "norvik mh", or "n 365" for "norvik 365"."""
+    words = form.split()
+    if len(words) == 2:
+        return (f"{words[0][0]} {words[1]}",) if words[1].isdigit() and len(words[1]) > 1 else ()
+    found = []
+    for at in range(1, len(words)) if form.isascii() and len(words) <= _LONGEST_CONTRACTED else ():
+        opening, ending = ("".join(word[0] for word in part) for part in (words[:at], words[at:]))
+        found += [f"{opening} {' '.join(words[at:])}"] if at > 1 else []
+        found += [f"{' '.join(words[:at])} {ending}"] if len(ending) > 1 else []
+    bare = " ".join(plain_words(form))
+    return (*found, *(contractions(bare) if bare != form else ()))
+
+
+def without_given_name(form: str) -> str:
+    """A firm that is called after its founder also goes by the surname. Empty for any other name."""
+    first, _, rest = form.partition(" ")
+    return rest if first in given_names() and not is_ordinary(first) and rest and is_distinctive(rest) else ""
 
 
 def stem_of(form: str) -> str:
@@ -171,7 +206,7 @@ def member_of(period: str, entity: EntityInfo) -> PeriodEntity:
         period,
         entity.id,
         entity.name,
-        normal_form(entity.name),
+        form_of(entity.name),
         entity.type,
         entity.mentions,
         entity.is_subject,
@@ -188,8 +223,13 @@ def key_of(form: str) -> str:
     return form.replace(" ", "")
 
 
+def form_of(name: str) -> str:
+    """Its normal form, in which "ROVs" is "ROV". Other names are not the same in the plural."""
+    return normal_form(_PLURAL_ACRONYM.sub("", name))
+
+
 def block_of(name: str) -> str:
-    return key_of(normal_form(name))
+    return key_of(form_of(name))
 
 
 def has_acronym(form: str, kind: str) -> bool:
@@ -230,10 +270,13 @@ def spellings_of(group: Group) -> list[Spelling]:
     return list(found.values())
 
 
-def phrase_words(group: Group) -> set[str]:
-    """Words that the documents write in lower case, and that therefore need not be names in a question."""
+def common_words(group: Group) -> dict[str, bool]:
+    """Its words that need not be names in a question, each with whether the documents write it in lower case."""
+    names = {member.form for member in group.members if not member.is_phrase}
+    names.update(normal_form(alias.name) for member in group.members for alias in member.aliases)
     phrases = {member.name for member in group.members if member.is_phrase}
-    return {word for phrase in phrases for word in phrase.split() if word.isascii() and word.islower()}
+    everyday = {word: False for name in names for word in name.split() if lemmas(word)}
+    return everyday | {word: True for phrase in phrases for word in phrase.split() if word.isascii() and word.islower()}
 
 
 def _candidates(group: Group) -> Iterator[tuple[Kind, str, str]]:
@@ -259,6 +302,7 @@ def _candidates(group: Group) -> Iterator[tuple[Kind, str, str]]:
     yield from ((Kind.INITIALS, letters.upper(), letters) for letters in map(initials, subjects) if letters)
     if group.type != CONCEPT and not subjects:
         form = normal_form(group.name)
-        short = form.rpartition(" ")[2] if kind_of(group.type) == PERSON else stem_of(form)
-        if short and is_distinctive(short):
+        is_person = kind_of(group.type) == PERSON
+        short = form.rpartition(" ")[2] if is_person else stem_of(form)
+        if short and (is_distinctive(short) or (is_person and short not in LISTED_WORDS and short not in PLACES)):
             yield Kind.SHORT, short, short

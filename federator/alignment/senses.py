@@ -75,10 +75,11 @@ class Sense:
         """Whether there is positive evidence, beyond the names, that the two are one."""
         if self.kind and other.kind and self.kind != other.kind:
             return False
-        if len(self.named_neighbours & other.named_neighbours) < 2:
-            return False
-        similarity = self.similarity(other)
-        return similarity is None or similarity >= _AGREEING
+        is_alike = self.similarity(other) is None or self.is_about_the_same(other)
+        return is_alike and len(self.named_neighbours & other.named_neighbours) >= 2
+
+    def is_about_the_same(self, other: "Sense") -> bool:
+        return (self.similarity(other) or 0.0) >= _AGREEING
 
     def clashes(self, other: "Sense") -> bool:
         """A kind is only a guess, so even different kinds do not clash where the contexts agree."""

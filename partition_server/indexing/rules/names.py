@@ -36,10 +36,10 @@ from eragraph.partition_server.indexing.rules.words import (
     is_given_name,
     is_people,
     is_place,
-    lemmas,
     word_class,
 )
 from eragraph.shared.language import ENGLISH
+from eragraph.shared.language.dictionary import lemmas
 from eragraph.shared.names import is_legal_suffix
 
 Words = Sequence[Word]

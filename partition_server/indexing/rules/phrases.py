@@ -21,10 +21,10 @@ from eragraph.partition_server.indexing.rules.words import (
     Word,
     function_words,
     is_general,
-    lemmas,
     word_class,
 )
 from eragraph.shared.language import ENGLISH, stem_in
+from eragraph.shared.language.dictionary import lemmas
 from eragraph.shared.names import singular
 from eragraph.shared.terms import is_unspaced
 

@@ -10,6 +10,7 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from eragraph.shared.language import ENGLISH, english_function_words, stop_words_of, word_list
+from eragraph.shared.language.dictionary import given_names, lemmas
 from eragraph.shared.terms import UNSPACED, is_unspaced
 
 GERMAN = "german"
@@ -152,14 +153,6 @@ def function_words(language: str) -> frozenset[str]:
 
 
 @lru_cache(maxsize=1 << 16)
-def lemmas(word: str) -> dict[str, str]:
-    """For each part of speech that an English word can be, its base form. Empty for names and for rare words."""
-    from lemminflect import getAllLemmas
-
-    return {part: forms[0] for part, forms in getAllLemmas(word).items()}
-
-
-@lru_cache(maxsize=1 << 16)
 def is_general(word: str) -> bool:
     """Whether a lower-case English word is no part of any topic."""
     if word in _GENERAL_WORDS or word in _GENERAL_VERBS:
@@ -190,7 +183,7 @@ def _general_verb(word: str) -> str:
 def is_given_name(word: str) -> bool:
     """Any word has been somebody's name, so an everyday one must be a common name too: "Mark", but not "Council"."""
     first = word.partition("-")[0]
-    return first in _GIVEN_NAME_WORDS or (first in _given_names() and not lemmas(first))
+    return first in _GIVEN_NAME_WORDS or (first in given_names() and not is_everyday(first))
 
 
 def could_be_surname(word: str) -> bool:
@@ -212,14 +205,6 @@ def is_people(word: str) -> bool:
     if not root or is_place(word) or is_given_name(word):
         return False
     return any(root[1] + ending in _places() for ending in ("", "a", "e", "ia", "y")) or word[:-1] in _languages()
-
-
-@cache
-def _given_names() -> frozenset[str]:
-    from nicknames import NickNamer
-
-    known = NickNamer()
-    return frozenset((*known.nickname_lookup, *known.canonical_lookup)) - FUNCTION_WORDS
 
 
 @cache

@@ -46,6 +46,14 @@ CREW = ("Ida Berg", "Seaspray")
         (entity("Harbour Safety Board", "organization", forms=["HSB"]), entity("HSB"), "shorten its name"),
         (entity("Halversen", topic=1, beside=CREW), entity("Halverson", topic=1, beside=CREW), "near names"),
         (entity("Norvik Marine", beside=CREW), entity("Norvik Shipping", beside=CREW), "near names"),
+        (entity("ROVs"), entity("ROV"), "number"),
+        (entity("Norvik Cargo Planner"), entity("Norvik CP", beside=["Norvik Cargo Planner"]), "initials"),
+        (entity("Norvik 360"), entity("N360"), "initials"),
+        (subject("Bank of New Velmark Dorn"), subject("BNV Dorn"), "initials"),
+        (subject("Dorn J&M"), subject("J&M Dorn"), "minor word"),
+        (subject("Edward Halvik & Co"), subject("Halvik"), "only longer form"),
+        (subject("Norvik Rp & Cnvs"), subject("Norvik Rope & Canvas"), "abbreviation"),
+        (entity("Norvik Dorn", "organization", topic=1), entity("Norvik", topic=1), "contexts agree"),
         (entity("Ida Berg", "person", topic=1), entity("IDA BERG", "geo", topic=1), "case"),
     ],
     ids=lambda value: value.name if isinstance(value, EntityInfo) else "",
@@ -66,6 +74,10 @@ def test_joined_with_a_reason(first: EntityInfo, second: EntityInfo, reason: str
         (entity("Harbour Safety Board", "organization"), entity("HSB")),
         (entity("Port Of Rest Tours Agency"), entity("Prta")),
         (entity("Ida", "person", beside=["Norvik"]), entity("Ida Berg", "person", beside=["Norvik"])),
+        (entity("Norvik", topic=1), entity("Norvik Dorn", "organization", topic=1)),
+        (entity("Exhibit 5"), entity("E5")),
+        (entity("Norvik 360", topic=1), entity("N360", topic=2)),
+        (subject("Edward Halvik"), subject("Thomas Halvik")),
         (entity("Window"), entity("Windows")),
         (subject("Norvik"), entity("Norvik Seaspray")),
         (subject("Norvik"), entity("Norvik International")),
@@ -112,6 +124,23 @@ def test_a_subject_that_takes_over_from_its_only_namesake(order: str, beside: tu
     names = {"o": "Norvik Canning", "n": "Norvik Brands"}
     periods = ([replace(subject(names[letter]), neighbours=beside)] for letter in order)
     assert len(aligned(*periods).entities()) == count
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "count"),
+    [
+        ("Mid-Velmark Apartments", "Mid-Velmark Apartment Communities", 1),
+        ("Dorn Automotive", "Dorn Auto Parts", 1),
+        ("Norvik Savings Bank of Sweden", "Norvik Savings Bank of Norway", 2),
+    ],
+)
+def test_a_subject_that_keeps_its_opening_words(old: str, new: str, count: int) -> None:
+    assert len(aligned([subject(old)], [subject(new)], [subject(old)]).entities()) == count
+
+
+def test_a_short_name_joins_once_its_longer_forms_are_known_to_be_one() -> None:
+    names = ["Norvik Canning", "Norvik Canning", "Norvik", "Norvik Brands"]
+    assert len(aligned(*([subject(name)] for name in names)).entities()) == 1
 
 
 def test_longer_forms_that_are_one_count_as_one_candidate() -> None:
