@@ -81,7 +81,9 @@ async def _series(correction: Correction | None, folder: Path, membership: Membe
         DocumentSeries(
             series.title,
             tuple(
-                DocumentVersion(edition.id, edition.title, fan.roster.date_label(edition.date), edition.source)
+                DocumentVersion(
+                    edition.id, edition.title, fan.roster.date_of(edition.date), edition.source, edition.version or None
+                )
                 for edition in (version.edition for version in series.versions)
             ),
         )

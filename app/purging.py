@@ -52,6 +52,6 @@ def _documents(store: Store, ids: Collection[str]) -> dict[str, IndexedDocument]
             if wanted - found.keys() and wanted.intersection(current_ids(store, label)):
                 for d in (d for d in current_documents(store, label) if d.id in wanted):
                     stated = d.stated_date.isoformat() if d.stated_date else None
-                    dates = calendar.label(d.date), d.date_origin, stated
+                    dates = None if d.date.is_undated else calendar.label(d.date), d.date_origin, stated
                     found[d.id] = IndexedDocument(d.id, label, d.title, d.subject, *dates, d.source, d.metadata, d.text)
     return found

@@ -91,12 +91,13 @@ def _indexed(document: DocumentInfo, period: str, roster: Roster) -> IndexedDocu
         period=period,
         title=document.title,
         subject=document.subject,
-        date=roster.date_label(document.date),
+        date=roster.date_of(document.date),
         date_origin=document.date_origin,
         stated_date=document.stated_date.isoformat() if document.stated_date else None,
         source=document.source,
         metadata=document.metadata,
         text=document.text,
+        version=document.version or None,
     )
 
 

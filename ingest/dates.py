@@ -3,16 +3,16 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 
 from eragraph.ingest.options import DAY_FIRST, MONTH_FIRST
 from eragraph.shared.language import patterns, word_groups
-from eragraph.shared.periods import Calendar, DateRange
+from eragraph.shared.periods import DAY, Calendar, DateRange
 
 _WORDS = word_groups("document_dates", __file__)
 DATE_WORDS = patterns("document_dates", __file__)
-_MONTHS = {name: month for month in range(1, 13) for name in _WORDS[str(month)]}
+_MONTHS = {name: int(month) for month, names in word_groups("months").items() for name in names}
 _ORDINALS = {word: n for words in (_WORDS["ordinals"], "一二三四") for n, word in enumerate(words, 1)}
 _ORDINALS |= {"上": 1, "下": 2}
 _PARTS = {
@@ -26,6 +26,9 @@ _PARTS = {
     "S": r"[ _.,/'’-]{0,3}",
     "T": r"(?: \d\d:\d\d:\d\d(?: [a-z]{3,4}| [+-]\d{4})?)?",
     "A": r"(?<![a-z\d])",
+    # The numbers in "2021_10K", "2021-01-of-12" and "part 03-2021" are not months.
+    "E": r"(?!\d|[ _-]?[kqf](?![a-z\d])|[ _-]of[ _-]\d)",
+    "P": "".join(f"(?<!\\b{word}[ _.-])" for word in word_groups("version_words")["sections"]),
 }
 # Where two spellings overlap, the earlier in this list wins.
 _SPELLINGS = (
@@ -57,10 +60,10 @@ _SPELLINGS = (
     r"<N><S>(?:of |de )?<Y>",
     r"<Y><S><N>",
     r"<Y> ?[年년] ?<M> ?[月월]",
-    r"<Y>[-/._](?P<month>0[1-9]|1[0-2])(?!\d)",
-    r"<A>(?P<month>0[1-9]|1[0-2])[-/._]<Y>",
+    r"<Y>[-/._](?P<month>0[1-9]|1[0-2])<E>",
+    r"<A><P>(?P<month>0[1-9]|1[0-2])[-/._]<Y>",
     r"<F><y>",
-    r"<A>(?P<year>(?:19|20)\d\d)(?![a-z\d])",
+    r"<A>(?P<year>(?:19|20)\d\d)(?![a-z\d]|-(?!(?:19|20)\d\d\b)\d{3})",
 )
 # Spellings that would be something else in running text, but not in a cell that is known to hold a date.
 _CELL_SPELLINGS = (
@@ -88,7 +91,7 @@ _SPLIT_YEAR, _LONE_PART = _compiled(
         r"<F>(\d{4}|\d\d)[-/](\d{4}|\d\d)(?!\d)",
         # Only English months in full, and not "may": the others are too often something else.
         rf"<A>(?:q(?P<quarter>[1-4])|<O>|(?P<month>"
-        rf"{'|'.join(_WORDS[str(n)][0] for n in range(1, 13) if n != 5)}))(?![a-z\d])",
+        rf"{'|'.join(names[0] for names in word_groups('months').values() if names[0] != 'may')}))(?![a-z\d])",
     )
 )
 
@@ -103,6 +106,10 @@ class DateMatch:
     """The order that this date proves: 25/03/2024 is day-first."""
     year: int | None = None
     """Given if it is a year and no more."""
+
+    @property
+    def is_day(self) -> bool:
+        return bool(self.readings) and self.readings[0].end - self.readings[0].start == DAY
 
 
 def find_dates(text: str, calendar: Calendar, order: str | None = None) -> list[DateMatch]:
@@ -146,6 +153,13 @@ def read_cell(cell: str, calendar: Calendar, order: str | None = None) -> DateMa
     # "2024-13" and "31 Foo 2024" hold a year, but reading them as one would hide a mistake.
     only_year = re.fullmatch(r"\d{4}", plain[first.start : first.end])
     return None if only_year and not re.fullmatch(r"\d{4} ?(?:年度?|년)", plain) else first
+
+
+def find_short_date(text: str, calendar: Calendar, order: str | None = None) -> list[DateMatch]:
+    """A date such as 11/27/23, which only its place tells from a score or a part's number."""
+    short = re.search(r"(?<![\w./-])\d\d?(?:/\d\d?/|(?<=\d\d)[.-]\d\d[.-])\d\d(?![\w/-]|\.\d)", text)
+    cell = short and read_cell(short[0], calendar, order)
+    return [replace(cell, start=short.start(), end=short.end())] if short and cell else []
 
 
 def _ending_year(found: re.Match[str]) -> str:

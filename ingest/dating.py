@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from itertools import pairwise
 
-from eragraph.ingest.dates import DATE_WORDS, DateMatch, find_dates, find_part
+from eragraph.ingest.dates import DATE_WORDS, DateMatch, find_dates, find_part, find_short_date
+from eragraph.ingest.subjects import names_a_kind
 from eragraph.ingest.text import clean
-from eragraph.shared.periods import DAY, Calendar, DateRange
+from eragraph.shared.errors import InputError
+from eragraph.shared.periods import DAY, NO_DATE, Calendar, DateRange
 from eragraph.shared.terms import count_words
 
 _OPENING_CHARACTERS = 3000
@@ -16,7 +18,6 @@ _HEADING_LINES = 12
 """A date on a later line counts only after a cue such as "period ended"."""
 _HEADING_WORDS = 16
 _WRAPPED_CHARACTERS = 60
-_DATELINE_CHARACTERS = 60
 _CUES, _OTHERS, _OWN, _SERIALS, _FILLERS = (DATE_WORDS[key] for key in ("cues", "other", "own", "serial", "fillers"))
 _CUE = re.compile(rf"(?<![a-z])(?:{_CUES})[\s:：*_|]*(?:[a-z]+day,? )?$", re.IGNORECASE)
 _OTHER = re.compile(
@@ -26,15 +27,17 @@ _OTHER = re.compile(
 _LABELLED = re.compile(r"[^\d:：]{2,30}[:：]")
 _NAMES_A_DATE = re.compile(r"(?:[:：]|\bdate)$", re.IGNORECASE)
 _OWN_LABEL = re.compile(rf"^\W*date\W*$|\b(?:{_OWN})\b|(?:{_CUES})(?<!\bdate)(?: on)?\W*$", re.IGNORECASE)
+_DATELINE = re.compile(r"(?!.*\b[a-z]{2,} $|(?:On|In|By) $).{0,60}")
+"""What stands before the date is a place or an agency, and not the start of a sentence."""
 _AFTER_DATELINE = re.compile(r"\s*(?:[—–]|--?\s|/\w+/|\([A-Z][\w ]+\))")
 _REMARK = re.compile(r"(?:(?:\w+ |v)\d[\d.]*,? )?[a-z]+ed (?:on|by|at) ", re.IGNORECASE)
 """What was done to the document itself, with no other subject: "Adopted on …", "Version 2 approved by …"."""
+_VERB = re.compile(r"\b(?:was|were|is|are|has|have|had|will|we|I)\b")
+_ENDED = re.compile(r"\b(?:year|quarter|period|months|weeks)\W{1,4}ended\s+(?:on\s)?(?=((?s:.){8,30}))", re.IGNORECASE)
+_CITES = re.compile(r"\w (?:Form|[Rr]eport|filed)\b[^.\n]{0,40} for [^.\n]{0,20}$")
+"""Words before the end of another report's year: "our Form 10-K for the year ended …"."""
+_TITLE_CHARACTERS, _COVER_CHARACTERS, _REPORT_OPENING = 300, 1500, 30_000
 _SENTENCE_END = re.compile(r"(?<!\bInc)(?<!\bLtd)(?<!\bCorp)(?<!\.[A-Za-z])[.!?。！？][\"”’)]?$")
-PERIOD_FLAG = "--period"
-UNDATED = "no date was found"
-_DATE_IT = (
-    "Put a date in the name (report-2024-Q1.pdf), or pass --date-column C, --period P, --file-time or --skip-undated."
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,6 +67,12 @@ def name_clues(stem: str, folders: Sequence[str], calendar: Calendar, order: str
         yield Clue("folder name", written, found.readings)
 
 
+def order_of_names(names: Iterable[str], calendar: Calendar) -> str | None:
+    """One file named 25-03-2024 settles how to read the 03-04-2024 beside it."""
+    orders = {found.order for name in names for found in find_dates(name, calendar) if found.order}
+    return orders.pop() if len(orders) == 1 else None
+
+
 def heading_clues(title: str, text: str, calendar: Calendar, order: str | None) -> Iterator[Clue]:
     """A label in the title or first line, then the day that the document states, then any date in a heading line."""
     lines = _opening(text)
@@ -71,7 +80,7 @@ def heading_clues(title: str, text: str, calendar: Calendar, order: str | None) 
     labels = [
         clue
         for line in (title, *heading[:1])
-        for clue in text_clues("heading", line, calendar, order)
+        for clue in _line_clues(line, calendar, order)
         # A day after a label, as in "Order date: …", has its turn among the stated ones.
         if not (_LABELLED.match(line) and line != title and clue.readings[0].end - clue.readings[0].start == DAY)
     ]
@@ -82,8 +91,29 @@ def heading_clues(title: str, text: str, calendar: Calendar, order: str | None) 
         serials = []
     yield from (clue for clue in labels if clue not in serials)
     yield from (*stated, *serials)
-    for line in heading:
-        yield from text_clues("heading", line, calendar, order)
+    yield from (clue for line in heading for clue in _line_clues(line, calendar, order))
+
+
+def _line_clues(line: str, calendar: Calendar, order: str | None) -> Iterator[Clue]:
+    """A year dates "Annual review 2022", but not "The flood of 1953". A date in a sentence is only spoken of."""
+    for clue in text_clues("heading", line, calendar, order):
+        before = line.partition(clue.written)[0]
+        is_label = calendar.fits(clue.readings[0]) or names_a_kind(line) or line == clue.written
+        if is_label and not _VERB.search(before):
+            yield clue
+
+
+def report_end(text: str, calendar: Calendar, order: str | None) -> date | None:
+    """The last day that a report covers: the one on its cover, or else the latest, as it compares earlier times."""
+    days = []
+    for ended in _ENDED.finditer(text, 0, _REPORT_OPENING):
+        found = next(iter(find_dates(" ".join(ended[1].split()), calendar, order)), None)
+        is_cited = ended.start() > _TITLE_CHARACTERS and _CITES.search(text[ended.start() - 80 : ended.start()])
+        if found and found.is_day and not found.start and len(found.readings) == 1 and not is_cited:
+            days.append(found.readings[0].start)
+            if ended.start() < _COVER_CHARACTERS:
+                break
+    return max(days, default=None)
 
 
 def is_other_date(before: str) -> bool:
@@ -137,21 +167,19 @@ def _stated(lines: Sequence[str], calendar: Calendar, order: str | None) -> Iter
         line = whole[:200]
         if not re.search(r"\d\d", line):
             continue
-        for found in find_dates(line, calendar, order):
-            if not found.readings or found.readings[0].end - found.readings[0].start != DAY:
+        short = [found for found in find_short_date(line, calendar, order) if _CUE.search(line[: found.start])]
+        for found in short or find_dates(line, calendar, order):
+            before = line[: found.start]
+            if not found.is_day or is_other_date(before):
                 continue
-            if is_other_date(line[: found.start]):
-                continue
-            cue = _is_short(whole) and _CUE.search(line[: found.start])
+            cue = _is_short(whole) and _CUE.search(before)
             # "Effective 1 March 2024." dates a document; "The old rule was issued on 1 March 2019." does not.
             cued = cue and (not _SENTENCE_END.search(whole) or cue.start() == 0 or line.lower().startswith("for "))
-            dateline = (
-                n <= heading + 1 and found.start < _DATELINE_CHARACTERS and _AFTER_DATELINE.match(line, found.end)
-            )
+            dateline = n <= heading + 1 and _DATELINE.fullmatch(before) and _AFTER_DATELINE.match(line, found.end)
             remark = n == heading > 0 and _is_short(whole) and _REMARK.match(line) and line[found.end :] == "."
-            if not (n < heading or cued or dateline or remark):
+            if not ((n < heading and not _VERB.search(before)) or cued or dateline or remark):
                 continue
-            label = re.split(r"\d|[;|\t]|  ", line[: found.start].rstrip(" \t;|"))[-1].strip()
+            label = re.split(r"\d|[;|\t]|  ", before.rstrip(" \t;|"))[-1].strip()
             if (remark and not cued) or (_NAMES_A_DATE.search(label) and not _OWN_LABEL.search(label)):
                 later.append((line, found))
             else:
@@ -161,60 +189,43 @@ def _stated(lines: Sequence[str], calendar: Calendar, order: str | None) -> Iter
 
 @dataclass(frozen=True, slots=True)
 class Dated:
-    span: DateRange
-    origin: str
+    span: DateRange = NO_DATE
+    origin: str = ""
     overruled: bool = False
     """The document gives a date of its own, outside the period that the user named."""
+    doubt: str = ""
+    """What the user should be told of it."""
+    stated: date | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class DateProblem:
-    cause: str
-    remedy: str
-    skippable: bool = False
+def choose_date(clues: Iterable[Clue], calendar: Calendar, period: DateRange | None) -> Dated:
+    """The first clue that fits in one period, or else the first of any length. A period that the user named wins.
 
-
-def choose_date(clues: Iterable[Clue], calendar: Calendar, period: DateRange | None) -> Dated | DateProblem:
-    """The first clue that fits in one of the store's periods; but a period that the user named overrules it."""
-    own = _own_date(clues, calendar)
-    if period is None or (isinstance(own, Dated) and period.covers(own.span)):
+    Raises `InputError` if a name or a column could give either of two days.
+    """
+    own = _own_date(clues, calendar, may_refuse=period is None)
+    if period is None or period.covers(own.span):
         return own
-    if calendar.place(period):
-        return Dated(period, PERIOD_FLAG, isinstance(own, Dated) and not period.overlaps(own.span))
-    return DateProblem(
-        f"it has no date within {calendar.label(period)}, which is longer than a {calendar.by}",
-        f"Pass a --period of one {calendar.by}, or start a store with a longer --by.",
-    )
+    return Dated(period, "--period", not (own.span.is_undated or period.overlaps(own.span)))
 
 
-def _own_date(clues: Iterable[Clue], calendar: Calendar) -> Dated | DateProblem:
-    too_long: Clue | None = None
+def _own_date(clues: Iterable[Clue], calendar: Calendar, may_refuse: bool) -> Dated:
+    coarse, bound = Dated(), DateRange()
     for clue in clues:
-        if not clue.readings:
-            cause = f'"{clue.written[:60]}" ({clue.origin}) is not a date'
-            return DateProblem(
-                cause, "Write it as 2024-03-15 or 2024-Q1, or pass --date-column C or --skip-undated.", True
-            )
-        if too_long and too_long.binding and not any(map(too_long.readings[0].covers, clue.readings)):
+        if clue.readings and not any(map(bound.covers, clue.readings)):
             continue
+        if not clue.readings:
+            return Dated(doubt=f'"{clue.written[:60]}" ({clue.origin}) is not a date. Write it as 2024-03-15.')
         if len(clue.readings) > 1:
             days = " or ".join(f"{span.start.day} {span.start:%B}" for span in clue.readings)
-            return DateProblem(
-                f'the date "{clue.written}" could be {days}', "Pass --date-order day-first or month-first."
-            )
-        if calendar.place(clue.readings[0]):
-            return Dated(clue.readings[0], clue.origin)
-        too_long = too_long or clue
-    if too_long is None:
-        return DateProblem(UNDATED, _DATE_IT, True)
-    span = too_long.readings[0]
-    by = next(by for days, by in ((7, "week"), (31, "month"), (92, "quarter"), (366, "year")) if _days(span) <= days)
-    return DateProblem(
-        f'its date "{too_long.written}" ({too_long.origin}) is longer than a {calendar.by}',
-        f"Start a store with --by {by}, or pass --period P or --skip-undated.",
-        True,
-    )
-
-
-def _days(span: DateRange) -> int:
-    return (span.end - span.start) // DAY
+            doubt = f'the date "{clue.written}" could be {days}. Pass --date-order day-first or month-first.'
+            if may_refuse and (clue.binding or clue.origin != "heading"):
+                raise InputError(doubt)
+            return replace(coarse, doubt=doubt)
+        if calendar.fits(span := clue.readings[0]):
+            return Dated(span, clue.origin)
+        bound = span if clue.binding else bound
+        # "Vision 2050" was not written then.
+        if (coarse.span.is_undated or coarse.span.covers(span)) and (clue.binding or span.start <= date.today()):
+            coarse = Dated(span, clue.origin)
+    return coarse

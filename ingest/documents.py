@@ -1,32 +1,44 @@
 """Drafts to documents: each gets its date, subject, id and series."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
 from eragraph.ingest.content import Body, outside
-from eragraph.ingest.dates import read_cell
-from eragraph.ingest.dating import Clue, DateProblem, choose_date, heading_clues, name_clues, stated_date, text_clues
+from eragraph.ingest.dates import DATE_WORDS, read_cell
+from eragraph.ingest.dating import (
+    Clue,
+    Dated,
+    choose_date,
+    heading_clues,
+    name_clues,
+    report_end,
+    stated_date,
+    text_clues,
+)
 from eragraph.ingest.drafts import Draft
 from eragraph.ingest.options import ReadOptions
 from eragraph.ingest.parts import DatedPart, split_parts
 from eragraph.ingest.sources import Omission, Source
 from eragraph.ingest.subjects import infer_subject
-from eragraph.shared.documents import Document, short_hash
+from eragraph.shared.documents import REPORT_NAME, Document, short_hash
 from eragraph.shared.errors import InputError
 from eragraph.shared.names import normal_form
 from eragraph.shared.periods import DAY, Calendar, DateRange
+from eragraph.shared.versions import VERSION_WORDS, version_in
 
 _PROBLEMS_SHOWN = 10
-_PARTS_SHOWN = 5
 _QUARTER = 92 * DAY
 # Base64 or hexadecimal, in one line or many, quoted or not.
 _DATA = re.compile(
     r"(?<![A-Za-z\d+/=_-])(?:[A-Za-z\d+/=_-]{24,}+[\s>]{0,10}+)++(?:(?=[A-Za-z]*[\d+/=])[A-Za-z\d+/=]{8,}+)?"
 )
 _LEAST_DATA = 500
+_BLANK = re.compile(DATE_WORDS["blanks"], re.IGNORECASE)
+_VERSION_LINE = re.compile(rf"^\W*(?:{VERSION_WORDS['labels']})\W{{1,3}}v?\d.{{0,60}}$", re.IGNORECASE | re.MULTILINE)
+_COVER_CHARACTERS = 600
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,14 +51,14 @@ class File:
 
 
 class Documenter:
-    """Gathers the documents of one reading, and every problem with their dates, so that one error can name them all."""
+    """Gathers the documents of one reading, and what is to be said about them."""
 
     def __init__(self, calendar: Calendar, options: ReadOptions) -> None:
         self._calendar, self._options = calendar, options
         self._period = calendar.parse(options.period).span if options.period else None
         self._ids = _Ids()
         self._documents: list[Document] = []
-        self._problems: dict[str, list[str]] = defaultdict(list)
+        self._undated: list[str] = []
         self._overruled: Counter[str] = Counter()
         self._repeated: list[str] = []
         self._notes: list[str] = []
@@ -56,36 +68,35 @@ class Documenter:
         if not drafts:
             self.skipped.append(Omission(file.source.name, "empty"))
         named = tuple(name_clues(file.stem, file.source.folders, self._calendar, self._options.date_order))
-        for draft in (part for whole in drafts for part in self._parts(file, _without_data(whole), named)):
+        if _BLANK.search(file.stem):
+            named = tuple(clue for clue in named if self._calendar.fits(clue.readings[0]))
+        parts = [part for whole in drafts for part in self._parts(file, _without_data(whole), named)]
+        # All are dated first, so that a file with a date in doubt gives nothing.
+        for draft, dated in [(part, self._date(file, part, named)) for part in parts]:
             where = f"{file.source.name}, {draft.place}" if draft.place else file.source.name
             self._notes += [f"{where}: {warning}" for warning in draft.body.warnings]
             if not draft.body.text.strip():
                 self.skipped.append(Omission(where, draft.omitted or "empty"))
-            elif (problem := self._add(file, draft, named)) is None:
-                continue
-            elif problem.skippable and (self._options.skip_undated or draft.optional):
-                self.skipped.append(Omission(where, problem.cause))
-            elif file.source.is_incidental:
-                self.note(where, f"it is left out, as {problem.cause}. {problem.remedy}")
+            elif dated.span.is_undated and self._options.skip_undated:
+                self.skipped.append(Omission(where, dated.doubt or "no date was found"))
             else:
-                self._problems[problem.remedy].append(f"{where}: {problem.cause}.")
+                self._add(file, draft, dated, where)
 
     def note(self, where: str, warning: str) -> None:
         self._notes.append(f"{where}: {warning}")
 
     def finish(self) -> tuple[Document, ...]:
-        lines = []
-        for remedy, causes in self._problems.items():
-            more = len(causes) - _PROBLEMS_SHOWN
-            lines += [*causes[:_PROBLEMS_SHOWN], *([f"And {more:,} more like these."] if more > 0 else []), remedy]
-        if lines:
-            raise InputError("\n".join(lines))
         return tuple(self._documents)
 
     def warnings(self) -> Iterator[str]:
         yield from self._notes[:_PROBLEMS_SHOWN]
         if len(self._notes) > _PROBLEMS_SHOWN:
             yield f"{len(self._notes) - _PROBLEMS_SHOWN:,} more warnings about single files are not shown."
+        if self._undated:
+            yield (
+                f"No date was found for {len(self._undated):,} of the documents, first {self._undated[0]}. They are "
+                'kept in the period "undated". To date a file, put a date in its name, or pass --period.'
+            )
         if self._overruled:
             yield (
                 f"--period {self._options.period} overruled the date of {self._overruled.total():,} of the documents, "
@@ -100,7 +111,7 @@ class Documenter:
         spans = [*(clue.readings[0] for clue in named), *filter(None, [self._period])]
         parts: list[DatedPart] = []
         is_one = self._options.no_split or draft.place or draft.given_id or body.is_message
-        if not (is_one or any(map(calendar.place, spans))):
+        if not (is_one or any(map(calendar.fits, spans))):
             year = spans[0].start.year if spans else None
             parts = split_parts(body, calendar, self._options.date_order, draft.clues, year)
         if not parts:
@@ -111,33 +122,21 @@ class Documenter:
         name = file.stem if not name or any(part.heading in name for part in parts) else name
         # Only the name and title, since a subject that changed with each new entry would rebuild every period.
         subject = draft.subject or infer_subject(name, name, (file.stem,))
-        if undated := [f'"{part.heading[:60]}"' for part in parts if part.clue is None]:
-            more = f" and {len(undated) - _PARTS_SHOWN:,} more" if len(undated) > _PARTS_SHOWN else ""
-            self.note(file.source.name, f"left out for want of a date: {', '.join(undated[:_PARTS_SHOWN])}{more}.")
         for part in parts:
-            if part.clue is None:
-                continue
-            place = f'"{part.heading[:60]}"'
-            titled = replace(part.body, label=f"{name}: {part.heading}")
-            yield replace(draft, body=titled, place=place, clues=(part.clue,), subject=subject, part=part.heading)
+            titled, place = replace(part.body, label=f"{name}: {part.heading}"), f'"{part.heading[:60]}"'
+            yield Draft(
+                titled, place, part.clues, True, subject, "", draft.metadata, part=part.heading, version=part.version
+            )
 
-    def _add(self, file: File, draft: Draft, named: tuple[Clue, ...]) -> DateProblem | None:
-        body, source = draft.body, file.source
-        # A day in its column or front matter is what it states for itself; a day in its text is then another's.
-        has_day = any(span.end - span.start == DAY for clue in draft.clues for span in clue.readings)
-        asked = not draft.part and (self._options.stated_dates or not has_day)
-        stated = stated_date(body.text, self._calendar, self._options.date_order) if asked else None
-        dated = choose_date(self._clues(file, draft, named, stated), self._calendar, self._period)
-        if isinstance(dated, DateProblem):
-            return dated
+    def _add(self, file: File, draft: Draft, dated: Dated, where: str) -> None:
+        body, source, version = draft.body, file.source, _version(file, draft)
+        if dated.doubt:
+            self.note(where, dated.doubt)
+        if dated.span.is_undated and not version:
+            self._undated.append(where)
         if dated.overruled:
             self._overruled[source.name] += 1
-        elif stated and dated.origin == "file name" and _disagree(dated.span, stated):
-            self._notes.append(
-                f"{source.name}: its name dates it {self._calendar.label(dated.span)}, and its text {stated}. "
-                "The name was used; rename it, or pass --stated-dates."
-            )
-        names = () if draft.place else (file.stem, *source.folders[-1:])
+        names = () if draft.place or version else (file.stem, *source.folders[-1:])
         subject = draft.subject or ("" if draft.part else infer_subject(body.title or body.label, body.text, names))
         identity = identity_of(source.location, draft.given_id)
         is_whole = bool(draft.given_id) or not draft.place
@@ -158,31 +157,70 @@ class Documenter:
                 body.text,
                 dated.span,
                 dated.origin,
-                stated,
+                dated.stated,
                 subject,
                 series_of(identity, is_whole, body.title, subject),
                 draft.metadata,
                 body.blocks,
                 source.location,
+                version,
             )
         )
-        return None
 
-    def _clues(self, file: File, draft: Draft, named: tuple[Clue, ...], stated: date | None) -> Iterator[Clue]:
+    def _date(self, file: File, draft: Draft, named: tuple[Clue, ...]) -> Dated:
+        body, calendar, order = draft.body, self._calendar, self._options.date_order
+        # A day in its column or front matter is what it states for itself; a day in its text is then another's.
+        has_day = any(span.end - span.start == DAY for clue in draft.clues for span in clue.readings)
+        asked = not draft.part and (self._options.stated_dates or not has_day)
+        is_report = asked and REPORT_NAME.search(f"{file.stem} {body.title or body.label}")
+        ended = report_end(body.text, calendar, order) if is_report else None
+        stated = ended or (stated_date(body.text, calendar, order) if asked else None)
+        try:
+            dated = choose_date(self._clues(file, draft, named, stated, ended), calendar, self._period)
+        except InputError as error:
+            raise InputError(f"{draft.place}: {error}".removeprefix(": ")) from error
+        if dated.span.is_undated and file.modified and self._options.file_time:
+            dated = Dated(calendar.day(file.modified).span, "file time")
+        elif stated and not is_report and dated.origin == "file name" and _disagree(dated.span, stated):
+            both = f"its name dates it {calendar.label(dated.span)}, and its text {stated}"
+            dated = replace(dated, doubt=f"{both}. The name was used; rename it, or pass --stated-dates.")
+        return replace(dated, stated=stated)
+
+    def _clues(
+        self, file: File, draft: Draft, named: tuple[Clue, ...], stated: date | None, ended: date | None
+    ) -> Iterator[Clue]:
         calendar, order = self._calendar, self._options.date_order
         if stated and self._options.stated_dates:
             yield Clue("stated date", str(stated), (calendar.day(stated).span,))
         yield from draft.clues
         if draft.clues or not draft.needs_own_date:
+            end = [Clue("heading", str(ended), (calendar.day(ended).span,))] if ended else []
             yield from text_clues("sheet name", draft.sheet, calendar, order)
-            yield from named
+            for clue in named:
+                # "Annual report 2022" belongs to that year though it came out, or its year ended, early in the next.
+                holds = clue.origin == "file name" and not (ended and ended < clue.readings[0].start)
+                yield replace(clue, binding=holds and bool(REPORT_NAME.search(file.stem)))
+            yield from end if named else ()
             yield from text_clues("heading", draft.caption, calendar, order)
-            yield from heading_clues(draft.body.title or draft.body.label, draft.body.text, calendar, order)
-            yield from text_clues("page header", draft.body.margins, calendar, order)
+            stating = heading_clues(draft.body.title or draft.body.label, draft.body.text, calendar, order)
+            yield from (clue for clue in stating if calendar.fits(clue.readings[0]) or not _BLANK.search(file.stem))
+            yield from end
+            margins = text_clues("page header", draft.body.margins, calendar, order)
+            yield from (clue for clue in margins if calendar.fits(clue.readings[0]))
         if file.sent and (sent := read_cell(file.sent, calendar, order)):
             yield Clue("message header", file.sent, sent.readings)
-        if file.modified and self._options.file_time:
-            yield Clue("file time", str(file.modified), (calendar.day(file.modified).span,))
+
+
+def _version(file: File, draft: Draft) -> str:
+    """From its front matter, its name, its title, a folder such as `v2.1`, or a line such as "Version 2.1"."""
+    given = [f"v{value.lstrip('vV')}" for key, value in draft.metadata.items() if key.lower() == "version"]
+    if draft.place or draft.body.is_message:
+        return draft.version or next(map(version_in, given), "")
+    lines = _VERSION_LINE.findall(draft.body.text[:_COVER_CHARACTERS])
+    names = (*given, file.stem, draft.body.title or draft.body.label, *reversed(file.source.folders), *lines)
+    found = [version for version in map(version_in, names) if version]
+    # The folder may say 2, and the text 2.1.3.
+    return max((version for version in found if f"{version}.".startswith(f"{found[0]}.")), key=len, default="")
 
 
 def _without_data(draft: Draft) -> Draft:

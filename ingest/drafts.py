@@ -15,7 +15,7 @@ from eragraph.ingest.columns import (
 )
 from eragraph.ingest.content import Body, Grid, Records, Row
 from eragraph.ingest.dates import read_cell
-from eragraph.ingest.dating import Clue
+from eragraph.ingest.dating import Clue, text_clues
 from eragraph.ingest.formats import MARKDOWN
 from eragraph.ingest.formats.plain import plain_body
 from eragraph.ingest.options import DAY_FIRST, ReadOptions
@@ -40,12 +40,11 @@ class Draft:
     metadata: Mapping[str, str] = field(default_factory=dict)
     caption: str = ""
     sheet: str = ""
-    optional: bool = False
-    """If it has no date it is passed over, not refused."""
     omitted: str = ""
     """Why it was not read."""
     part: str = ""
-    """Its heading, if it is one dated part of a file."""
+    """Its heading, if it is one part of a file."""
+    version: str = ""
 
 
 def make_drafts(contents: Sequence[Body | Records | Grid], options: ReadOptions, calendar: Calendar) -> Iterator[Draft]:
@@ -63,12 +62,8 @@ def make_drafts(contents: Sequence[Body | Records | Grid], options: ReadOptions,
             parts.append([Draft(Body(""), f"sheet {content.sheet}", omitted="it lacks a column that was named")])
     if errors and all(draft.omitted for part in parts for draft in part):
         raise errors[0]
-    has_dated_rows = any(part[0].needs_own_date for part in parts if part)
     for part in parts:
-        if has_dated_rows and part and not (part[0].needs_own_date or part[0].omitted):
-            yield from (replace(draft, optional=True) for draft in part)
-        else:
-            yield from part
+        yield from part
 
 
 def _table(content: Records | Grid, one_of_several: bool, options: ReadOptions, calendar: Calendar) -> list[Draft]:
@@ -98,6 +93,9 @@ def _whole(body: Body, place: str, options: ReadOptions, calendar: Calendar) -> 
         written = date_cell(dated, [body.fields[key] for key in dated])
         found = read_cell(written, calendar, options.date_order)
         clues.append(Clue(body.fields_name, written, found.readings if found else (), binding=True))
+    for address in filter(None, map(value, ("path", "permalink", "url", "slug"))):
+        found_in = text_clues(body.fields_name, address, calendar, options.date_order)
+        clues += (clue for clue in found_in if calendar.fits(clue.readings[0]))
     # Beside a title, or in front matter at all, `subject` is what the document is about.
     subject = value(options.subject_column, "subject") or value("subject")
     title = (options.title_column and value(options.title_column)) or value("title") or body.title

@@ -9,13 +9,14 @@ from functools import lru_cache
 from itertools import pairwise
 
 from eragraph.ingest.content import Body, outside
-from eragraph.ingest.dates import DATE_WORDS, DateMatch, find_dates, read_cell
-from eragraph.ingest.dating import Clue, heading_clues, is_other_date
+from eragraph.ingest.dates import DATE_WORDS, DateMatch, find_dates, find_short_date, read_cell
+from eragraph.ingest.dating import Clue, heading_clues, is_other_date, stated_date
 from eragraph.ingest.options import DATE_ORDERS, DAY_FIRST
 from eragraph.shared.documents import HEADING, PROSE, ROW, Block
 from eragraph.shared.periods import DAY, Calendar, DateRange
 from eragraph.shared.sentences import trim
 from eragraph.shared.terms import count_words
+from eragraph.shared.versions import version_in, version_key
 
 _LINE = re.compile(r"\S[^\n]*")
 _VERSION = re.compile(r"(?<![\d.])\d+\.(?:\d+|x)|\bv\d", re.IGNORECASE)
@@ -23,7 +24,6 @@ _UNRELEASED = re.compile(rf"\b(?:{DATE_WORDS['unreleased']})\b", re.IGNORECASE)
 _WEEKDAY = re.compile(rf"\b(?:{DATE_WORDS['weekdays']})\b", re.IGNORECASE)
 _DATE_LABEL = re.compile(rf"(?:[^\W\d]+ )?(?:{DATE_WORDS['cues']})", re.IGNORECASE)
 _TIME = re.compile(r"(?<![\d:])\d\d?:\d\d(?::\d\d)?(?:[.,]\d+)?")
-_SHORT_DATE = re.compile(r"(?<![\w./])\d\d?/\d\d?/\d\d(?![\w/])")
 # What parts a date from the entry that it opens, and not from the rest of a sentence.
 _AFTER_ENTRY_DATE = re.compile(r"\s*[]:：|–—)<-]|[ ,T_]{1,2}\d\d?:\d\d|\.? +[A-Z\[一-鿿]|\t|  |[，。]")
 _SIGNATURE = re.compile(r"-- [^<>]{1,100}<[^<>]{1,100}> +")
@@ -42,8 +42,9 @@ _IN_ORDER = 0.75
 class DatedPart:
     body: Body
     heading: str
-    clue: Clue | None
+    clues: tuple[Clue, ...]
     """None for a part with no date, such as "Unreleased"."""
+    version: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +61,15 @@ class _Mark:
     is_inline: bool = False
     """The entry goes on in the same line, as in a log."""
 
+    @property
+    def is_day(self) -> bool:
+        return self.readings[0].end - self.readings[0].start == DAY
+
+    @property
+    def version(self) -> str:
+        heading = self.heading.replace(self.written, "") if self.written else self.heading
+        return "" if _UNRELEASED.search(heading) else version_in(heading, is_entry=True)
+
 
 def split_parts(
     body: Body, calendar: Calendar, order: str | None, given: Sequence[Clue], year: int | None
@@ -72,7 +82,11 @@ def split_parts(
         marks = _settled(found, calendar, order)
         return _cut(body, marks, headings) if marks and _make_the_file(marks, headings, body, given, calendar) else []
 
-    return cut_at(_outermost(headings)) or cut_at(_entries(body, lines, calendar, year))
+    if parts := cut_at(_outermost(headings)) or cut_at(_entries(body, lines, calendar, year)):
+        return parts
+    marks = [] if given else _releases(body, lines, headings)
+    is_dated = marks and stated_date(body.text[: marks[0].start] + "\n.", calendar, DAY_FIRST)
+    return _cut(body, _settled(marks, calendar, order), headings) if marks and not is_dated else []
 
 
 @lru_cache(maxsize=4096)
@@ -84,18 +98,13 @@ def _date_in(line: str, calendar: Calendar, year: int | None) -> DateMatch | Non
     dates = [one for one in find_dates(line, calendar) if one.readings and not one.year]
     if len(dates) == 2 and re.fullmatch(r"\d{4}(?:\.\d+)+", line[dates[0].start : dates[0].end]):
         del dates[0]
-    if not dates and (short := _SHORT_DATE.search(line)) and (cell := read_cell(short[0], calendar)):
-        dates = [replace(cell, start=short.start(), end=short.end())]
+    dates = dates or [one for one in find_short_date(line, calendar) if "/" in line[one.start : one.end]]
     if not dates and year and (head := re.match(r"[^\d]{0,22}\d\d?(?:st|nd|rd|th|\.)?(?: [^\W\d]{3,})?", line)):
         for end in (head.end(), len(head[0].rpartition(" ")[0])):
-            days = [one for one in find_dates(f"{line[:end]} {year}", calendar) if one.readings and _is_day(one)]
+            days = [one for one in find_dates(f"{line[:end]} {year}", calendar) if one.is_day]
             dates = dates or [replace(one, end=end) for one in days]
-    fits = len(dates) == 1 and dates[0].readings and calendar.place(dates[0].readings[0])
+    fits = len(dates) == 1 and dates[0].readings and calendar.fits(dates[0].readings[0])
     return dates[0] if fits and not is_other_date(line[: dates[0].start]) else None
-
-
-def _is_day(found: DateMatch | _Mark) -> bool:
-    return found.readings[0].end - found.readings[0].start == DAY
 
 
 def _shape(text: str) -> str:
@@ -131,7 +140,7 @@ def _date_under(
         text = line[0].strip()
         found = _date_in(text, calendar, None) if len(text) < 100 else None
         is_text = body.levels.get(line.start(), _NO_LEVEL) > max(heading.level, 6)
-        if found and is_text and (_is_day(found) or _is_version(heading)):
+        if found and is_text and (found.is_day or heading.version):
             before = _shape(text[: found.start])
             is_alone = not n and not before and count_words(text[found.end :]) < 5
             is_remark = not n and not text.endswith(".") and _DATE_LABEL.fullmatch(before.rpartition(" ")[2])
@@ -145,7 +154,7 @@ def _date_under(
 def _outermost(headings: Sequence[_Mark]) -> list[_Mark]:
     """A dated heading within a dated part is one of its topics, unless both are versions or it is a day of a month."""
     dated = [mark for mark in headings if mark.readings]
-    days = [mark for mark in dated if _is_day(mark) or _is_version(mark)]
+    days = [mark for mark in dated if mark.is_day or _is_version(mark)]
     dated = days if len(days) > 1 else dated
     # A title dates the file, and holds all the rest.
     if len(dated) > 2 and dated[0] is headings[0] and all(dated[0].level < mark.level for mark in headings[1:]):
@@ -164,6 +173,30 @@ def _is_version(mark: _Mark) -> bool:
     return bool(_VERSION.search(mark.heading.replace(mark.written, "") if mark.written else mark.heading))
 
 
+def _releases(body: Body, lines: Sequence[re.Match[str]], headings: Sequence[_Mark]) -> list[_Mark]:
+    """The entries of a changelog that has no dates: headings, or else lines, that differ only in a version number."""
+    plain = (
+        _Mark(line.start(), line[0].strip(" #*=:"), _NO_LEVEL)
+        for n, line in enumerate(lines)
+        if _is_unindented(line) and line[0][:2] not in ("- ", "* ") and line[0][-1] != "," and not _runs_on(lines, n)
+    )
+    for marks, fewest in ((headings, 2), (plain, 3)):
+        alike = defaultdict(list)
+        for mark in marks:
+            if len(mark.heading) < 80 and mark.version:
+                alike[_shape(mark.heading.partition(mark.version)[0])].append(mark)
+        found = max(alike.values(), key=len, default=[])
+        # "2.1 Fees" is a section, and sections count upward.
+        keys = [version_key(mark.version) for mark in found]
+        falling, steps = sum(a > b for a, b in pairwise(keys)), len(found) - 1
+        are_bare = sum(not _shape(mark.heading.partition(mark.version)[2]) for mark in found) > steps * _NEARLY_ALL
+        are_named = bool(found) and (_shape(found[0].heading) or found[0].level < _NO_LEVEL)
+        is_ordered = falling >= _IN_ORDER * steps or (are_bare and are_named and falling <= (1 - _IN_ORDER) * steps)
+        if len(set(keys)) >= fewest and is_ordered and 2 * found[0].start < len(body.text):
+            return found
+    return []
+
+
 def _entries(body: Body, lines: Sequence[re.Match[str]], calendar: Calendar, year: int | None) -> list[_Mark]:
     """In a text without dated headings: the largest set of like lines that hold a date alone, or open with one."""
     alike: dict[tuple[str, bool], list[_Mark]] = defaultdict(list)
@@ -171,12 +204,12 @@ def _entries(body: Body, lines: Sequence[re.Match[str]], calendar: Calendar, yea
     titles: list[_Mark] = []
     unindented = 0
     for n, line in enumerate(lines):
-        unindented = n if body.text[line.start() - 1 : line.start()] in ("", "\n") else unindented
+        unindented = n if _is_unindented(line) else unindented
         signature = _SIGNATURE.match(line[0])
         whole = line[0][signature.end() if signature else 0 :]
         text = _stamp(whole)
         found = _date_in(text, calendar, year) or _date_in(text := whole[:60].rstrip(), calendar, year)
-        if not found or not (_is_day(found) or _VERSION.search(text[: found.start])):
+        if not found or not (found.is_day or _VERSION.search(text[: found.start])):
             year = _year_in(text, calendar) or year if len(text) < 20 else year
             continue
         lead, rest = _shape(text[: found.start]), text[found.end :]
@@ -233,6 +266,10 @@ def _opening(lines: Sequence[re.Match[str]], n: int) -> int:
     return first
 
 
+def _is_unindented(line: re.Match[str]) -> bool:
+    return line.string[line.start() - 1 : line.start()] in ("", "\n")
+
+
 def _is_title(line: re.Match[str]) -> bool:
     """Whether it opens a paragraph, and is no list item."""
     return line.string[max(line.start() - 2, 0) : line.start()] in ("", "\n\n") and line[0][0].isalnum()
@@ -240,11 +277,11 @@ def _is_title(line: re.Match[str]) -> bool:
 
 def _settled(marks: Sequence[_Mark], calendar: Calendar, given: str | None) -> list[_Mark]:
     """One 25/03/2024 settles every 03/04/2024 of the file. So does their being in order when read one way only."""
-    if all(len(mark.readings) == 1 for mark in marks):
+    if all(len(mark.readings) < 2 for mark in marks):
         return list(marks)
     proven = {found.order for written in {m.written for m in marks} if (found := read_cell(written, calendar))} - {None}
     ways = {
-        order: [replace(mark, readings=(mark.readings[pick],)) for mark in marks]
+        order: [replace(mark, readings=mark.readings[pick:][:1]) for mark in marks]
         for order, pick in zip(DATE_ORDERS, (0, -1), strict=True)
     }
     in_order = [order for order, way in ways.items() if _share_in_order(way) == 1]
@@ -254,7 +291,7 @@ def _settled(marks: Sequence[_Mark], calendar: Calendar, given: str | None) -> l
 
 
 def _share_in_order(marks: Sequence[_Mark]) -> float:
-    steps = [a.readings[0] < b.readings[0] for a, b in pairwise(marks) if a.readings[0] != b.readings[0]]
+    steps = [a.readings[:1] < b.readings[:1] for a, b in pairwise(marks) if a.readings[:1] != b.readings[:1]]
     return max(sum(steps), len(steps) - sum(steps)) / len(steps) if steps else 1
 
 
@@ -278,7 +315,7 @@ def _make_the_file(
         if is_jumbled or (not marks[0].is_inline and 2 * bare > len(marks)):
             return False
     clues = (*given, *heading_clues("", body.text[:start] + "\n.", calendar, DAY_FIRST))
-    own = next((span for clue in clues for span in clue.readings if calendar.place(span)), None)
+    own = next((span for clue in clues for span in clue.readings if calendar.fits(span)), None)
     within = [own.covers(mark.readings[0]) for mark in marks] if own else []
     # A table of dates in a dated document, such as a statement of account, was not written at those dates.
     if own and (
@@ -322,7 +359,7 @@ def _cut(body: Body, marks: Sequence[_Mark], headings: Sequence[_Mark]) -> list[
         starts[:0] = [_Mark(line.start(), line[0].strip(" #*=:"), _NO_LEVEL) for line in early][:1]
     if starts[0].start > _LONGEST_OPENING:
         starts.insert(0, _Mark(0, body.text[:100].strip().partition("\n")[0], _NO_LEVEL))
-    oldest = min(days, key=lambda mark: mark.readings[0])
+    oldest = min(days, key=lambda mark: (mark.readings[:1], version_key(mark.version)))
     ends, block_starts = [*(mark.start for mark in starts[1:]), len(body.text)], [block.start for block in blocks]
     parts = []
     for mark, end in zip(starts, ends, strict=True):
@@ -340,8 +377,8 @@ def _cut(body: Body, marks: Sequence[_Mark], headings: Sequence[_Mark]) -> list[
                 shift = len(text) - first
                 kept += [replace(b, start=b.start + shift, end=min(b.end, last) + shift) for b in own]
                 text += body.text[first : max(trim(body.text, first, last)[1], min(own[-1].end, last))]
-        clue = Clue("heading", mark.written, mark.readings, binding=True) if mark.readings else None
-        parts.append(DatedPart(Body(text, tuple(kept)), mark.heading, clue))
+        clues = (Clue("heading", mark.written, mark.readings, binding=True),) if mark.readings else ()
+        parts.append(DatedPart(Body(text, tuple(kept)), mark.heading, clues, mark.version))
     return parts
 
 

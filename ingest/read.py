@@ -13,6 +13,7 @@ from pathlib import Path
 
 from eragraph.ingest.columns import ColumnError
 from eragraph.ingest.content import InnerFile
+from eragraph.ingest.dating import order_of_names
 from eragraph.ingest.documents import Documenter, File
 from eragraph.ingest.drafts import make_drafts
 from eragraph.ingest.formats import Parsed, UnknownFormatError, check_known, is_incidental, parse, stem_of
@@ -27,7 +28,7 @@ from eragraph.shared.periods import Calendar
 @dataclass(frozen=True)
 class Reading:
     documents: tuple[Document, ...] = ()
-    """Each has a date that the calendar can place, and an id of its own."""
+    """Each has an id of its own."""
     warnings: tuple[str, ...] = ()
     skipped: tuple[Omission, ...] = ()
     """Passed over by design: hidden, empty, of an unknown type, or undated under `--skip-undated`."""
@@ -61,6 +62,8 @@ class Reading:
         """
         if not (own := self._by_file.get(document.identity)):
             return False
+        if document.date.is_undated:
+            return all(other.id != document.id for other in own)
         if _is_whole(document) == _is_whole(own[0]):
             is_redated = len(own) == 1 and own[0].date_origin == document.date_origin == "heading"
             return is_redated and own[0].text == document.text
@@ -86,12 +89,13 @@ def read_sources(
 ) -> Reading:
     """Read files, folders and web addresses.
 
-    Raises `InputError` for a named file that cannot be read, and for whatever a flag must settle: a missing column,
-    an undated file, an ambiguous date. An address, or a file in a folder, that cannot be read is only reported.
+    Raises `InputError` for a named file that cannot be read, and for whatever a flag must settle: a missing column.
+    An address, or a file in a folder, that cannot be read is only reported.
     """
     found = [entry for path in paths for entry in find_sources(path)]
     sources = {entry.location: entry for entry in found if isinstance(entry, Source)}
-    reader = _Reader(calendar, options)
+    order = options.date_order or order_of_names((source.file_name for source in sources.values()), calendar)
+    reader = _Reader(calendar, replace(options, date_order=order))
     for done, (_, source) in enumerate(sorted(sources.items())):
         progress(done, len(sources))
         reader.read(source)

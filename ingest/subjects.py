@@ -5,8 +5,9 @@ from collections import Counter
 from collections.abc import Sequence
 
 from eragraph.ingest.dates import find_dates
+from eragraph.shared.documents import REPORT_NAME
 from eragraph.shared.language import word_groups, word_list
-from eragraph.shared.names import is_legal_suffix
+from eragraph.shared.names import is_legal_suffix, normal_form
 from eragraph.shared.periods import Calendar
 
 _WORDS = word_groups("subject_words", __file__)
@@ -15,17 +16,26 @@ _COVER_LINES = 6
 _SEARCHED_CHARACTERS = 200_000
 _MOST_NAME_WORDS = 6
 _REGISTRANT = re.compile(rf"([^\n]{{2,100}}?)\s*\((?:{'|'.join(_WORDS['registrant'])})", re.IGNORECASE)
-_OWN = re.compile(rf"(?<![a-z\d])(?:{'|'.join(_WORDS['own'])})(?![a-z])", re.IGNORECASE)
+_OWN = re.compile(rf"{REPORT_NAME.pattern}|(?<![a-z\d])(?:{'|'.join(_WORDS['own'])})(?![a-z])", re.IGNORECASE)
 _KINDS = frozenset(_WORDS["kind"])
-_COMMON = _KINDS.union(*(map(str.lower, word_list(name)) for name in ("stop_words", "general_words", "calendar_words")))
+_STOP_WORDS = frozenset(word_list("stop_words"))
+_COMMON = _KINDS.union(_STOP_WORDS, *(map(str.lower, word_list(name)) for name in ("general_words", "calendar_words")))
+_NEXT_WORD = re.compile(r" ([A-Z]\w+)")
+_QUARTER = re.compile(r"q[1-4]", re.IGNORECASE)
 _PLACES = frozenset(map(str.lower, word_list("places")))
 _CHINESE_COMPANY = re.compile(r"[一-鿿（）]{2,24}?(?:股份有限公司|有限责任公司|有限公司)")
 _TICKER = re.compile(r"[A-Z]{2,5}")
+_IN_USE = 3
+"""A name that a text has this often within sentences is one that its author goes by."""
 
 
 def infer_subject(title: str, text: str, names: Sequence[str]) -> str:
     """`names` are those of its file and folder, and are left out for a row, whose file says nothing about it."""
     text = text[:_SEARCHED_CHARACTERS]
+    spaced = [re.sub(r"(?<=[a-z])(?=[A-Z]{2}|Q\d)|_|(?<!\b\d\d)-|-(?![KQkq]\b)", " ", name) for name in names]
+    # One company's reports have covers of many kinds, but their files are named alike.
+    if spaced and _OWN.search(spaced[0]) and (name := _name_in_use(_leading_name(spaced[0]), text)):
+        return name
     if "(" in text and (cover := _REGISTRANT.search(text[:_COVER_CHARACTERS])):
         return _spelling(cover[1].strip(), text)
     opening = [line.strip() for line in text[:1000].split("\n") if line.strip()][:_COVER_LINES] if names else []
@@ -35,12 +45,31 @@ def infer_subject(title: str, text: str, names: Sequence[str]) -> str:
             return name
     if line := next((line for line in opening if _is_company(line)), None):
         return _spelling(line, text)
-    for written in names:
-        heading = re.sub(r"(?<=[a-z])(?=[A-Z]{2}|Q\d)|_|(?<!\b\d\d)-|-(?![KQkq]\b)", " ", written)
-        name = _leading_name(heading)
-        if name and (found := _named_in(name, f"{title}\n{text}", bool(_OWN.search(heading)))):
+    for heading in spaced:
+        name, is_own = _leading_name(heading), bool(_OWN.search(heading))
+        is_likely = name and (is_own or _is_only_a_name(name, heading, title))
+        if is_likely and (found := _named_in(name, f"{title}\n{text}", is_own)):
             return found
     return ""
+
+
+def names_a_kind(line: str) -> bool:
+    """Whether a heading says what kind of document this is: a report, a review, minutes."""
+    return bool(_OWN.search(line) or _KINDS.intersection(line.lower().split()) - _STOP_WORDS)
+
+
+def _is_only_a_name(name: str, heading: str, title: str) -> bool:
+    """Not a post's title, "Tiller 1.0", or the letters of an identifier such as "BUG 2022 4617"."""
+    is_numbered = re.search(rf"{re.escape(name)}(?: \d+){{0,2}} (?!(?:19|20)\d\d)\d{{3}}", heading)
+    is_title = normal_form(name) == normal_form(title) and not _is_company(title) and not _QUARTER.search(heading)
+    return not (is_numbered or is_title or re.search(r"(?:^| )\d[\d.]*(?: |$)", name))
+
+
+def _name_in_use(name: str, text: str) -> str:
+    """The text's spelling of a name such as NORTHQUAY, which may have lost its spaces and capitals."""
+    found = _occurrences(name, text) if name else []
+    proper = Counter(m[0] for m in found if not m[0].islower() and _is_proper(m, text))
+    return " ".join(proper.most_common(1)[0][0].split()) if proper.total() >= _IN_USE else ""
 
 
 def _is_sentence(line: str) -> bool:
@@ -89,19 +118,21 @@ def _named_in(name: str, text: str, is_own: bool) -> str:
     """A file's name counts only if the text treats it as a proper name."""
     if _TICKER.fullmatch(name) and (company := _behind_ticker(name, text)):
         return company
-    found = list(_occurrences(name, text))
+    found = _occurrences(name, text)
     if not found:
         return (name if name != name.lower() else name.title()) if is_own else ""
     if any(match[0].islower() for match in found) or not name[0].isascii():
         return ""
-    # A capital at the start of a sentence, or in a heading, proves nothing.
-    proper = any(
-        re.search(r"\b[a-z]+,? $", text[max(0, match.start() - 20) : match.start()])
-        or re.match(r"['’]s\b", text[match.end() : match.end() + 3])
-        or any(map(is_legal_suffix, text[match.end() : match.end() + 20].split()[:1]))
-        for match in found
-    )
-    return _spelling(found[0][0], text) if proper or is_own else ""
+    # "Fair Use" is only the start of the name "Fair Use Policy".
+    whole = (m for m in found if not (word := _NEXT_WORD.match(text, m.end())) or is_legal_suffix(word[1]))
+    return _spelling(found[0][0], text) if is_own or any(_is_proper(match, text) for match in whole) else ""
+
+
+def _is_proper(match: re.Match[str], text: str) -> bool:
+    """A capital at the start of a sentence, or in a heading, proves nothing."""
+    before, after = text[max(0, match.start() - 20) : match.start()], text[match.end() : match.end() + 20]
+    is_within = re.search(r"\b[a-z]+,? $", before) or re.match(r"['’]s\b", after)
+    return bool(is_within) or any(map(is_legal_suffix, after.split()[:1]))
 
 
 def _behind_ticker(ticker: str, text: str) -> str:
@@ -117,7 +148,7 @@ def _behind_ticker(ticker: str, text: str) -> str:
 
 
 def _occurrences(name: str, text: str) -> list[re.Match[str]]:
-    pattern = r"[\s-]".join(map(re.escape, name.split()))
+    pattern = r"[\s&.’'-]{0,3}".join(map(re.escape, "".join(name.split())))
     return list(re.finditer(rf"(?<![\w@/.]){pattern}(?!\w|\.[a-z])", text, re.IGNORECASE))
 
 

@@ -100,7 +100,7 @@ class ListDocumentsRequest(_message.Message):
     def __init__(self, period: _Optional[str] = ..., id: _Optional[str] = ..., with_text: _Optional[bool] = ..., offset: _Optional[int] = ..., limit: _Optional[int] = ...) -> None: ...
 
 class IndexedDocument(_message.Message):
-    __slots__ = ("id", "period", "title", "subject", "date", "date_origin", "stated_date", "source", "metadata", "text")
+    __slots__ = ("id", "period", "title", "subject", "date", "date_origin", "stated_date", "source", "metadata", "text", "version")
     class MetadataEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -118,6 +118,7 @@ class IndexedDocument(_message.Message):
     SOURCE_FIELD_NUMBER: _ClassVar[int]
     METADATA_FIELD_NUMBER: _ClassVar[int]
     TEXT_FIELD_NUMBER: _ClassVar[int]
+    VERSION_FIELD_NUMBER: _ClassVar[int]
     id: str
     period: str
     title: str
@@ -128,7 +129,8 @@ class IndexedDocument(_message.Message):
     source: str
     metadata: _containers.ScalarMap[str, str]
     text: str
-    def __init__(self, id: _Optional[str] = ..., period: _Optional[str] = ..., title: _Optional[str] = ..., subject: _Optional[str] = ..., date: _Optional[str] = ..., date_origin: _Optional[str] = ..., stated_date: _Optional[str] = ..., source: _Optional[str] = ..., metadata: _Optional[_Mapping[str, str]] = ..., text: _Optional[str] = ...) -> None: ...
+    version: str
+    def __init__(self, id: _Optional[str] = ..., period: _Optional[str] = ..., title: _Optional[str] = ..., subject: _Optional[str] = ..., date: _Optional[str] = ..., date_origin: _Optional[str] = ..., stated_date: _Optional[str] = ..., source: _Optional[str] = ..., metadata: _Optional[_Mapping[str, str]] = ..., text: _Optional[str] = ..., version: _Optional[str] = ...) -> None: ...
 
 class ListEntitiesRequest(_message.Message):
     __slots__ = ("name", "limit")
@@ -821,14 +823,16 @@ class TimelinePeriod(_message.Message):
     def __init__(self, period: _Optional[str] = ..., state: _Optional[str] = ..., mentions: _Optional[int] = ..., names: _Optional[_Iterable[str]] = ..., neighbours: _Optional[_Iterable[_Union[EntityRef, _Mapping]]] = ..., evidence: _Optional[_Iterable[_Union[Evidence, _Mapping]]] = ...) -> None: ...
 
 class Coverage(_message.Message):
-    __slots__ = ("searched", "not_indexed", "failed")
+    __slots__ = ("searched", "not_indexed", "failed", "undated")
     SEARCHED_FIELD_NUMBER: _ClassVar[int]
     NOT_INDEXED_FIELD_NUMBER: _ClassVar[int]
     FAILED_FIELD_NUMBER: _ClassVar[int]
+    UNDATED_FIELD_NUMBER: _ClassVar[int]
     searched: _containers.RepeatedScalarFieldContainer[str]
     not_indexed: _containers.RepeatedScalarFieldContainer[str]
     failed: _containers.RepeatedCompositeFieldContainer[Failure]
-    def __init__(self, searched: _Optional[_Iterable[str]] = ..., not_indexed: _Optional[_Iterable[str]] = ..., failed: _Optional[_Iterable[_Union[Failure, _Mapping]]] = ...) -> None: ...
+    undated: int
+    def __init__(self, searched: _Optional[_Iterable[str]] = ..., not_indexed: _Optional[_Iterable[str]] = ..., failed: _Optional[_Iterable[_Union[Failure, _Mapping]]] = ..., undated: _Optional[int] = ...) -> None: ...
 
 class Change(_message.Message):
     __slots__ = ("name", "before", "after", "significance", "entities", "evidence_before", "evidence_after")
@@ -889,7 +893,7 @@ class Edge(_message.Message):
     def __init__(self, source: _Optional[_Union[EntityRef, _Mapping]] = ..., target: _Optional[_Union[EntityRef, _Mapping]] = ..., weight: _Optional[float] = ..., evidence: _Optional[_Iterable[_Union[Evidence, _Mapping]]] = ...) -> None: ...
 
 class Evidence(_message.Message):
-    __slots__ = ("n", "period", "document", "title", "subject", "date", "source", "page", "start", "end", "context", "superseded", "text", "id", "score", "forecast")
+    __slots__ = ("n", "period", "document", "title", "subject", "date", "source", "page", "start", "end", "context", "superseded", "text", "id", "score", "forecast", "version")
     N_FIELD_NUMBER: _ClassVar[int]
     PERIOD_FIELD_NUMBER: _ClassVar[int]
     DOCUMENT_FIELD_NUMBER: _ClassVar[int]
@@ -906,6 +910,7 @@ class Evidence(_message.Message):
     ID_FIELD_NUMBER: _ClassVar[int]
     SCORE_FIELD_NUMBER: _ClassVar[int]
     FORECAST_FIELD_NUMBER: _ClassVar[int]
+    VERSION_FIELD_NUMBER: _ClassVar[int]
     n: int
     period: str
     document: str
@@ -922,7 +927,8 @@ class Evidence(_message.Message):
     id: str
     score: float
     forecast: bool
-    def __init__(self, n: _Optional[int] = ..., period: _Optional[str] = ..., document: _Optional[str] = ..., title: _Optional[str] = ..., subject: _Optional[str] = ..., date: _Optional[str] = ..., source: _Optional[str] = ..., page: _Optional[int] = ..., start: _Optional[int] = ..., end: _Optional[int] = ..., context: _Optional[str] = ..., superseded: _Optional[bool] = ..., text: _Optional[str] = ..., id: _Optional[str] = ..., score: _Optional[float] = ..., forecast: _Optional[bool] = ...) -> None: ...
+    version: str
+    def __init__(self, n: _Optional[int] = ..., period: _Optional[str] = ..., document: _Optional[str] = ..., title: _Optional[str] = ..., subject: _Optional[str] = ..., date: _Optional[str] = ..., source: _Optional[str] = ..., page: _Optional[int] = ..., start: _Optional[int] = ..., end: _Optional[int] = ..., context: _Optional[str] = ..., superseded: _Optional[bool] = ..., text: _Optional[str] = ..., id: _Optional[str] = ..., score: _Optional[float] = ..., forecast: _Optional[bool] = ..., version: _Optional[str] = ...) -> None: ...
 
 class Point(_message.Message):
     __slots__ = ("text", "score", "periods", "communities", "evidence", "title", "documents")

@@ -143,7 +143,7 @@ class DocumentsRequest(_message.Message):
     def __init__(self, partition: _Optional[_Union[PartitionRef, _Mapping]] = ..., ids: _Optional[_Iterable[str]] = ..., series: _Optional[_Iterable[str]] = ..., with_text: _Optional[bool] = ..., dates: _Optional[_Union[DateRange, _Mapping]] = ..., offset: _Optional[int] = ..., limit: _Optional[int] = ...) -> None: ...
 
 class DocumentInfo(_message.Message):
-    __slots__ = ("id", "title", "subject", "source", "date", "date_origin", "stated_date", "series", "metadata", "text")
+    __slots__ = ("id", "title", "subject", "source", "date", "date_origin", "stated_date", "series", "metadata", "text", "version")
     class MetadataEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -161,6 +161,7 @@ class DocumentInfo(_message.Message):
     SERIES_FIELD_NUMBER: _ClassVar[int]
     METADATA_FIELD_NUMBER: _ClassVar[int]
     TEXT_FIELD_NUMBER: _ClassVar[int]
+    VERSION_FIELD_NUMBER: _ClassVar[int]
     id: str
     title: str
     subject: str
@@ -171,7 +172,8 @@ class DocumentInfo(_message.Message):
     series: _containers.RepeatedScalarFieldContainer[str]
     metadata: _containers.ScalarMap[str, str]
     text: str
-    def __init__(self, id: _Optional[str] = ..., title: _Optional[str] = ..., subject: _Optional[str] = ..., source: _Optional[str] = ..., date: _Optional[_Union[DateRange, _Mapping]] = ..., date_origin: _Optional[str] = ..., stated_date: _Optional[str] = ..., series: _Optional[_Iterable[str]] = ..., metadata: _Optional[_Mapping[str, str]] = ..., text: _Optional[str] = ...) -> None: ...
+    version: str
+    def __init__(self, id: _Optional[str] = ..., title: _Optional[str] = ..., subject: _Optional[str] = ..., source: _Optional[str] = ..., date: _Optional[_Union[DateRange, _Mapping]] = ..., date_origin: _Optional[str] = ..., stated_date: _Optional[str] = ..., series: _Optional[_Iterable[str]] = ..., metadata: _Optional[_Mapping[str, str]] = ..., text: _Optional[str] = ..., version: _Optional[str] = ...) -> None: ...
 
 class TermStatsRequest(_message.Message):
     __slots__ = ("partition", "terms", "whole")
@@ -364,7 +366,7 @@ class EditionsRequest(_message.Message):
     def __init__(self, partition: _Optional[_Union[PartitionRef, _Mapping]] = ..., selection: _Optional[_Union[Selection, _Mapping]] = ..., offset: _Optional[int] = ..., with_sketches: _Optional[bool] = ...) -> None: ...
 
 class Edition(_message.Message):
-    __slots__ = ("id", "title", "subject", "source", "date", "identity", "titled", "first_passage", "passages", "sketch")
+    __slots__ = ("id", "title", "subject", "source", "date", "identity", "titled", "first_passage", "passages", "sketch", "version")
     ID_FIELD_NUMBER: _ClassVar[int]
     TITLE_FIELD_NUMBER: _ClassVar[int]
     SUBJECT_FIELD_NUMBER: _ClassVar[int]
@@ -375,6 +377,7 @@ class Edition(_message.Message):
     FIRST_PASSAGE_FIELD_NUMBER: _ClassVar[int]
     PASSAGES_FIELD_NUMBER: _ClassVar[int]
     SKETCH_FIELD_NUMBER: _ClassVar[int]
+    VERSION_FIELD_NUMBER: _ClassVar[int]
     id: str
     title: str
     subject: str
@@ -385,7 +388,8 @@ class Edition(_message.Message):
     first_passage: int
     passages: int
     sketch: bytes
-    def __init__(self, id: _Optional[str] = ..., title: _Optional[str] = ..., subject: _Optional[str] = ..., source: _Optional[str] = ..., date: _Optional[_Union[DateRange, _Mapping]] = ..., identity: _Optional[str] = ..., titled: _Optional[bool] = ..., first_passage: _Optional[int] = ..., passages: _Optional[int] = ..., sketch: _Optional[bytes] = ...) -> None: ...
+    version: str
+    def __init__(self, id: _Optional[str] = ..., title: _Optional[str] = ..., subject: _Optional[str] = ..., source: _Optional[str] = ..., date: _Optional[_Union[DateRange, _Mapping]] = ..., identity: _Optional[str] = ..., titled: _Optional[bool] = ..., first_passage: _Optional[int] = ..., passages: _Optional[int] = ..., sketch: _Optional[bytes] = ..., version: _Optional[str] = ...) -> None: ...
 
 class EditionsReply(_message.Message):
     __slots__ = ("editions", "documents", "more")

@@ -1,15 +1,19 @@
 """A dated document: what ingest makes and a partition holds."""
 
 import hashlib
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date as Date
 
+from eragraph.shared.language import patterns
 from eragraph.shared.periods import DateRange
 
 PROSE, ROW, HEADING = "prose", "row", "heading"
 # In a row's context, this is followed by one heading for each of its cells, with "; " between them.
 ROW_COLUMNS = "columns: "
+REPORT_NAME = re.compile(rf"(?<![a-z\d])(?:{patterns('report_words')['report']})(?![a-z])".replace(" ", "[ _-]"), re.I)
+"""Finds, in a title or a file's name, that it is a report on a year or a quarter."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,9 +38,10 @@ class Document:
     title: str
     text: str
     date: DateRange
+    """`NO_DATE` if none is known."""
     date_origin: str = ""
     stated_date: Date | None = None
-    """The date that the text gives for itself, which may lie outside `date` when fiscal years differ."""
+    """The day that the text gives for itself, perhaps outside `date`. A report gives the last that it covers."""
     subject: str = ""
     series: tuple[str, ...] = ()
     """Keys shared with the other versions of this document."""
@@ -45,6 +50,8 @@ class Document:
     """In order and without overlap. Text outside them is not searched; with none, all of it is prose."""
     location: str = ""
     """The absolute path or address that it was read from."""
+    version: str = ""
+    """The version number of what it describes, such as "1.10.0"."""
 
 
 def short_hash(*parts: object) -> str:

@@ -9,6 +9,8 @@ from eragraph.shared.errors import UsageError
 
 UNITS = ("quarter", "month", "year", "week", "day")
 DAY = timedelta(days=1)
+UNDATED = "undated"
+"""The label of the period that holds the documents with no date."""
 
 _LABEL = re.compile(
     r"(?P<fiscal>FY)?(?P<year>\d{4})"
@@ -28,14 +30,25 @@ class DateRange:
     def last(self) -> date:
         return self.end - DAY
 
+    @property
+    def is_undated(self) -> bool:
+        return self.end == NO_DATE.end
+
     def overlaps(self, other: "DateRange") -> bool:
+        """What has no date lies within all time, but within no time that is named."""
+        if self.is_undated != other.is_undated:
+            return DateRange() in (self, other)
         return self.start < other.end and other.start < self.end
 
     def covers(self, other: "DateRange") -> bool:
-        return self.start <= other.start and other.end <= self.end
+        return self.start <= other.start and other.end <= self.end and (not other.is_undated or self.overlaps(other))
 
     def intersection(self, other: "DateRange") -> "DateRange | None":
         return DateRange(max(self.start, other.start), min(self.end, other.end)) if self.overlaps(other) else None
+
+
+NO_DATE = DateRange(date(1000, 1, 1), date(1000, 1, 2))
+"""Stands for the date of an undated document, and sorts before any real one. Its days are never shown."""
 
 
 @dataclass(frozen=True, order=True, slots=True)
@@ -88,6 +101,8 @@ class Calendar:
 
     def period_of(self, day: date, unit: str | None = None) -> Period:
         """The period that holds `day`: one of the store's own, or else of `unit`, which may also be "half"."""
+        if day == NO_DATE.start:
+            return Period(NO_DATE, UNDATED)
         year, months_in = self.fiscal_year_of(day), (day.month - self.fiscal_year_start) % 12
         match unit or self.by:
             case "year":
@@ -103,12 +118,14 @@ class Calendar:
             case _:
                 return self.day(day)
 
-    def place(self, span: DateRange) -> Period | None:
-        """The period that a document of this date belongs to, or None if its date is longer than a period."""
-        length = span.end - span.start
-        period = self.period_of(span.start + length // 2)
+    def place(self, span: DateRange) -> Period:
+        """The period that a document of this date belongs to. A date longer than a period goes where it ends."""
         # A week may straddle two months or quarters; as in ISO 8601, it goes with its middle day.
-        return period if period.span.covers(span) or (length <= 7 * DAY and self.by != "day") else None
+        return self.period_of(span.start + (span.end - span.start) // 2 if self.fits(span) else span.last)
+
+    def fits(self, span: DateRange) -> bool:
+        """Whether a date is exact enough to name one period."""
+        return self.period_of(span.start).span.covers(span) or (span.end - span.start <= 7 * DAY and self.by != "day")
 
     def periods_in(self, span: DateRange) -> Iterator[Period]:
         """The store's periods that overlap a range with no open end, oldest first."""
@@ -120,6 +137,8 @@ class Calendar:
 
     def parse(self, label: str) -> Period:
         """Read a label of any length of period. Years, halves and quarters are fiscal if the calendar is."""
+        if label.strip().lower() == UNDATED:
+            return self.period_of(NO_DATE.start)
         found = _LABEL.fullmatch(label.strip())
         if not found:
             raise UsageError(
@@ -149,6 +168,8 @@ class Calendar:
         first, dots, last = text.partition("..")
         if not dots:
             return self.parse(text).span
+        if UNDATED in text.lower():
+            raise UsageError(f'"{text[:80]}" is not a range: undated documents lie neither before nor after others.')
         start = self.parse(first).span.start if first.strip() else date.min
         end = self.parse(last).span.end if last.strip() else date.max
         if start >= end:

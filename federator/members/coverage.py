@@ -8,7 +8,7 @@ from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.members.roster import Member, Roster
 from eragraph.shared.api.answers import Coverage
 from eragraph.shared.errors import UnavailableError
-from eragraph.shared.periods import DateRange
+from eragraph.shared.periods import UNDATED, DateRange
 
 _LONGEST_LIST = 60
 
@@ -23,13 +23,15 @@ def coverage_of(
         lead = "Every period is required, but some failed" if searched else "No period in scope could be asked"
         reasons = "".join(f"\n  {failure.period}: {failure.reason}" for failure in failed[:10])
         raise UnavailableError(f"{lead}:{reasons}" + (f"\n  and {len(failed) - 10} more" if len(failed) > 10 else ""))
-    return Coverage(searched, not_indexed(fan.roster, spans), failed)
+    undated = fan.roster.by_label.get(UNDATED)
+    left_out = undated.info.documents if undated and not any(m.period.span.is_undated for m in members) else 0
+    return Coverage(searched, not_indexed(fan.roster, spans), failed, left_out)
 
 
 def not_indexed(roster: Roster, spans: Sequence[DateRange]) -> tuple[str, ...]:
     """An open end stops at the oldest or newest period there is."""
     labels: list[str] = []
-    for gap in (gap for span in spans for gap in _gaps(roster, span)):
+    for gap in (gap for span in spans if not span.is_undated for gap in _gaps(roster, span)):
         periods = list(islice(roster.calendar.periods_in(gap), _LONGEST_LIST + 1))
         if len(periods) > _LONGEST_LIST:
             labels.append(f"{periods[0].label}..{roster.calendar.period_of(gap.last).label}")
@@ -39,7 +41,7 @@ def not_indexed(roster: Roster, spans: Sequence[DateRange]) -> tuple[str, ...]:
 
 
 def _gaps(roster: Roster, span: DateRange) -> Iterator[DateRange]:
-    inside = [member.period.span for member in roster.overlapping([span])]
+    inside = [member.period.span for member in roster.overlapping([span]) if not member.period.span.is_undated]
     start = span.start
     for held in inside:
         if date.min < start < held.start:

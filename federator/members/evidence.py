@@ -36,15 +36,16 @@ def to_evidence(
         id=f"{period}:{roster.by_label[period].info.generation}:{quote.passage}",
         score=round(score, 3),
         forecast=forecast,
+        version=document.version or None,
     )
 
 
-def shown_date(document: DocumentInfo, roster: Roster) -> str:
+def shown_date(document: DocumentInfo, roster: Roster) -> str | None:
     """A day in the text only sharpens a date longer than a month. An earlier day may be a former version's."""
     stated, filed = document.stated_date, document.date
     if stated and stated >= filed.start and (filed.end - filed.start).days > 31:
         return stated.isoformat()
-    return roster.date_label(filed)
+    return roster.date_of(filed)
 
 
 def locate(roster: Roster, evidence_id: str) -> tuple[str, int]:

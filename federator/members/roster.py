@@ -46,8 +46,17 @@ class Roster:
         return {member.period.label: member for member in self.members}
 
     @cached_property
+    def dated(self) -> tuple[Member, ...]:
+        """All but the period of the undated documents, which comes first among the members."""
+        return tuple(member for member in self.members if not member.period.span.is_undated)
+
+    @cached_property
     def date_label(self) -> Callable[[DateRange], str]:
         return lru_cache(maxsize=4096)(self.calendar.label)
+
+    def date_of(self, span: DateRange) -> str | None:
+        """A document's date as users get it."""
+        return None if span.is_undated else self.date_label(span)
 
     def statuses(self) -> list[PartitionStatus]:
         placed = (
@@ -62,7 +71,7 @@ class Roster:
         for span in spans:
             first = bisect_right(self.members, span.start, key=lambda member: member.period.span.end)
             after = bisect_left(self.members, span.end, key=lambda member: member.period.span.start)
-            positions.update(range(first, after))
+            positions.update(n for n in range(first, after) if n or span.overlaps(self.members[0].period.span))
         return [self.members[position] for position in sorted(positions)]
 
 

@@ -103,7 +103,7 @@ def _misplaced(sentence: str, series: Sequence[SeriesPoint]) -> list[str]:
 
 
 def source_text(item: Evidence) -> str:
-    return " ".join((item.text, item.context, item.title, item.subject, item.period, item.date))
+    return " ".join((item.text, item.context, item.title, item.subject, item.period, item.when))
 
 
 def unsupported_figures(claim: str, source: str) -> list[str]:

@@ -125,7 +125,7 @@ def plain(text: str, tokens: int) -> str:
 
 def _heading(item: Evidence) -> str:
     subject = "" if item.subject in item.title else item.subject
-    date = "" if item.date == item.period else f"dated {item.date}"
+    date = "" if item.when == item.period else f"dated {item.when}"
     about = plain(", ".join(filter(None, (subject, item.title))), _HEADING_TOKENS)
     return ", ".join(filter(None, (f"# {item.period}", date, about)))
 

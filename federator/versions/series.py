@@ -18,7 +18,7 @@ from statistics import median, median_high, median_low
 import numpy as np
 
 from eragraph.shared.api.history import SKETCH_SIZE, Edition
-from eragraph.shared.language import any_word_of
+from eragraph.shared.language import any_word_of, patterns
 from eragraph.shared.names import normal_form
 from eragraph.shared.periods import DateRange
 from eragraph.shared.terms import terms
@@ -35,7 +35,7 @@ _OFTEN_DAYS = 45
 _COMMON_WORD = 50
 """A word in more names than this says nothing of which document was renamed to which."""
 
-_YEAR, _MONTH = r"(?:19|20)\d\d", any_word_of("month_names", beside=__file__).pattern
+_YEAR, _MONTH = r"(?:19|20)\d\d", rf"(?<![\w-])(?:{'|'.join(patterns('months').values())})(?![\w-])"
 _DATE = re.compile(
     rf"(?<!\d)(?:{_YEAR}(?:[-./年 ]?\d\d?(?:[-./月 ]?\d\d?)?)?[年月日]?|\d\d?[-./]\d\d?[-./](?:{_YEAR}|\d\d))(?!\d|s\b)"
     rf"|(?:\b\d\d?(?:st|nd|rd|th|\.)? )?(?:{_MONTH})(?: \d\d?(?:st|nd|rd|th)?\b)?"

@@ -38,6 +38,7 @@ SCHEMAS = {
         metadata=pa.map_(_TEXT, _TEXT),
         blocks=_records(start=_INT, end=_INT, kind=_TEXT, context=_TEXT, page=_INT),
         analysis=pa.large_binary(),
+        version=_TEXT,
     ),
     "passages": _schema(
         document=_INT,
@@ -109,6 +110,7 @@ class ParquetTable:
         self._content = content
         self._metadata = pq.read_metadata(pa.BufferReader(content))
         self.size: int = self._metadata.num_rows
+        self.columns = frozenset(self._metadata.schema.to_arrow_schema().names)
 
     def values(self, name: str) -> list[Any]:
         return self._column(name, _as_list)

@@ -15,7 +15,7 @@ from eragraph.shared.documents import Document, short_hash
 from eragraph.shared.errors import StoreError, UsageError
 from eragraph.shared.periods import Calendar, DateRange, Period
 
-FORMAT = 2
+FORMAT = 3
 MANIFEST, DOCUMENTS, SOURCES = "manifest.json", "documents.parquet", "sources.bin"
 TABLES = ("documents", "passages", "chunks", "terms", "entities", "relations", "communities", "hints")
 INDEXES = ("passages", "entities", "relations", "communities", "hints")

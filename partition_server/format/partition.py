@@ -36,6 +36,7 @@ from eragraph.partition_server.format.vectors import PooledIndex, Rows, VectorIn
 from eragraph.shared.api.partition import Alias, DocumentInfo
 from eragraph.shared.documents import Block, Document
 from eragraph.shared.periods import DateRange
+from eragraph.shared.versions import version_in
 
 Record = TypeVar("Record")
 
@@ -50,6 +51,7 @@ _DESCRIBED = (
     "date_end",
     "series",
     "metadata",
+    "version",
 )
 # Reading one document by itself costs about as much as this many do when all are read.
 _FEW = 4
@@ -94,7 +96,8 @@ class Partition:
         if len(rows) * _FEW > self.documents.size:
             infos = [self.document_infos[row] for row in rows]
         else:
-            infos = [_document_info({name: self.documents.cell(name, row) for name in _DESCRIBED}) for row in rows]
+            names = self.documents.columns.intersection(_DESCRIBED)
+            infos = [_document_info({name: self.documents.cell(name, row) for name in names}) for row in rows]
         if not (with_text and rows):
             return infos
         texts = self.documents.array("text")
@@ -176,7 +179,13 @@ def _checked_content(folder: Path, manifest: Manifest, name: str) -> pa.Buffer:
     return content
 
 
+def _with_version(row: dict[str, Any]) -> dict[str, Any]:
+    """Before format 3, a version number stood only in the title."""
+    return row if "version" in row else {**row, "version": version_in(row["title"])}
+
+
 def _document_info(row: dict[str, Any]) -> DocumentInfo:
+    row = _with_version(row)
     span = DateRange(row.pop("date_start"), row.pop("date_end"))
     return DocumentInfo(**{**row, "date": span, "series": tuple(row["series"]), "metadata": dict(row["metadata"])})
 
@@ -187,7 +196,7 @@ def _documents(table: ParquetTable) -> list[Document]:
         *(field.name for field in fields(Document) if field.name != "date"), "date_start", "date_end"
     ):
         span, metadata = DateRange(row.pop("date_start"), row.pop("date_end")), dict(row.pop("metadata"))
-        documents.append(Document(**_frozen(row), date=span, metadata=metadata))
+        documents.append(Document(**_frozen(_with_version(row)), date=span, metadata=metadata))
     return documents
 
 

@@ -170,7 +170,7 @@ _LONGEST_GAP = 200
 
 
 def _heading(document: Document, fields: Sequence[str]) -> str:
-    start = document.date.start
+    start = None if document.date.is_undated else document.date.start
     own = {"title": document.title, "subject": document.subject, "date": start.isoformat() if start else ""}
     values = ((field, own.get(field) or document.metadata.get(field, "")) for field in fields)
     return "".join(f"{field}: {' '.join(value.split())}\n" for field, value in values if value)

@@ -200,7 +200,7 @@ def _reports(partition: Partition, entities: list[int]) -> tuple[ReportInfo, ...
 def list_editions(partition: Partition, request: EditionsRequest) -> EditionsReply:
     documents, selected = partition.document_infos, np.flatnonzero(selected_documents(partition, request.selection))
     lists_all = len(selected) == 1 or request.selection.filter.title
-    rows = [row for row in selected.tolist() if lists_all or documents[row].series]
+    rows = [row for row in selected.tolist() if lists_all or documents[row].series or documents[row].version]
     page = rows[max(0, request.offset) :][:_PAGE]
     sketches = _sketches(partition) if request.with_sketches and 0 < len(rows) <= _PAGE else {}
     firsts = partition.passages.numbers("document").searchsorted(np.arange(len(documents) + 1)).tolist()
@@ -220,6 +220,7 @@ def list_editions(partition: Partition, request: EditionsRequest) -> EditionsRep
                 first_passage=firsts[row],
                 passages=firsts[row + 1] - firsts[row],
                 sketch=sketches.get(row, b""),
+                version=document.version,
             )
         )
     return EditionsReply(tuple(editions), len(selected), more=request.offset + _PAGE < len(rows))

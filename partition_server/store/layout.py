@@ -32,7 +32,7 @@ STORE_FORMAT = 1
 
 Stamp = tuple[int, int, int] | None
 
-_PERIOD = re.compile(r"(FY)?\d{4}(-Q\d|-W\d\d|-\d\d(-\d\d)?)?", re.ASCII)
+_PERIOD = re.compile(r"(FY)?\d{4}(-Q\d|-W\d\d|-\d\d(-\d\d)?)?|undated", re.ASCII)
 _GENERATION = re.compile(r"[0-9a-f]{8,64}")
 
 

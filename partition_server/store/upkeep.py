@@ -109,7 +109,7 @@ class Rebuilding:
             raise overtaken("the store")
         for label, sources in sorted(self.origins.items()):
             held = [document for source in sources for document in current_documents(store, source)]
-            documents = in_order(d for d in held if not regrouped or _place(d, calendar) == label)
+            documents = in_order(d for d in held if not regrouped or calendar.place(d.date).label == label)
             summary = PeriodSummary(label, "rebuilt" if label in self.labels else "added", len(documents))
             settings = self._after if regrouped else choose(period_settings(store, label, self._before))
             leaving = set(current_ids(store, label)).difference(d.id for d in documents) if regrouped else ()
@@ -216,16 +216,6 @@ def _regroup(store: Store, labels: list[str], calendar: Calendar) -> dict[str, l
     """For each period of another calendar, the present ones that hold its documents."""
     origins = defaultdict(list)
     for label in labels:
-        for new in {_place(document, calendar) for document in current_documents(store, label)}:
+        for new in {calendar.place(document.date).label for document in current_documents(store, label)}:
             origins[new].append(label)
     return dict(origins)
-
-
-def _place(document: Document, calendar: Calendar) -> str:
-    period = calendar.place(document.date)
-    if period is None:
-        raise UsageError(
-            f"{document.source} is dated {document.date.start} to {document.date.last}, which lies in no single "
-            f"{calendar.by} of the new calendar. Choose a longer --by, or index the files into a new store."
-        )
-    return period.label

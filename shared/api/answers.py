@@ -59,7 +59,7 @@ class Evidence:
     document: str
     title: str
     subject: str
-    date: str
+    date: str | None
     """The day or month that the document is dated to; else a day that it states for itself; else its period."""
     source: str
     page: int | None
@@ -71,6 +71,12 @@ class Evidence:
     id: str = ""
     score: float = 0.0
     forecast: bool = False
+    version: str | None = None
+
+    @property
+    def when(self) -> str:
+        """Its version number and its date, so far as it has them."""
+        return ", ".join(filter(None, (self.version, self.date))) or self.period
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,6 +94,8 @@ class Coverage:
     not_indexed: tuple[str, ...] = ()
     """A run of more than 60 periods is given as one range, `A..B`."""
     failed: tuple[Failure, ...] = ()
+    undated: int = 0
+    """How many undated documents were left out because a time was named."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -192,8 +192,9 @@ class Diff:
 class DocumentVersion:
     id: str
     title: str
-    date: str
+    date: str | None
     source: str
+    version: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -291,12 +292,13 @@ class IndexedDocument:
     period: str
     title: str
     subject: str
-    date: str
+    date: str | None
     date_origin: str
     stated_date: str | None
     source: str
     metadata: Mapping[str, str] = field(default_factory=dict)
     text: str = ""
+    version: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -97,6 +97,7 @@ class Edition:
     passages: int = 0
     sketch: bytes = b""
     """The lowest `SKETCH_SIZE` hashes of its terms and pairs of terms, in order, as little-endian int32."""
+    version: str = ""
 
 
 @dataclass(frozen=True, slots=True)

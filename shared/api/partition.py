@@ -147,6 +147,7 @@ class DocumentInfo:
     series: tuple[str, ...] = ()
     metadata: Mapping[str, str] = field(default_factory=dict)
     text: str = ""
+    version: str = ""
 
 
 @dataclass(frozen=True, slots=True)

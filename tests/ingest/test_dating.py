@@ -6,7 +6,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from eragraph.ingest.dates import find_dates, read_cell
-from eragraph.shared.errors import InputError
 from eragraph.shared.periods import Calendar
 
 TEXT = "Sales rose, and costs fell."
@@ -29,6 +28,18 @@ FILING = "FORM 10-Q\n\nFor the quarterly period ended December 31, 2022\n\n" + T
         ("rules.md", f"# Harbour rules\n\nAdopted by the board on 3 May 2021.\n\n{TEXT}", "2021-05-03", "heading"),
         ("2020-Q1.md", f"---\ndate: 2021-05-06\n---\n{TEXT}", "2021-05-06", "front matter"),
         ("2023-Q1.txt", FILING, "2023-Q1", "file name"),
+        ("review 2022.txt", TEXT, "2022", "file name"),
+        ("a.md", f"# Annual review 2022\n\n{TEXT}", "2022", "heading"),
+        ("2022/notes.txt", f"Date: 3 May 2022\n\n{TEXT}", "2022-05-03", "heading"),
+        ("HALDEN_2022_10Q.txt", FILING, "2022-12-31", "heading"),
+        ("HALDEN_2022_10-K.txt", TEXT, "2022", "file name"),
+        ("scan_2022_03_of_12.txt", TEXT, "2022", "file name"),
+        ("part 03-2022.txt", TEXT, "2022", "file name"),
+        ("annual report 2022.txt", f"Published 3 March 2023\n\n{TEXT}", "2022", "file name"),
+        ("annual report 2023.txt", FILING, "2022-12-31", "heading"),
+        ("post.md", f"---\npermalink: /blog/2021/05/06/quay/\n---\n{TEXT}", "2021-05-06", "front matter"),
+        ("a.txt", f"Member since March 2016\nBill date: 5/26/21\n\n{TEXT}", "2021-05-26", "heading"),
+        ("a.txt", f"OSLO, 6 May 2021 (Wire) - {TEXT}", "2021-05-06", "heading"),
     ],
 )
 def test_a_date_and_its_origin(one, name, content, label, origin):
@@ -46,12 +57,52 @@ def test_a_label_is_read_in_the_calendar_of_the_store(one):
 
 
 @pytest.mark.parametrize(
-    "content",
-    [TEXT, "We were founded on 3 May 1999, and have grown since.", "About us\n\nAlfred retired on 3 May 1999."],
+    ("name", "content"),
+    [
+        ("notes.txt", TEXT),
+        ("notes.txt", "We were founded on 3 May 1999, and have grown since."),
+        ("notes.txt", "About us\n\nAlfred retired on 3 May 1999."),
+        ("notes.txt", f"The yard opened on 3 May 1999 - a Monday - with one crane. {TEXT}"),
+        ("notes.txt", f"Our first boat was sold on 3 May 1999\n\n{TEXT}"),
+        ("notes.md", f"# The flood of 1953\n\n{TEXT}"),
+        ("BUG-2019-4711.txt", TEXT),
+        ("vision 2090.txt", TEXT),
+        ("2024/template.md", f"# Minutes, MONTH 2024\n\n{TEXT}"),
+    ],
 )
-def test_the_time_of_the_file_is_never_taken_unasked(read, content):
-    with pytest.raises(InputError, match=r"(?s)notes\.txt: no date.*--period.*--file-time.*--skip-undated"):
-        read({"notes.txt": content})
+def test_a_date_is_never_made_up(read, name, content):
+    reading = read({name: content})
+    assert reading.documents[0].date.is_undated and "No date was found for 1 " in reading.warnings[0]
+
+
+def test_a_report_states_the_last_day_that_it_covers(one):
+    cited = "See our Form 10-K for the year ended June 30, 2023.\n\n"
+    text = f"9 March 2023\n\n{TEXT * 60}\n\n{cited}Weeks ended January 29, 2022\n\nWeeks ended January 28, 2023"
+    assert one("HALDEN_2023Q4_EARNINGS.txt", text).stated_date == date(2023, 1, 28)
+
+
+def test_a_date_in_doubt_is_settled_by_other_names_or_costs_only_its_own_file(read):
+    reading = read({"03-04-2024.txt": TEXT, "a.txt": f"Date: 05/06/2024\n\n{TEXT}"}, folder=True)
+    assert "--date-order" in reading.failed[0].reason and "--date-order" in reading.warnings[0]
+    assert [document.date.is_undated for document in reading.documents] == [True]
+    assert read({"25-04-2024.txt": TEXT}, folder=True).documents[0].date.start == date(2024, 4, 3)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "version"),
+    [
+        ("winch 1.10.0.md", TEXT, "1.10.0"),
+        ("a.md", f"# Winch 2.0-rc.1 release notes\n\n{TEXT}", "2.0-rc.1"),
+        ("v3/a.md", f"# Winch\n\nVersion 3.1.4\n\n{TEXT}", "3.1.4"),
+        ("a.md", f"---\nversion: 4\n---\n{TEXT}", "4"),
+        ("1.2 Setting up.md", TEXT, ""),
+        ("notes 25.03.2024.txt", TEXT, ""),
+        ("call 2024-03-25 10.30.txt", TEXT, ""),
+        ("a.md", f"# Sales of 1.4 million\n\n{TEXT}", ""),
+    ],
+)
+def test_a_version_number(one, name, content, version):
+    assert one(name, content).version == version
 
 
 def test_each_flag_settles_an_undated_file(read, tmp_path):
@@ -65,17 +116,16 @@ def test_each_flag_settles_an_undated_file(read, tmp_path):
     assert "overruled" in named.warnings[0]
 
 
-def test_a_date_longer_than_a_period_is_refused(read):
-    with pytest.raises(InputError, match="--by year"):
-        read({"annual-2023.txt": TEXT})
-
-
 @pytest.mark.parametrize(
     ("name", "content", "subject"),
     [
         ("2024-Q1.txt", f"Norvik Marine Inc.\n(Exact name of registrant as specified)\n\n{TEXT}", "Norvik Marine Inc."),
         ("2024-Q1.md", f"# Halden Ferries Q1 2024 Earnings Call\n\n{TEXT}", "Halden Ferries"),
         ("norvik-2024-q1.txt", "Sales at Norvik rose.", "Norvik"),
+        ("NORTHQUAY_2023_10K.txt", "NQ Holdings Inc.\n\n" + "Sales at North Quay rose. " * 3, "North Quay"),
+        ("BUG-2019-4711.md", "We fixed BUG-2019-4711, and a BUG like it.", ""),
+        ("2024-03-05-winch-1.0.0.md", "# Winch 1.0.0\n\nWe are proud of Winch 1.0.0 and its makers.", ""),
+        ("2024-03-05-fair-use-policy.md", "This is our Fair Use Policy for all.", ""),
         ("budget-2024-q1.txt", "The budget rose.", ""),
         ("2024-Q1.md", f"# Weekly market notes\n\n{TEXT}", ""),
     ],

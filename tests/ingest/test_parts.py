@@ -116,10 +116,27 @@ def test_a_new_entry_changes_no_other(read, at_top):
         ("a.txt", "Unreleased\n- A ferry.\n\n" + entries("Version 1.{n}, {date}\n- {said}\n- More.\n\n")),
     ],
 )
-def test_an_unreleased_part_is_named_and_left_out(read, name, content):
+def test_an_unreleased_part_is_kept_undated(read, name, content):
     reading = read({name: content})
-    assert reading.documents and not any("ferry" in document.text for document in reading.documents)
+    assert all(("ferry" in document.text) == document.date.is_undated for document in reading.documents)
     assert "unreleased" in reading.warnings[0].lower()
+
+
+@pytest.mark.parametrize(
+    ("name", "entry"), [("a.md", "## v{}\n\n- {}\n\n"), ("NEWS", "Changes in {}:\n* {}\n\n"), ("a.txt", "{}\n- {}\n\n")]
+)
+def test_a_changelog_without_dates_is_cut_at_its_versions(read, name, entry):
+    versions = ["1.10.0", "1.10.0-rc.1", "1.9"]
+    reading = read({name: "".join(map(entry.format, versions, SAID))})
+    assert [(d.version, said in d.text) for d, said in zip(reading.documents, SAID, strict=True)] == [
+        (version, True) for version in versions
+    ]
+    assert not reading.warnings
+
+
+@pytest.mark.parametrize("heading", ["## 1.{}. Fees and dues", "## Section 1.{}", "1.{}"])
+def test_numbered_sections_are_not_versions(one, heading):
+    assert not one("rules.md", "".join(f"{heading.format(n)}\n\n{said}\n\n" for n, said in enumerate(SAID))).version
 
 
 @pytest.mark.parametrize(

@@ -116,9 +116,16 @@ def test_columns_are_chosen_by_flag(one):
     assert found.metadata == {"Desk": "EU"}
 
 
+@pytest.mark.parametrize(("cell", "warning"), [("2024-13-40", "is not a date"), ("", "No date was found")])
+def test_a_row_without_a_date_is_kept_undated(read, cell, warning):
+    reading = read({"2020-Q1.csv": dated("2024-03-25", cell)})
+    assert [document.date.is_undated for document in reading.documents] == [False, True]
+    assert warning in reading.warnings[0] and "row 3" in reading.warnings[0]
+
+
 def test_an_ambiguous_date_is_refused_until_its_order_is_given(read):
     files = {"a.csv": dated("03/04/2024", "02/06/2024")}
-    with pytest.raises(InputError, match=r"(?s)a\.csv, row 2.*3 April or 4 March.*--date-order"):
+    with pytest.raises(InputError, match=r"(?s)a\.csv: row 2.*3 April or 4 March.*--date-order"):
         read(files)
     assert read(files, date_order="month-first").documents[0].date.start == date(2024, 3, 4)
 
@@ -127,8 +134,6 @@ def test_an_ambiguous_date_is_refused_until_its_order_is_given(read):
     ("name", "content", "options", "complaint"),
     [
         ("a.csv", delimited(), {"text_column": "body"}, 'no column "body".*date, company, text'),
-        ("a.csv", dated("2024-03-25", "2024-13-40"), {}, "row 3.*is not a date"),
-        ("a.csv", dated("2024-03-25", ""), {}, "row 3: no date"),
         ("a.csv", "date,text\n2024-01-02,Up, and away\n", {}, "row 2 has 3 cells"),
         ("a.csv", "opened,closed,text\n2024-01-02,2024-05-06,Fine.\n", {}, "several columns hold dates"),
         ("a.jsonl", json.dumps(RECORDS[0]) + '\n{"date": \n', {}, "not valid JSON"),

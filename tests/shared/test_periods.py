@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from eragraph.shared.errors import UsageError
-from eragraph.shared.periods import DAY, UNITS, Calendar, DateRange
+from eragraph.shared.periods import DAY, NO_DATE, UNITS, Calendar, DateRange
 
 CALENDARS = st.builds(Calendar, st.sampled_from(UNITS), st.integers(1, 12))
 DAYS = st.dates(date(1900, 1, 1), date(2200, 1, 1))
@@ -37,6 +37,17 @@ def test_labels(first_month, label, start, end):
 def test_a_bad_label_is_refused(label):
     with pytest.raises(UsageError):
         Calendar().parse_range(label)
+
+
+@given(CALENDARS, DAYS)
+def test_no_date_has_a_period_of_its_own_and_lies_within_no_named_time(calendar, day):
+    assert calendar.place(NO_DATE) == calendar.parse("undated") and calendar.label(NO_DATE) == "undated"
+    assert DateRange().covers(NO_DATE) and DateRange().overlaps(NO_DATE)
+    assert not any(span.overlaps(NO_DATE) or span.covers(NO_DATE) for span in (DateRange(end=day), DateRange(day)))
+
+
+def test_a_long_date_lies_in_the_period_in_which_it_ends():
+    assert Calendar().place(Calendar().year(2022).span).label == "2022-Q4"
 
 
 @given(CALENDARS, DAYS)

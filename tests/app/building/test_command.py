@@ -47,7 +47,6 @@ def test_a_terminal_is_shown_a_progress_bar(folder, tmp_path):
     [
         (["missing.txt"], 1, "missing.txt does not exist"),
         (["rows.jsonl", "--text-column", "body"], None, "body"),
-        (["undated.txt"], 1, "--period"),
         (["undated.txt", "--period", "2024-Q5"], 2, "four quarters"),
         (["rows.jsonl", "--like", "docs"], 1, "is not a store"),
         (["rows.jsonl", "--by", "month"], 2, "eragraph rebuild"),

@@ -6,7 +6,7 @@ from eragraph.building.indexing import index
 from eragraph.client import open_store
 from eragraph.partition_server.store.layout import read_store_settings
 from eragraph.shared.embedding import DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER
-from eragraph.shared.errors import InputError, UsageError
+from eragraph.shared.errors import UsageError
 from support.stores import (
     REPORTS,
     actions,
@@ -164,14 +164,6 @@ def test_like_gives_a_new_store_the_settings_of_another(docs, tmp_path):
 def test_other_settings_are_refused_with_the_command_that_changes_them(docs, store):
     with pytest.raises(UsageError, match=f"eragraph rebuild --store {store} --by year"):
         index(docs, store, by="year")
-
-
-def test_one_undated_file_stops_the_whole_build(docs, store):
-    before = snapshot(store)
-    write_files(docs, {"norvik-2024-Q3.txt": "Norvik hired ninety welders.", "stray.txt": "Nobody knows when."})
-    with pytest.raises(InputError, match=r"stray\.txt"):
-        index(docs, store)
-    assert snapshot(store) == before
 
 
 def test_the_embedder_is_chosen_by_language_and_later_misfits_are_warned_of(store, tmp_path):

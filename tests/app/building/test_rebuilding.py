@@ -37,7 +37,6 @@ def test_one_period_may_have_settings_of_its_own_and_keeps_them(docs, store):
 @pytest.mark.parametrize(
     ("choices", "says"),
     [
-        ({"by": "month"}, "lies in no single month"),
         ({"period": "2024-Q1", "embedder": REMOTE}, "Leave out --period"),
         ({"extractor": "llm"}, "Pass --llm"),
         ({"chunk_size": 50, "chunk_overlap": 50}, "cannot overlap"),

@@ -107,12 +107,9 @@ def test_an_archive_is_read_like_a_folder(read):
     ]
 
 
-def test_an_undated_archive_or_log_does_not_stop_a_folder_but_does_when_named(read):
+def test_an_undated_archive_or_log_is_kept(read):
     files = {"a.zip": zipped({"notes.txt": OLD}), "run.log": "Started.", "2024-Q1.txt": NEW}
-    reading = read(files, folder=True)
-    assert len(reading.documents) == 1 and ["no date" in warning for warning in reading.warnings] == [True, True]
-    with pytest.raises(InputError, match=r"a\.zip/notes\.txt: no date"):
-        read(files)
+    assert [document.date.is_undated for document in read(files, folder=True).documents] == [False, True, True]
 
 
 def test_archives_within_archives_share_one_limit(read, monkeypatch):
