@@ -17,6 +17,7 @@ from eragraph.federator.search.plan import Asked
 from eragraph.federator.search.rank import best_first
 from eragraph.federator.versions.series import Version
 from eragraph.federator.versions.wording import (
+    Text,
     counterparts,
     figures,
     likenesses,
@@ -80,7 +81,7 @@ async def stories_in_versions(
     read = [(version, found) for version in versions if (found := await sentences_of(version, fan))]
     if len(read) < 2:
         return []
-    texts = [[sentence.quote.text for sentence in sentences] for _, sentences in read]
+    texts = [Text.of(sentences) for _, sentences in read]
     links = await asyncio.to_thread(lambda: [counterparts(*pair) for pair in pairwise(texts)])
     places = {s.source: (v, n) for v, (_, sentences) in enumerate(read) for n, s in enumerate(sentences)}
     threads: list[Thread] = []

@@ -145,7 +145,27 @@ async def find_shifts(
         Shift(group, was, now, _weight(group, snapshot) * significance(was.mentions, now.mentions, *totals))
         for group, was, now in zip(groups, *counts, strict=True)
     )
-    return _ranked(_varied(_ranked(_distinct(_ranked(shifts)))))
+    ranked = _ranked(shifts)
+    new = [shift.entities for shift in ranked if len(shift.entities) == 1 and not shift.before.mentions]
+    gone = [shift.entities for shift in ranked if len(shift.entities) == 1 and not shift.after.mentions]
+    doubtful = await _loosely_present(sides.before, new, seekers, fan)
+    doubtful |= await _loosely_present(sides.after, gone, seekers, fan)
+    return _ranked(_varied(_ranked(_distinct([shift for shift in ranked if shift.entities not in doubtful]))))
+
+
+async def _loosely_present(
+    side: Side, groups: Sequence[Group], seekers: Mapping[str, Seeker], fan: FanOut
+) -> set[Group]:
+    """A zero says "new" or "gone", so it must hold however the words are joined, and for subjects left out too."""
+    loose = []
+    for (entity,) in groups:
+        seeker = seekers[entity.id]
+        several = tuple(spelling for spelling in (*seeker.names, *seeker.phrases) if " " in spelling)
+        loose.append(replace(seeker, names=(*seeker.names, *several), phrases=(*seeker.phrases, *several)))
+    everything = {period: Selection(selection.filter) for period, selection in side.selections.items()}
+    members = tuple(fan.roster.by_label[period] for period in everything)
+    counts = await _counted(Side(members, everything, {}), groups, loose, fan) if groups else []
+    return {group for group, count in zip(groups, counts, strict=True) if count.mentions}
 
 
 def _ranked(shifts: Iterable[Shift]) -> list[Shift]:

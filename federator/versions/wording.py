@@ -3,20 +3,21 @@
 import asyncio
 import math
 import re
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.versions.series import Version
-from eragraph.shared.api.partition import Quote
+from eragraph.shared.api.partition import Quote, Trait
 from eragraph.shared.sentences import comparable
 from eragraph.shared.terms import terms
 
 ADDED, REMOVED, REWORDED = "added", "removed", "reworded"
-# The terms that two sentences must share, by rarity: anywhere, and where one took the other's place.
-_ALIKE, _ALIKE_IN_PLACE = 0.5, 0.25
+# The terms that two sentences must share, by rarity: anywhere; beside one sentence that stayed; and between two.
+_ALIKE_BY_NEIGHBOURS = (0.5, 0.4, 0.25)
 _COMMON_TERM = 200
 """A term in more sentences than this is not used to look for a sentence's counterpart."""
 # Each quote repeats its document's details, and a reply must stay under gRPC's 4 MB.
@@ -24,6 +25,8 @@ _FETCHED_AT_ONCE = 500
 _NUMBERING = re.compile(r"^\W*(?:(?:\d{1,3}|[A-Za-z]|[IVX]+)[.)])+\d*(?: |$)")
 # Not the 4 of "B(4)" or "D.4".
 _FIGURE = re.compile(r"(?<![A-Za-z\d])(?<!\w[(.])\d+(?:[.,/-]\d+)*")
+# What Markdown's dialects add to a line for the page's layout, such as "{: #anchor }".
+_ATTRIBUTES = re.compile(r"\{(?::| ?#)[^{}]*\}")
 
 Pair = tuple[int | None, int | None]
 """A sentence's positions in the earlier and the later version."""
@@ -43,6 +46,8 @@ class Sentence:
 class Edit:
     before: Sentence | None
     after: Sentence | None
+    section: str = ""
+    """The heading that it stands under, or that it is. That of the later version, unless it was removed."""
 
     @property
     def sides(self) -> tuple[Sentence | None, Sentence | None]:
@@ -53,9 +58,40 @@ class Edit:
         return REWORDED if self.before and self.after else ADDED if self.after else REMOVED
 
 
+@dataclass(frozen=True)
+class Text:
+    """One version, as it is compared."""
+
+    sentences: Sequence[str]
+    headings: Sequence[int] = ()
+    """Their positions among the sentences, in order."""
+
+    @classmethod
+    def of(cls, sentences: Sequence[Sentence]) -> "Text":
+        headings = [n for n, sentence in enumerate(sentences) if sentence.quote.traits & Trait.HEADING]
+        return cls([sentence.quote.text for sentence in sentences], headings)
+
+    @cached_property
+    def wordings(self) -> list[str]:
+        return list(map(wording_of, self.sentences))
+
+    def heading_over(self, position: int) -> int | None:
+        count = bisect_right(self.headings, position)
+        return self.headings[count - 1] if count else None
+
+    def section_of(self, position: int) -> str:
+        heading = self.heading_over(position)
+        return "" if heading is None else " ".join(_ATTRIBUTES.sub(" ", self.sentences[heading]).split())
+
+
 def unnumbered(text: str) -> str:
     """A clause's or section's number changes whenever another is put in before it."""
     return _NUMBERING.sub("", text)
+
+
+def wording_of(text: str) -> str:
+    """Equal for texts that a reader would read alike."""
+    return comparable(_ATTRIBUTES.sub(" ", text))
 
 
 def figures(text: str) -> set[str]:
@@ -64,7 +100,7 @@ def figures(text: str) -> set[str]:
 
 def says_otherwise(before: str, after: str) -> bool:
     """Whether two wordings differ in more than their numbering, capitals and punctuation."""
-    return comparable(unnumbered(before)) != comparable(unnumbered(after))
+    return wording_of(unnumbered(before)) != wording_of(unnumbered(after))
 
 
 async def sentences_of(version: Version, fan: FanOut) -> list[Sentence] | None:
@@ -78,13 +114,20 @@ async def sentences_of(version: Version, fan: FanOut) -> list[Sentence] | None:
 
 
 async def edits_of(before: Sequence[Sentence], after: Sequence[Sentence]) -> list[Edit]:
-    pairs = await asyncio.to_thread(changed, [s.quote.text for s in before], [s.quote.text for s in after])
-    return [Edit(None if old is None else before[old], None if new is None else after[new]) for old, new in pairs]
+    earlier, later = Text.of(before), Text.of(after)
+    return [
+        Edit(
+            None if old is None else before[old],
+            None if new is None else after[new],
+            earlier.section_of(old or 0) if new is None else later.section_of(new),
+        )
+        for old, new in await asyncio.to_thread(changed, earlier, later)
+    ]
 
 
-def changed(before: Sequence[str], after: Sequence[str]) -> list[Pair]:
+def changed(before: Text, after: Text) -> list[Pair]:
     """In the documents' order. Moving a sentence, or changing only its capitals or punctuation, is no change."""
-    old, new = [comparable(text) for text in before], [comparable(text) for text in after]
+    old, new = before.wordings, after.wordings
     partners = counterparts(before, after)
     whole_old, whole_new = f" {' '.join(old)} ", f" {' '.join(new)} "
     # The same words may be cut into sentences at other places.
@@ -107,9 +150,9 @@ def _unmatched(texts: Sequence[str], others: Sequence[str]) -> list[int]:
     return [n for n, text in enumerate(texts) if text not in held]
 
 
-def counterparts(before: Sequence[str], after: Sequence[str]) -> dict[int, int]:
+def counterparts(before: Text, after: Text) -> dict[int, int]:
     """For each sentence of the earlier version that lives on, as it was or reworded, its position in the later."""
-    old, new = [comparable(text) for text in before], [comparable(text) for text in after]
+    old, new = before.wordings, after.wordings
     places = defaultdict(list)
     for n, text in enumerate(new):
         places[text].append(n)
@@ -117,17 +160,34 @@ def counterparts(before: Sequence[str], after: Sequence[str]) -> dict[int, int]:
     for n, text in enumerate(old):
         if found := places.get(text):
             position = partners[n] = found[min(bisect_left(found, position), len(found) - 1)]
-    left = {n: set(terms(before[n])) for n in _unmatched(old, new)}
-    right = {n: set(terms(after[n])) for n in _unmatched(new, old)}
+    left = {n: set(terms(old[n])) for n in _unmatched(old, new)}
+    right = {n: set(terms(new[n])) for n in _unmatched(new, old)}
     alike = sorted(likenesses(left, right), key=lambda entry: (-entry[0], abs(entry[1] - entry[2]), entry[1:]))
-    taken = set[int]()
-    for least in (_ALIKE, _ALIKE_IN_PLACE):
+    # The two ends of the texts count as sentences that stayed.
+    ends, taken = {-1: -1, len(old): len(new)}, set[int]()
+    for needed, least in enumerate(_ALIKE_BY_NEIGHBOURS):
         for likeness, n, m in alike:
-            in_place = partners.get(n - 1, -1 if not n else None) == m - 1 or partners.get(n + 1) == m + 1
-            if likeness >= least and n not in partners and m not in taken and (least == _ALIKE or in_place):
+            neighbours = sum(partners.get(n + step, ends.get(n + step)) == m + step for step in (-1, 1))
+            is_same_kind = (before.heading_over(n) == n) == (after.heading_over(m) == m)
+            if likeness >= least and neighbours >= needed and is_same_kind and n not in partners and m not in taken:
                 partners[n] = m
                 taken.add(m)
-    return partners
+    return partners | _renamed_sections(before, after, partners)
+
+
+def _renamed_sections(before: Text, after: Text, partners: Mapping[int, int]) -> dict[int, int]:
+    """A heading that went became the new one that stands over most of what lives on of its section."""
+    moves: defaultdict[int, Counter[int]] = defaultdict(Counter)
+    for n, m in partners.items():
+        if (was := before.heading_over(n)) is not None and (now := after.heading_over(m)) is not None:
+            moves[was][now] += 1
+    renamed, free = {}, set(after.headings).difference(partners.values())
+    for heading in sorted(moves.keys() - partners.keys(), key=lambda n: (-moves[n].total(), n)):
+        successor, count = moves[heading].most_common(1)[0]
+        if successor in free and 2 * count > moves[heading].total():
+            renamed[heading] = successor
+            free.remove(successor)
+    return renamed
 
 
 def likenesses(left: Mapping[int, set[str]], right: Mapping[int, set[str]]) -> Iterator[tuple[float, int, int]]:
@@ -146,5 +206,5 @@ def likenesses(left: Mapping[int, set[str]], right: Mapping[int, set[str]]) -> I
             for m in holders[term] if len(holders[term]) <= _COMMON_TERM else ():
                 shared[m] += weights[term]
         for m, weight in shared.items():
-            if (likeness := weight / math.sqrt(size * sizes[m])) >= _ALIKE_IN_PLACE:
+            if (likeness := weight / math.sqrt(size * sizes[m])) >= min(_ALIKE_BY_NEIGHBOURS):
                 yield likeness, n, m

@@ -45,5 +45,16 @@ def test_another_case_or_number_is_no_zero(client):
     assert zeros.isdisjoint({"ASP", "ASPs", "PC", "PCs", "Norvik Business Services", "Mira Solberg", "Universal Life"})
 
 
+def test_a_zero_holds_for_other_punctuation_and_for_subjects_left_out(tmp_path):
+    later = "We opened Norvik Comfort and Dorn Yards near Tessel Quay. Norvik Comfort, Dorn Yards and Tessel Quay grew."
+    rows = [
+        {"date": "2024-01", "company": "Halden", "text": "Buyers like Norvik's comfort on long trips."},
+        {"date": "2024-01", "company": "Brill", "text": "We sold our stake in Dorn Yards."},
+        {"date": "2024-04", "company": "Halden", "text": later},
+    ]
+    with open_rows(tmp_path, rows, subject_column="company") as opened:
+        assert [change.name for change in opened.diff("2024-Q1", "2024-Q2").gained] == ["Tessel Quay"]
+
+
 def test_what_shares_a_sentence_is_a_neighbour(client):
     assert "Edge" in [entity.name for entity in client.timeline("Tessaly Foods").periods[1].neighbours]
