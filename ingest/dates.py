@@ -36,7 +36,7 @@ _SPELLINGS = (
     r"<Y> ?[年년] ?<M> ?[月월] ?<D> ?[日号일]?",
     r"(?<![\d.])(?P<first>\d\d?)(?P<gap>[-/._]) ?(?P<second>\d\d?)(?P=gap) ?<Y>",
     r"(?<!\d)(?P<year>(?:19|20)\d\d)(?P<month>[01]\d)(?P<day>[0-3]\d)(?:\d{4}|\d{6})?(?!\d)",
-    r"<A><D><S>(?:of |de )?<N><T><S>(?:de )?<Y>",
+    r"<A>(?<!\d\.)<D><S>(?:of |de )?<N><T><S>(?:de )?<Y>",
     r"<N><S><D><T><S><Y>",
     r"<Y><S><N><S><D>",
     r"<Y><S>q(?:uarter|tr)? ?(?P<quarter>\d)(?!\d)",

@@ -16,10 +16,11 @@ from eragraph.shared.documents import HEADING, PROSE, ROW, Block
 from eragraph.shared.periods import DAY, Calendar, DateRange
 from eragraph.shared.sentences import trim
 from eragraph.shared.terms import count_words
-from eragraph.shared.versions import version_in, version_key
+from eragraph.shared.versions import VERSION_WORDS, version_in, version_key
 
 _LINE = re.compile(r"\S[^\n]*")
 _VERSION = re.compile(r"(?<![\d.])\d+\.(?:\d+|x)|\bv\d", re.IGNORECASE)
+_LABELLED_VERSION = re.compile(rf"\W*(?:{VERSION_WORDS['labels']}) \d\S*\s*", re.IGNORECASE)
 _UNRELEASED = re.compile(rf"\b(?:{DATE_WORDS['unreleased']})\b", re.IGNORECASE)
 _WEEKDAY = re.compile(rf"\b(?:{DATE_WORDS['weekdays']})\b", re.IGNORECASE)
 _DATE_LABEL = re.compile(rf"(?:[^\W\d]+ )?(?:{DATE_WORDS['cues']})", re.IGNORECASE)
@@ -178,13 +179,14 @@ def _releases(body: Body, lines: Sequence[re.Match[str]], headings: Sequence[_Ma
     plain = (
         _Mark(line.start(), line[0].strip(" #*=:"), _NO_LEVEL)
         for n, line in enumerate(lines)
-        if _is_unindented(line) and line[0][:2] not in ("- ", "* ") and line[0][-1] != "," and not _runs_on(lines, n)
+        if _LABELLED_VERSION.fullmatch(line[0])
+        or (_is_unindented(line) and line[0][:2] not in ("- ", "* ") and line[0][-1] != "," and not _runs_on(lines, n))
     )
     for marks, fewest in ((headings, 2), (plain, 3)):
         alike = defaultdict(list)
         for mark in marks:
             if len(mark.heading) < 80 and mark.version:
-                alike[_shape(mark.heading.partition(mark.version)[0])].append(mark)
+                alike[_shape(mark.heading.partition(mark.version)[0]).partition(" ")[0]].append(mark)
         found = max(alike.values(), key=len, default=[])
         # "2.1 Fees" is a section, and sections count upward.
         keys = [version_key(mark.version) for mark in found]

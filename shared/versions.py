@@ -22,6 +22,8 @@ _DATE_OR_TIME = re.compile(
     r"|(?:\d{4}-\d\d-\d\d|\bat)[ _T]\d\d?(?:\.\d\d)+)(?!\.?\d)",
     re.IGNORECASE,
 )
+_SINCE = re.compile(r"\b(?:from|between) \D{0,30}\d[\w.*-]* (?:to|and)(?= \D{0,30}\d)", re.IGNORECASE)
+"""The earlier version, in "Changes from 1.4 to 1.5"."""
 _SECTION = re.compile(rf"(?:\b(?:{VERSION_WORDS['sections']})\b|§)[\W_]*$", re.IGNORECASE)
 _ENDS = re.compile(rf"\s*(?:$|[-–—(\[\]|·:/,_]|(?:{VERSION_WORDS['documents']})(?![a-z]))", re.IGNORECASE)
 
@@ -31,7 +33,7 @@ def version_in(name: str, is_entry: bool = False) -> str:
 
     "v2", "Tiller 1.4.0 is out" and "Tiller 1.4 manual" have one; "1.4 Setting up" and "Sales of 1.4 million" do not.
     """
-    for found in _IN_NAME.finditer(name := _DATE_OR_TIME.sub(" ", name[:200])):
+    for found in _IN_NAME.finditer(name := _DATE_OR_TIME.sub(" ", _SINCE.sub("", name[:200]))):
         before, after, dots = name[: found.start()], name[found.end() :], found["number"].count(".")
         if found["label"]:
             # "Press release 12" and "the version 2024" are no versions.
@@ -54,6 +56,10 @@ def version_key(version: str) -> tuple[tuple[int, ...], int, tuple[int, ...], st
     # A letter with no number, as in 1.1.1a, marks a later patch.
     is_early = word in _EARLY and bool(word[1:] or counts)
     return numbers, _EARLY.index(word) - len(_EARLY) if is_early else bool(suffix), counts, word
+
+
+def is_pre_release(version: str) -> bool:
+    return version_key(version)[1] < 0
 
 
 def split_version(version: str) -> tuple[tuple[int, ...], str]:

@@ -10,7 +10,8 @@ from pathlib import Path
 from eragraph.federator.alignment.decisions import read_lines
 from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.members.roster import Member
-from eragraph.federator.versions.series import Correction, Version, Versions, recognise
+from eragraph.federator.versions.products import Product, find_products
+from eragraph.federator.versions.series import Correction, Version, Versions, in_order, recognise
 from eragraph.shared.api.history import Edition, EditionsRequest, Selection
 from eragraph.shared.api.scope import Filter, PartitionRef
 from eragraph.shared.errors import StoreError, UsageError
@@ -28,6 +29,7 @@ class Register:
         self._listed: dict[PartitionRef, Sequence[Edition]] = {}
         self._made_from: object = None
         self._versions = Versions()
+        self._products: Sequence[Product] = ()
 
     async def documents(self, members: Iterable[Member], fan: FanOut) -> list[Version]:
         """Those that may be versions of others, in the periods that have ever replied."""
@@ -45,8 +47,12 @@ class Register:
         self._listed = {ref: self._listed[ref] for ref in made_from[0]}
         documents = [Version(ref.period, edition) for ref, editions in self._listed.items() for edition in editions]
         versions = Versions(await asyncio.to_thread(recognise, documents, corrections))
-        self._made_from, self._versions = made_from, versions
+        self._made_from, self._versions, self._products = made_from, versions, find_products(documents)
         return versions
+
+    async def products(self, fan: FanOut) -> Sequence[Product]:
+        await self.versions(fan)
+        return self._products
 
     async def _list(self, member: Member) -> None:
         self._listed[member.ref] = await _editions_in(member, Selection(), with_sketches=True)
@@ -57,7 +63,7 @@ async def selected_versions(side: Mapping[str, Filter], fan: FanOut) -> list[Ver
     members = (fan.roster.by_label[period] for period in side)
     replies = await fan.gather(members, lambda member: _editions_in(member, Selection(side[member.period.label])))
     found = [Version(period, edition) for period, editions in replies.items() for edition in editions]
-    return sorted(found, key=lambda version: (version.edition.date, version.id))
+    return in_order(found)
 
 
 async def selected_count(side: Mapping[str, Filter], fan: FanOut) -> int:

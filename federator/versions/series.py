@@ -18,10 +18,12 @@ from statistics import median, median_high, median_low
 import numpy as np
 
 from eragraph.shared.api.history import SKETCH_SIZE, Edition
+from eragraph.shared.documents import REPORT_NAME
 from eragraph.shared.language import any_word_of, patterns
 from eragraph.shared.names import normal_form
 from eragraph.shared.periods import DateRange
 from eragraph.shared.terms import terms
+from eragraph.shared.versions import version_key
 
 # Overlap of terms and pairs of terms. Successive minutes or conversations have about 0.2, one company's earnings
 # calls 0.3 to 0.6, a policy that was written afresh 0.5, and an amended one 0.7 or more.
@@ -44,10 +46,10 @@ _VERSION = re.compile(
     rf"\bv ?\d+(?:\.\d+)*\b|\b\d+(?:st|nd|rd|th) (?=edition|revision|version)"
     rf"|(?:{any_word_of('version_words', beside=__file__).pattern})(?:\.? ?\d+(?:\.\d+)*)?"
 )
-# A report on one quarter is not replaced by the report on the next, however much of it is repeated.
-_OF_A_PERIOD = re.compile(
-    r"(?<![a-z])(?:[qh][1-4](?!\d\b)|[1-4]q|10-?q|quarter(?:ly)?)(?![a-z])|季度|季报", re.IGNORECASE
-)
+_OF_A_PERIOD = re.compile(r"(?<![a-z])(?:[qh][1-4](?!\d\b)|[1-4]q|quarter(?:ly)?)(?![a-z])|季度", re.IGNORECASE)
+
+
+_OF_A_RELEASE = re.compile(r"releas|change|announc|what.?s.?new|(?<![a-z])news(?![a-z])|发布|更新", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,6 +66,19 @@ class Version:
         return self.edition.date.start
 
     @property
+    def number(self) -> str:
+        return self.edition.version
+
+    @property
+    def by_number(self) -> tuple[object, DateRange, str]:
+        return version_key(self.number), self.edition.date, self.id
+
+    @property
+    def moment(self) -> tuple[date, str]:
+        """Two documents with the same are not an earlier and a later one."""
+        return self.start, self.number
+
+    @property
     def title(self) -> str:
         """Empty if it is only a date."""
         return self.edition.title if _name(self.edition.title) else ""
@@ -72,7 +87,7 @@ class Version:
 @dataclass(frozen=True)
 class Series:
     versions: tuple[Version, ...]
-    """Oldest first."""
+    """Oldest first: by number if they all have one, and otherwise by date."""
 
     @property
     def title(self) -> str:
@@ -95,6 +110,10 @@ class Series:
         """On the day before `end`."""
         return next((version for version in reversed(self.versions) if version.start < end), None)
 
+    def before(self, version: Version) -> tuple[Version, ...]:
+        """Those that it replaces. One of the same date and number does not count."""
+        return tuple(v for v in self.versions[: self.versions.index(version)] if v.moment != version.moment)
+
     def within(self, span: DateRange) -> list[Version]:
         return [version for version in self.versions if version.edition.date.overlaps(span)]
 
@@ -115,11 +134,22 @@ def is_called(edition: Edition, name: str) -> bool:
 
 
 def may_be_a_version(edition: Edition) -> bool:
-    return bool(edition.identity or edition.titled) and not _is_report(edition)
+    """A report on one year is not replaced by the next, nor the notes on one release, however much is repeated."""
+    name = f"{edition.title} {_file(edition).stem if edition.identity else ''}"
+    is_record = (
+        REPORT_NAME.search(name) or _OF_A_PERIOD.search(name) or (edition.version and _OF_A_RELEASE.search(name))
+    )
+    return bool(edition.identity or edition.titled) and not is_record
+
+
+def in_order(documents: Iterable[Version]) -> list[Version]:
+    """Version 1.9.5 may come out after 2.0, so numbers go before dates where every document has one."""
+    ordered = sorted(documents, key=lambda version: version.by_number)
+    return ordered if all(version.number for version in ordered) else sorted(ordered, key=lambda v: v.edition.date)
 
 
 def recognise(documents: Iterable[Version], corrections: Sequence[Correction] = ()) -> list[Series]:
-    everything = sorted(documents, key=lambda version: (version.edition.date, version.id))
+    everything = in_order(version for version in documents if version.number or not version.edition.date.is_undated)
     chains = _Chains(everything)
     by_identity, by_name = defaultdict(list), defaultdict(list)
     shared = Counter(version.edition.source for version in everything)
@@ -129,13 +159,13 @@ def recognise(documents: Iterable[Version], corrections: Sequence[Correction] = 
         if name := _name_of(version.edition, is_row=shared[version.edition.source] > 1):
             by_name[name].append(version)
     named = (group for namesakes in by_name.values() for group in _by_subject(namesakes))
-    for group in (*by_identity.values(), *map(_versions_among, named)):
+    for group in (*by_identity.values(), *(_versions_among(in_order(namesakes)) for namesakes in named)):
         chains.join(group)
     for pair in list(_renamings(chains.all())):
         chains.join(pair)
     for correction in corrections:
         chains.correct(correction)
-    return [Series(tuple(chain)) for chain in chains.all() if chain[0].start < chain[-1].start]
+    return [Series(tuple(chain)) for chain in chains.all() if chain[0].moment != chain[-1].moment]
 
 
 class _Chains:
@@ -170,7 +200,7 @@ class _Chains:
                 self._make(part)
 
     def _make(self, chain: list[Version]) -> None:
-        chain.sort(key=lambda version: (version.edition.date, version.id))
+        chain = in_order(chain)
         self._chain.update((version.id, chain) for version in chain)
 
 
@@ -191,17 +221,13 @@ def _file(edition: Edition) -> PurePosixPath:
     return PurePosixPath(edition.source.replace("\\", "/"))
 
 
-def _is_report(edition: Edition) -> bool:
-    return bool(_OF_A_PERIOD.search(f"{edition.title} {_file(edition).stem if edition.identity else ''}"))
-
-
 def _name_of(edition: Edition, is_row: bool) -> str:
     if (is_row and not edition.titled) or not may_be_a_version(edition):
         return ""
     if not edition.sketch:
         return edition.title.casefold()
     # Files that are named only by their dates are known by their folder.
-    return _name(edition.title) or f"{_file(edition).parent}/"
+    return _name(edition.title.replace(edition.version, "")) or f"{_file(edition).parent}/"
 
 
 def _by_subject(namesakes: Sequence[Version]) -> list[Sequence[Version]]:
@@ -214,10 +240,11 @@ def _by_subject(namesakes: Sequence[Version]) -> list[Sequence[Version]]:
 
 def _versions_among(group: Sequence[Version]) -> Sequence[Version]:
     """Of documents with one name, oldest first, those that replace one another."""
-    days = sorted({version.start for version in group})
-    if len(days) < 2 or 2 * len(days) < len(group):
+    moments = sorted({version.moment for version in group})
+    if len(moments) < 2 or 2 * len(moments) < len(group):
         return ()
-    apart = median((later - earlier).days for earlier, later in pairwise(days))
+    # Meetings have no version numbers, so a new number says as much as a long wait.
+    apart = median(_SELDOM_DAYS if a[1] != b[1] else (b[0] - a[0]).days for a, b in pairwise(moments))
     one_title = all(v.edition.titled for v in group) and len({v.edition.title.casefold() for v in group}) == 1
     if not all(version.edition.sketch for version in group):
         return group if one_title and apart > _OFTEN_DAYS else ()

@@ -1,0 +1,160 @@
+"""Documents that have version numbers, grouped by the product that they describe, and choosing among them."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+from pathlib import PurePosixPath
+
+from eragraph.federator.versions.series import Version
+from eragraph.shared.errors import NotFoundError, UsageError
+from eragraph.shared.language import word_groups, word_list
+from eragraph.shared.versions import NUMBER, is_pre_release, split_version, version_in, version_key
+
+LATEST, OLDEST = "latest", "oldest"
+_END = rf"{LATEST}|{OLDEST}|v?{NUMBER}(?:\.x)?"
+_CHOICE = re.compile(
+    rf"(?P<name>.*?)(?:(?:^|\s)(?:(?P<one>{_END})|(?P<first>{_END})?\.\.(?P<last>{_END})?))?", re.IGNORECASE | re.DOTALL
+)
+_GENERAL = {"v", *word_list("stop_words")}.union(
+    *(word_groups("version_words")[group] for group in ("labels", "documents", "logs"))
+)
+_MOST_LINES = 300
+"""Among more differently named documents than this, each name is taken for a product of its own."""
+_NUMBERS_SHOWN = 12
+
+
+@dataclass(frozen=True)
+class Product:
+    documents: tuple[Version, ...]
+    """Lowest version first."""
+
+    @cached_property
+    def numbers(self) -> list[str]:
+        return list(dict.fromkeys(document.number for document in self.documents))
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        """Those that nearly all its documents have in their names."""
+        counts = Counter(word for document in self.documents for word in _words_of(document))
+        return frozenset(word for word, count in counts.items() if 4 * count > 3 * len(self.documents))
+
+    @cached_property
+    def name(self) -> str:
+        """As its newest document spells it. Empty if they only say "Changelog" or the like."""
+        spelled = (re.findall(r"[^\W_]+(?:\.[^\W\d_]+)?", name) for name in _names(self.documents[-1]))
+        own = ([word for word in words if self.words & name_words(word)] for words in spelled)
+        return " ".join(dict.fromkeys(next(filter(None, own), [])))
+
+    def matching(self, end: str) -> list[str]:
+        """The numbers that one end of a choice stands for: "16" is every 16.x, unless one is just 16."""
+        if end == OLDEST:
+            return self.numbers[:1]
+        if end == LATEST:
+            return ([number for number in self.numbers if not is_pre_release(number)] or self.numbers)[-1:]
+        digits, suffix = split_version(end.removesuffix(".x"))
+        within = [n for n in self.numbers if not suffix and split_version(n)[0][: len(digits)] == digits]
+        return (
+            [end] if end in self.numbers else within or [n for n in self.numbers if version_key(n) == version_key(end)]
+        )
+
+    def between(self, first: str, last: str) -> list[str]:
+        """Either end may be empty, or a number that it never had."""
+        low = version_key([*self.matching(first), first][0]) if first else None
+        high = version_key([last, *self.matching(last)][-1]) if last else None
+        return [n for n in self.numbers if (not low or low <= version_key(n)) and (not high or version_key(n) <= high)]
+
+    def describe(self) -> str:
+        numbers = self.numbers
+        listed = ", ".join(numbers) if len(numbers) <= _NUMBERS_SHOWN else f"{numbers[0]} to {numbers[-1]}"
+        return f"{self.name} {listed}".strip()
+
+
+def find_products(documents: Iterable[Version]) -> list[Product]:
+    """Documents with one name are of one product. So are the manuals of its parts, which share a word and numbers."""
+    lines: defaultdict[object, list[Version]] = defaultdict(list)
+    for document in (document for document in documents if document.number):
+        lines[_line_of(document)].append(document)
+    alone = [Product(tuple(line)) for line in lines.values()]
+    group = list(range(len(alone)))
+    for one, other in combinations(range(len(alone)) if len(alone) <= _MOST_LINES else (), 2):
+        if group[one] != group[other] and _are_one(alone[one], alone[other]):
+            group = [group[one] if own == group[other] else own for own in group]
+    joined: defaultdict[int, list[Version]] = defaultdict(list)
+    for own, product in zip(group, alone, strict=True):
+        joined[own] += product.documents
+    return [Product(tuple(sorted(held, key=lambda document: document.by_number))) for held in joined.values()]
+
+
+def _are_one(one: Product, other: Product) -> bool:
+    fewer, more = sorted((one, other), key=lambda product: len(product.numbers))
+    if len(fewer.numbers) == 1 and more.words and more.words <= fewer.words:
+        return True
+    shared = len(set(fewer.numbers).intersection(more.numbers))
+    return bool(one.words & other.words) and 2 * shared > len(fewer.numbers)
+
+
+def _path(document: Version) -> PurePosixPath:
+    return PurePosixPath(document.edition.source.replace("\\", "/"))
+
+
+def _line_of(document: Version) -> object:
+    """What stays the same from one version to the next, wherever the number stands."""
+    path = _path(document)
+    if not document.edition.identity:
+        return path
+    if version_in(path.stem):
+        return name_words(f"{path.parent.name} {path.stem}")
+    if folder := next((folder for folder in path.parents if version_in(folder.name)), None):
+        return folder.parent, name_words(folder.name)
+    return name_words(document.edition.title)
+
+
+def _names(document: Version) -> list[str]:
+    """Its title, its file's name, and a folder's where those say nothing or the number stands in the folder."""
+    path, title = _path(document), document.edition.title
+    names = (title if document.edition.identity else title.partition(": ")[0], path.name)
+    own = [re.sub(r"\.(?:[a-z]{2,4}\.)?gz$|\.(?!js$)[a-z]{2,4}$", "", name) for name in names]
+    folders = [folder.name for folder in list(path.parents)[:3] if name_words(folder.name)]
+    numbered = [f"{folder.name} {folder.parent.name}" for folder in path.parents if version_in(folder.name)]
+    return [*own, *(numbered or ([] if name_words(" ".join(own)) else folders))[:1]]
+
+
+def _words_of(document: Version) -> frozenset[str]:
+    return name_words(" ".join(_names(document)))
+
+
+def name_words(text: str) -> frozenset[str]:
+    """The words that could name a product: "Tiller.js 2.1 release notes" gives tiller, js and tillerjs."""
+    text = re.sub(rf"(?<![a-z\d])v?{NUMBER}", " ", text.casefold())
+    words = re.findall(r"[^\W\d_][^\W_]*", f"{text} {re.sub(r'(?<=[a-z])[.](?=[a-z])', '', text)}")
+    return frozenset(words) - _GENERAL
+
+
+def named_in(text: str, products: Sequence[Product]) -> list[Product]:
+    """Those of which a text has the most words, if it has any."""
+    words = name_words(text)
+    most = max((len(product.words & words) for product in products), default=0)
+    return [product for product in products if most and len(product.words & words) == most]
+
+
+def choose(choice: str, products: Sequence[Product]) -> list[Product]:
+    """The part of each product that `--version` names: "2.1", "Tiller 2", "latest", "1.4..2.0", or just "Tiller"."""
+    parts = _CHOICE.fullmatch(choice.strip())
+    assert parts, "any text matches, as a name"
+    if not products:
+        raise NotFoundError("No document has a version number.")
+    named = named_in(parts["name"], products) if parts["name"] else products
+    known = "; ".join(product.describe() for product in (named or products)[:_NUMBERS_SHOWN])
+    if not named:
+        raise UsageError(f'"{choice[:80]}" names no version or product. These are indexed: {known}.')
+    one, first, last = ((parts[end] or "").lower().removeprefix("v") for end in ("one", "first", "last"))
+    chosen = []
+    for product in named:
+        numbers = set(product.matching(one) if one else product.between(first, last))
+        chosen += [Product(tuple(d for d in product.documents if d.number in numbers))] if numbers else []
+    if not chosen:
+        raise NotFoundError(f"Version {one or f'{first}..{last}'} is not indexed. These are: {known}.")
+    return chosen
