@@ -3,7 +3,7 @@
 import asyncio
 import os
 import threading
-from collections.abc import AsyncGenerator, AsyncIterator, Callable, Coroutine, Mapping, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Coroutine, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, ExitStack, aclosing, asynccontextmanager
 from pathlib import Path
 from typing import Any, Self, TypeVar, cast
@@ -17,21 +17,26 @@ from eragraph.shared.api.federator import (
     ListDocumentsRequest,
     ListEntitiesRequest,
     ListPartitionsRequest,
+    Matches,
     Neighbourhood,
     NeighbourhoodRequest,
     PartitionStatus,
+    Reading,
     Themes,
     Timeline,
 )
 from eragraph.shared.api.partition import PartitionApi
-from eragraph.shared.api.queries import DEFAULT_EVIDENCE_WORDS, DiffQuery, ThemesQuery, TimelineQuery
+from eragraph.shared.api.queries import DiffQuery, GrepQuery, ReadQuery, ThemesQuery, TimelineQuery, make
 from eragraph.shared.errors import UnavailableError, UsageError
 from eragraph.shared.model.settings import Model
 from eragraph.shared.rpc.security import Security
 
 
 class Client:
-    """Made by `open_store` or `connect`. Threads may share one. Close it, or use it in a `with` statement."""
+    """Made by `open_store` or `connect`. Threads may share one. Close it, or use it in a `with` statement.
+
+    An operation's `options` are the other fields of its query, such as `period`, `subjects` and `title`.
+    """
 
     def __init__(self, opened: "OpenFederator") -> None:
         self._run, self._api, self._close = opened.run, opened.api, opened.close
@@ -40,45 +45,21 @@ class Client:
         self,
         question: str,
         *,
-        period: str | None = None,
-        mode: str = "auto",
-        as_of: str | None = None,
-        today: str | None = None,
-        subjects: Sequence[str] = (),
-        metadata: Mapping[str, str] | None = None,
-        evidence_words: int = DEFAULT_EVIDENCE_WORDS,
-        min_score: float | None = None,
-        only: Sequence[str] = (),
-        level: int | None = None,
-        depth: int = 1,
         history: Sequence[Answer] = (),
-        require_all: bool = False,
-        explain: bool = False,
-        token_budget: int | None = None,
         on_text: Callable[[str], object] | None = None,
-        title: str | None = None,
+        **options: Any,
     ) -> Answer:
         """As `eragraph ask`. `history` holds earlier answers, for a follow-up; `on_text` gets text as it streams."""
-        request = Question(
-            text=question,
-            period=period,
-            mode=mode,
-            as_of=as_of,
-            today=today,
-            subjects=_several(subjects),
-            metadata=dict(metadata or {}),
-            evidence_words=evidence_words,
-            min_score=min_score,
-            only=_several(only),
-            level=level,
-            depth=depth,
-            history=tuple(Turn(earlier.question, earlier.answer) for earlier in history),
-            require_all=require_all,
-            explain=explain,
-            token_budget=token_budget,
-            title=title,
-        )
-        return self._run(whole_answer(self._api, request, on_text))
+        turns = tuple(Turn(earlier.question, earlier.answer) for earlier in history)
+        return self._run(whole_answer(self._api, make(Question, text=question, history=turns, **options), on_text))
+
+    def grep(self, phrases: str | Sequence[str], **options: Any) -> Matches:
+        """Every place where a phrase, or any of several, stands."""
+        return self._run(self._api.grep(make(GrepQuery, phrases=phrases, **options)))
+
+    def read(self, id: str, **options: Any) -> Reading:
+        """The text around a quote; or a document, or its `page`, `section` or `outline`."""
+        return self._run(self._api.read(make(ReadQuery, id=id, **options)))
 
     def partitions(self) -> list[PartitionStatus]:
         """Every known period, oldest first."""
@@ -93,21 +74,17 @@ class Client:
         """Aligned entities, most mentioned first: all of them, or those with this id or this text in a name."""
         return self._run(self._api.list_entities(ListEntitiesRequest(name, limit)))
 
-    def timeline(self, name: str, *, period: str | None = None) -> Timeline:
-        """One entity in every period."""
-        return self._run(self._api.get_timeline(TimelineQuery(name=name, period=period)))
+    def timeline(self, name: str, **options: Any) -> Timeline:
+        """A name or a phrase in every period."""
+        return self._run(self._api.get_timeline(make(TimelineQuery, name=name, **options)))
 
-    def diff(
-        self, before: str, after: str, *, subject: str | None = None, limit: int = 20, title: str | None = None
-    ) -> Diff:
-        """What was gained, lost, changed and reworded between two periods or ranges."""
-        return self._run(
-            self._api.get_diff(DiffQuery(before=before, after=after, subject=subject, limit=limit, title=title))
-        )
+    def diff(self, before: str, after: str, **options: Any) -> Diff:
+        """What was gained, lost, changed and reworded between two times or two documents."""
+        return self._run(self._api.get_diff(make(DiffQuery, before=before, after=after, **options)))
 
-    def themes(self, *, period: str | None = None, limit: int = 20) -> Themes:
+    def themes(self, **options: Any) -> Themes:
         """Communities followed from period to period."""
-        return self._run(self._api.get_themes(ThemesQuery(period=period, limit=limit)))
+        return self._run(self._api.get_themes(make(ThemesQuery, **options)))
 
     def neighbourhood(self, name: str, *, period: str | None = None, limit: int = 20) -> Neighbourhood:
         """The graph around one entity."""
@@ -142,10 +119,6 @@ async def remote_federator(address: str, security: Security) -> AsyncIterator[Fe
         yield remote
     finally:
         await remote.close()
-
-
-def _several(values: Sequence[str]) -> tuple[str, ...]:
-    return (values,) if isinstance(values, str) else tuple(values)
 
 
 Result = TypeVar("Result")

@@ -9,7 +9,7 @@ from eragraph.federator.answers.events import find_event
 from eragraph.federator.answers.series import follow_measure
 from eragraph.federator.change.questions import answer_change
 from eragraph.federator.members.coverage import coverage_of
-from eragraph.federator.members.evidence import locate
+from eragraph.federator.members.evidence import quote_id
 from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.members.snapshot import Snapshot
 from eragraph.federator.query.wanted import EVENTS, Wanted, read_wanted
@@ -61,15 +61,15 @@ async def answer_question(
             partitions=fan.work(),
             embedding_milliseconds=round(1000 * vectors.seconds, 2),
             milliseconds=round(1000 * (time.perf_counter() - began), 2),
-            scores=_scores(found, answer, snapshot),
+            scores=_scores(found, answer),
         )
         answer = replace(answer, explanation=explanation)
     return answer, found.background
 
 
-def _scores(found: Found, answer: Answer, snapshot: Snapshot) -> tuple[ScoreParts, ...]:
-    picks = {pick.key: pick for pick in reversed(found.picks)}
-    quoted = ((item.n, picks.get(locate(snapshot.roster, item.id))) for item in answer.evidence)
+def _scores(found: Found, answer: Answer) -> tuple[ScoreParts, ...]:
+    picks = {quote_id(pick.period, pick.quote): pick for pick in reversed(found.picks)}
+    quoted = ((item.n, picks.get(item.id)) for item in answer.evidence)
     return tuple(ScoreParts(n, parts_of(pick)) for n, pick in quoted if pick and pick.signals)
 
 

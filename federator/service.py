@@ -16,6 +16,8 @@ from eragraph.federator.members import Membership
 from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.members.snapshot import Snapshot, Snapshots
 from eragraph.federator.operations.diff import diff
+from eragraph.federator.operations.grep import grep
+from eragraph.federator.operations.read import read
 from eragraph.federator.operations.themes import themes
 from eragraph.federator.operations.timeline import neighbourhood, timeline
 from eragraph.federator.search.terms import QueryVectors
@@ -26,9 +28,13 @@ from eragraph.shared.api.queries import (
     MAX_EVIDENCE_WORDS,
     MAX_QUESTION_CHARACTERS,
     MODES,
+    Asked,
     DiffQuery,
+    GrepQuery,
+    ReadQuery,
     ThemesQuery,
     TimelineQuery,
+    check,
 )
 from eragraph.shared.embedding import Embedder, load_embedder
 from eragraph.shared.errors import ModelError, StaleGenerationError, UsageError
@@ -96,17 +102,27 @@ class Federator:
     async def get_settings(self, request: api.SettingsRequest) -> api.SettingsReply:
         return api.SettingsReply(listing.settings(await self._membership.roster()))
 
+    async def grep(self, request: GrepQuery) -> api.Matches:
+        return await self._run(grep, request)
+
+    async def read(self, request: ReadQuery) -> api.Reading:
+        return await self._run(read, request)
+
     async def get_timeline(self, request: TimelineQuery) -> api.Timeline:
-        return await self._consistently(partial(timeline, request))
+        return await self._run(timeline, request)
 
     async def get_diff(self, request: DiffQuery) -> api.Diff:
-        return await self._consistently(partial(diff, request))
+        return await self._run(diff, request)
 
     async def get_themes(self, request: ThemesQuery) -> api.Themes:
-        return await self._consistently(partial(themes, request))
+        return await self._run(themes, request)
 
     async def get_neighbourhood(self, request: api.NeighbourhoodRequest) -> api.Neighbourhood:
         return await self._consistently(partial(neighbourhood, request))
+
+    async def _run(self, operation: Callable[[Asked, Snapshot, FanOut], Awaitable[Reply]], query: Asked) -> Reply:
+        check(query)
+        return await self._consistently(partial(operation, query))
 
     async def _consistently(self, work: Callable[[Snapshot, FanOut], Awaitable[Reply]]) -> Reply:
         """Keep to one set of generations, and start again, once, if one of them is cleared away meanwhile."""

@@ -15,9 +15,9 @@ from typing import Protocol, TypeVar
 from eragraph.partition_server.catalog import Catalog, Entry
 from eragraph.partition_server.figures import measures, statements
 from eragraph.partition_server.format.partition import Partition
-from eragraph.partition_server.search import candidates, lookup, mapping, matching, mentions
+from eragraph.partition_server.search import candidates, grep, lookup, mapping, matching, mentions, reading
 from eragraph.partition_server.store.layout import Stamp, stamp
-from eragraph.shared.api import history
+from eragraph.shared.api import history, text
 from eragraph.shared.api import partition as api
 from eragraph.shared.api.partition import PartitionInfo
 from eragraph.shared.api.scope import PartitionRef
@@ -226,6 +226,12 @@ class PartitionService:
 
     async def fetch(self, request: api.FetchRequest) -> api.FetchReply:
         return await self._run(lookup.fetch, request)
+
+    async def grep(self, request: text.GrepRequest) -> api.GrepReply:
+        return await self._run(grep.grep, request)
+
+    async def read(self, request: text.ReadRequest) -> api.ReadReply:
+        return await self._run(reading.read, request)
 
     async def explore(self, request: api.ExploreRequest) -> api.ExploreReply:
         return await self._run(lookup.explore, request)

@@ -254,7 +254,7 @@ class SearchResults(_message.Message):
     def __init__(self, evidence: _Optional[_Iterable[_Union[Evidence, _Mapping]]] = ..., coverage: _Optional[_Union[Coverage, _Mapping]] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class GrepQuery(_message.Message):
-    __slots__ = ("phrases", "case_sensitive", "forms", "all_phrases", "without", "newest_first", "each_document", "missing", "limit", "offset", "period", "as_of", "subjects", "metadata", "title", "documents", "speaker", "require_all")
+    __slots__ = ("phrases", "case_sensitive", "forms", "all_phrases", "without", "newest_first", "each_document", "missing", "limit", "offset", "with_headings", "period", "as_of", "subjects", "metadata", "title", "documents", "speaker", "require_all")
     class MetadataEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -272,6 +272,7 @@ class GrepQuery(_message.Message):
     MISSING_FIELD_NUMBER: _ClassVar[int]
     LIMIT_FIELD_NUMBER: _ClassVar[int]
     OFFSET_FIELD_NUMBER: _ClassVar[int]
+    WITH_HEADINGS_FIELD_NUMBER: _ClassVar[int]
     PERIOD_FIELD_NUMBER: _ClassVar[int]
     AS_OF_FIELD_NUMBER: _ClassVar[int]
     SUBJECTS_FIELD_NUMBER: _ClassVar[int]
@@ -290,6 +291,7 @@ class GrepQuery(_message.Message):
     missing: bool
     limit: int
     offset: int
+    with_headings: bool
     period: str
     as_of: str
     subjects: _containers.RepeatedScalarFieldContainer[str]
@@ -298,7 +300,7 @@ class GrepQuery(_message.Message):
     documents: _containers.RepeatedScalarFieldContainer[str]
     speaker: str
     require_all: bool
-    def __init__(self, phrases: _Optional[_Iterable[str]] = ..., case_sensitive: _Optional[bool] = ..., forms: _Optional[bool] = ..., all_phrases: _Optional[bool] = ..., without: _Optional[_Iterable[str]] = ..., newest_first: _Optional[bool] = ..., each_document: _Optional[bool] = ..., missing: _Optional[bool] = ..., limit: _Optional[int] = ..., offset: _Optional[int] = ..., period: _Optional[str] = ..., as_of: _Optional[str] = ..., subjects: _Optional[_Iterable[str]] = ..., metadata: _Optional[_Mapping[str, str]] = ..., title: _Optional[str] = ..., documents: _Optional[_Iterable[str]] = ..., speaker: _Optional[str] = ..., require_all: _Optional[bool] = ...) -> None: ...
+    def __init__(self, phrases: _Optional[_Iterable[str]] = ..., case_sensitive: _Optional[bool] = ..., forms: _Optional[bool] = ..., all_phrases: _Optional[bool] = ..., without: _Optional[_Iterable[str]] = ..., newest_first: _Optional[bool] = ..., each_document: _Optional[bool] = ..., missing: _Optional[bool] = ..., limit: _Optional[int] = ..., offset: _Optional[int] = ..., with_headings: _Optional[bool] = ..., period: _Optional[str] = ..., as_of: _Optional[str] = ..., subjects: _Optional[_Iterable[str]] = ..., metadata: _Optional[_Mapping[str, str]] = ..., title: _Optional[str] = ..., documents: _Optional[_Iterable[str]] = ..., speaker: _Optional[str] = ..., require_all: _Optional[bool] = ...) -> None: ...
 
 class Matches(_message.Message):
     __slots__ = ("count", "of", "documents", "evidence", "total", "next_offset", "spellings", "missing", "coverage")
@@ -388,7 +390,7 @@ class ReadQuery(_message.Message):
     def __init__(self, id: _Optional[str] = ..., page: _Optional[int] = ..., section: _Optional[str] = ..., outline: _Optional[bool] = ..., start: _Optional[int] = ..., characters: _Optional[int] = ..., period: _Optional[str] = ..., as_of: _Optional[str] = ..., subjects: _Optional[_Iterable[str]] = ..., metadata: _Optional[_Mapping[str, str]] = ..., title: _Optional[str] = ..., documents: _Optional[_Iterable[str]] = ..., speaker: _Optional[str] = ..., require_all: _Optional[bool] = ...) -> None: ...
 
 class Reading(_message.Message):
-    __slots__ = ("text", "document", "start", "end", "page", "title", "date", "period", "source", "context", "length", "pages", "next_start", "outline", "coverage")
+    __slots__ = ("text", "document", "start", "end", "page", "title", "date", "period", "source", "context", "length", "pages", "next_start", "outline", "coverage", "tables")
     TEXT_FIELD_NUMBER: _ClassVar[int]
     DOCUMENT_FIELD_NUMBER: _ClassVar[int]
     START_FIELD_NUMBER: _ClassVar[int]
@@ -404,6 +406,7 @@ class Reading(_message.Message):
     NEXT_START_FIELD_NUMBER: _ClassVar[int]
     OUTLINE_FIELD_NUMBER: _ClassVar[int]
     COVERAGE_FIELD_NUMBER: _ClassVar[int]
+    TABLES_FIELD_NUMBER: _ClassVar[int]
     text: str
     document: str
     start: int
@@ -419,17 +422,20 @@ class Reading(_message.Message):
     next_start: int
     outline: _containers.RepeatedCompositeFieldContainer[Heading]
     coverage: Coverage
-    def __init__(self, text: _Optional[str] = ..., document: _Optional[str] = ..., start: _Optional[int] = ..., end: _Optional[int] = ..., page: _Optional[int] = ..., title: _Optional[str] = ..., date: _Optional[str] = ..., period: _Optional[str] = ..., source: _Optional[str] = ..., context: _Optional[str] = ..., length: _Optional[int] = ..., pages: _Optional[int] = ..., next_start: _Optional[int] = ..., outline: _Optional[_Iterable[_Union[Heading, _Mapping]]] = ..., coverage: _Optional[_Union[Coverage, _Mapping]] = ...) -> None: ...
+    tables: _containers.RepeatedCompositeFieldContainer[Heading]
+    def __init__(self, text: _Optional[str] = ..., document: _Optional[str] = ..., start: _Optional[int] = ..., end: _Optional[int] = ..., page: _Optional[int] = ..., title: _Optional[str] = ..., date: _Optional[str] = ..., period: _Optional[str] = ..., source: _Optional[str] = ..., context: _Optional[str] = ..., length: _Optional[int] = ..., pages: _Optional[int] = ..., next_start: _Optional[int] = ..., outline: _Optional[_Iterable[_Union[Heading, _Mapping]]] = ..., coverage: _Optional[_Union[Coverage, _Mapping]] = ..., tables: _Optional[_Iterable[_Union[Heading, _Mapping]]] = ...) -> None: ...
 
 class Heading(_message.Message):
-    __slots__ = ("text", "start", "page")
+    __slots__ = ("text", "start", "page", "depth")
     TEXT_FIELD_NUMBER: _ClassVar[int]
     START_FIELD_NUMBER: _ClassVar[int]
     PAGE_FIELD_NUMBER: _ClassVar[int]
+    DEPTH_FIELD_NUMBER: _ClassVar[int]
     text: str
     start: int
     page: int
-    def __init__(self, text: _Optional[str] = ..., start: _Optional[int] = ..., page: _Optional[int] = ...) -> None: ...
+    depth: int
+    def __init__(self, text: _Optional[str] = ..., start: _Optional[int] = ..., page: _Optional[int] = ..., depth: _Optional[int] = ...) -> None: ...
 
 class FiguresQuery(_message.Message):
     __slots__ = ("measures", "by", "candidates", "time", "basis", "compute", "above", "below", "step", "period", "as_of", "subjects", "metadata", "title", "documents", "speaker", "require_all")

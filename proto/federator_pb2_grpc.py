@@ -61,6 +61,16 @@ class FederatorServiceStub:
                 request_serializer=eragraph_dot_proto_dot_federator__pb2.SettingsRequest.SerializeToString,
                 response_deserializer=eragraph_dot_proto_dot_federator__pb2.SettingsReply.FromString,
                 _registered_method=True)
+        self.Grep = channel.unary_unary(
+                '/eragraph.federator.v1.FederatorService/Grep',
+                request_serializer=eragraph_dot_proto_dot_federator__pb2.GrepQuery.SerializeToString,
+                response_deserializer=eragraph_dot_proto_dot_federator__pb2.Matches.FromString,
+                _registered_method=True)
+        self.Read = channel.unary_unary(
+                '/eragraph.federator.v1.FederatorService/Read',
+                request_serializer=eragraph_dot_proto_dot_federator__pb2.ReadQuery.SerializeToString,
+                response_deserializer=eragraph_dot_proto_dot_federator__pb2.Reading.FromString,
+                _registered_method=True)
         self.GetTimeline = channel.unary_unary(
                 '/eragraph.federator.v1.FederatorService/GetTimeline',
                 request_serializer=eragraph_dot_proto_dot_federator__pb2.TimelineRequest.SerializeToString,
@@ -123,8 +133,22 @@ class FederatorServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Grep(self, request, context):
+        """Every place where some phrases stand.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Read(self, request, context):
+        """The text around a quote; or a document, or its page, section or outline.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def GetTimeline(self, request, context):
-        """One entity in every period.
+        """A name or a phrase in every period.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -178,6 +202,16 @@ def add_FederatorServiceServicer_to_server(servicer, server):
                     servicer.GetSettings,
                     request_deserializer=eragraph_dot_proto_dot_federator__pb2.SettingsRequest.FromString,
                     response_serializer=eragraph_dot_proto_dot_federator__pb2.SettingsReply.SerializeToString,
+            ),
+            'Grep': grpc.unary_unary_rpc_method_handler(
+                    servicer.Grep,
+                    request_deserializer=eragraph_dot_proto_dot_federator__pb2.GrepQuery.FromString,
+                    response_serializer=eragraph_dot_proto_dot_federator__pb2.Matches.SerializeToString,
+            ),
+            'Read': grpc.unary_unary_rpc_method_handler(
+                    servicer.Read,
+                    request_deserializer=eragraph_dot_proto_dot_federator__pb2.ReadQuery.FromString,
+                    response_serializer=eragraph_dot_proto_dot_federator__pb2.Reading.SerializeToString,
             ),
             'GetTimeline': grpc.unary_unary_rpc_method_handler(
                     servicer.GetTimeline,
@@ -337,6 +371,60 @@ class FederatorService:
             '/eragraph.federator.v1.FederatorService/GetSettings',
             eragraph_dot_proto_dot_federator__pb2.SettingsRequest.SerializeToString,
             eragraph_dot_proto_dot_federator__pb2.SettingsReply.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Grep(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/eragraph.federator.v1.FederatorService/Grep',
+            eragraph_dot_proto_dot_federator__pb2.GrepQuery.SerializeToString,
+            eragraph_dot_proto_dot_federator__pb2.Matches.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Read(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/eragraph.federator.v1.FederatorService/Read',
+            eragraph_dot_proto_dot_federator__pb2.ReadQuery.SerializeToString,
+            eragraph_dot_proto_dot_federator__pb2.Reading.FromString,
             options,
             channel_credentials,
             insecure,

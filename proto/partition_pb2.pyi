@@ -230,18 +230,162 @@ class SearchReply(_message.Message):
     def __init__(self, hits: _Optional[_Iterable[_Union[Hit, _Mapping]]] = ..., quotes: _Optional[_Iterable[_Union[Quote, _Mapping]]] = ...) -> None: ...
 
 class FetchRequest(_message.Message):
-    __slots__ = ("partition", "passages")
+    __slots__ = ("partition", "passages", "places", "keys")
     PARTITION_FIELD_NUMBER: _ClassVar[int]
     PASSAGES_FIELD_NUMBER: _ClassVar[int]
+    PLACES_FIELD_NUMBER: _ClassVar[int]
+    KEYS_FIELD_NUMBER: _ClassVar[int]
     partition: PartitionRef
     passages: _containers.RepeatedScalarFieldContainer[int]
-    def __init__(self, partition: _Optional[_Union[PartitionRef, _Mapping]] = ..., passages: _Optional[_Iterable[int]] = ...) -> None: ...
+    places: _containers.RepeatedCompositeFieldContainer[Place]
+    keys: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, partition: _Optional[_Union[PartitionRef, _Mapping]] = ..., passages: _Optional[_Iterable[int]] = ..., places: _Optional[_Iterable[_Union[Place, _Mapping]]] = ..., keys: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class FetchReply(_message.Message):
     __slots__ = ("quotes",)
     QUOTES_FIELD_NUMBER: _ClassVar[int]
     quotes: _containers.RepeatedCompositeFieldContainer[Quote]
     def __init__(self, quotes: _Optional[_Iterable[_Union[Quote, _Mapping]]] = ...) -> None: ...
+
+class Place(_message.Message):
+    __slots__ = ("document", "start", "end")
+    DOCUMENT_FIELD_NUMBER: _ClassVar[int]
+    START_FIELD_NUMBER: _ClassVar[int]
+    END_FIELD_NUMBER: _ClassVar[int]
+    document: int
+    start: int
+    end: int
+    def __init__(self, document: _Optional[int] = ..., start: _Optional[int] = ..., end: _Optional[int] = ...) -> None: ...
+
+class Phrase(_message.Message):
+    __slots__ = ("spellings", "case_sensitive", "forms")
+    SPELLINGS_FIELD_NUMBER: _ClassVar[int]
+    CASE_SENSITIVE_FIELD_NUMBER: _ClassVar[int]
+    FORMS_FIELD_NUMBER: _ClassVar[int]
+    spellings: _containers.RepeatedScalarFieldContainer[str]
+    case_sensitive: bool
+    forms: bool
+    def __init__(self, spellings: _Optional[_Iterable[str]] = ..., case_sensitive: _Optional[bool] = ..., forms: _Optional[bool] = ...) -> None: ...
+
+class GrepRequest(_message.Message):
+    __slots__ = ("partition", "filter", "phrases", "all_phrases", "with_headings", "without", "missing", "newest_first", "each_document", "places")
+    PARTITION_FIELD_NUMBER: _ClassVar[int]
+    FILTER_FIELD_NUMBER: _ClassVar[int]
+    PHRASES_FIELD_NUMBER: _ClassVar[int]
+    ALL_PHRASES_FIELD_NUMBER: _ClassVar[int]
+    WITH_HEADINGS_FIELD_NUMBER: _ClassVar[int]
+    WITHOUT_FIELD_NUMBER: _ClassVar[int]
+    MISSING_FIELD_NUMBER: _ClassVar[int]
+    NEWEST_FIRST_FIELD_NUMBER: _ClassVar[int]
+    EACH_DOCUMENT_FIELD_NUMBER: _ClassVar[int]
+    PLACES_FIELD_NUMBER: _ClassVar[int]
+    partition: PartitionRef
+    filter: Filter
+    phrases: _containers.RepeatedCompositeFieldContainer[Phrase]
+    all_phrases: bool
+    with_headings: bool
+    without: _containers.RepeatedCompositeFieldContainer[Phrase]
+    missing: bool
+    newest_first: bool
+    each_document: bool
+    places: int
+    def __init__(self, partition: _Optional[_Union[PartitionRef, _Mapping]] = ..., filter: _Optional[_Union[Filter, _Mapping]] = ..., phrases: _Optional[_Iterable[_Union[Phrase, _Mapping]]] = ..., all_phrases: _Optional[bool] = ..., with_headings: _Optional[bool] = ..., without: _Optional[_Iterable[_Union[Phrase, _Mapping]]] = ..., missing: _Optional[bool] = ..., newest_first: _Optional[bool] = ..., each_document: _Optional[bool] = ..., places: _Optional[int] = ...) -> None: ...
+
+class GrepReply(_message.Message):
+    __slots__ = ("documents", "listed", "places", "total", "spellings")
+    DOCUMENTS_FIELD_NUMBER: _ClassVar[int]
+    LISTED_FIELD_NUMBER: _ClassVar[int]
+    PLACES_FIELD_NUMBER: _ClassVar[int]
+    TOTAL_FIELD_NUMBER: _ClassVar[int]
+    SPELLINGS_FIELD_NUMBER: _ClassVar[int]
+    documents: int
+    listed: _containers.RepeatedCompositeFieldContainer[GreppedDocument]
+    places: _containers.RepeatedCompositeFieldContainer[Place]
+    total: int
+    spellings: _containers.RepeatedCompositeFieldContainer[Spelling]
+    def __init__(self, documents: _Optional[int] = ..., listed: _Optional[_Iterable[_Union[GreppedDocument, _Mapping]]] = ..., places: _Optional[_Iterable[_Union[Place, _Mapping]]] = ..., total: _Optional[int] = ..., spellings: _Optional[_Iterable[_Union[Spelling, _Mapping]]] = ...) -> None: ...
+
+class GreppedDocument(_message.Message):
+    __slots__ = ("document", "matches", "count", "passage")
+    DOCUMENT_FIELD_NUMBER: _ClassVar[int]
+    MATCHES_FIELD_NUMBER: _ClassVar[int]
+    COUNT_FIELD_NUMBER: _ClassVar[int]
+    PASSAGE_FIELD_NUMBER: _ClassVar[int]
+    document: DocumentInfo
+    matches: bool
+    count: int
+    passage: int
+    def __init__(self, document: _Optional[_Union[DocumentInfo, _Mapping]] = ..., matches: _Optional[bool] = ..., count: _Optional[int] = ..., passage: _Optional[int] = ...) -> None: ...
+
+class Spelling(_message.Message):
+    __slots__ = ("text", "count")
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    COUNT_FIELD_NUMBER: _ClassVar[int]
+    text: str
+    count: int
+    def __init__(self, text: _Optional[str] = ..., count: _Optional[int] = ...) -> None: ...
+
+class ReadRequest(_message.Message):
+    __slots__ = ("partition", "filter", "characters", "document", "key", "page", "section", "outline", "start")
+    PARTITION_FIELD_NUMBER: _ClassVar[int]
+    FILTER_FIELD_NUMBER: _ClassVar[int]
+    CHARACTERS_FIELD_NUMBER: _ClassVar[int]
+    DOCUMENT_FIELD_NUMBER: _ClassVar[int]
+    KEY_FIELD_NUMBER: _ClassVar[int]
+    PAGE_FIELD_NUMBER: _ClassVar[int]
+    SECTION_FIELD_NUMBER: _ClassVar[int]
+    OUTLINE_FIELD_NUMBER: _ClassVar[int]
+    START_FIELD_NUMBER: _ClassVar[int]
+    partition: PartitionRef
+    filter: Filter
+    characters: int
+    document: str
+    key: str
+    page: int
+    section: str
+    outline: bool
+    start: int
+    def __init__(self, partition: _Optional[_Union[PartitionRef, _Mapping]] = ..., filter: _Optional[_Union[Filter, _Mapping]] = ..., characters: _Optional[int] = ..., document: _Optional[str] = ..., key: _Optional[str] = ..., page: _Optional[int] = ..., section: _Optional[str] = ..., outline: _Optional[bool] = ..., start: _Optional[int] = ...) -> None: ...
+
+class ReadReply(_message.Message):
+    __slots__ = ("document", "length", "pages", "found", "text", "start", "end", "page", "context", "next_start", "outline", "tables")
+    DOCUMENT_FIELD_NUMBER: _ClassVar[int]
+    LENGTH_FIELD_NUMBER: _ClassVar[int]
+    PAGES_FIELD_NUMBER: _ClassVar[int]
+    FOUND_FIELD_NUMBER: _ClassVar[int]
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    START_FIELD_NUMBER: _ClassVar[int]
+    END_FIELD_NUMBER: _ClassVar[int]
+    PAGE_FIELD_NUMBER: _ClassVar[int]
+    CONTEXT_FIELD_NUMBER: _ClassVar[int]
+    NEXT_START_FIELD_NUMBER: _ClassVar[int]
+    OUTLINE_FIELD_NUMBER: _ClassVar[int]
+    TABLES_FIELD_NUMBER: _ClassVar[int]
+    document: DocumentInfo
+    length: int
+    pages: int
+    found: bool
+    text: str
+    start: int
+    end: int
+    page: int
+    context: str
+    next_start: int
+    outline: _containers.RepeatedCompositeFieldContainer[Heading]
+    tables: _containers.RepeatedCompositeFieldContainer[Heading]
+    def __init__(self, document: _Optional[_Union[DocumentInfo, _Mapping]] = ..., length: _Optional[int] = ..., pages: _Optional[int] = ..., found: _Optional[bool] = ..., text: _Optional[str] = ..., start: _Optional[int] = ..., end: _Optional[int] = ..., page: _Optional[int] = ..., context: _Optional[str] = ..., next_start: _Optional[int] = ..., outline: _Optional[_Iterable[_Union[Heading, _Mapping]]] = ..., tables: _Optional[_Iterable[_Union[Heading, _Mapping]]] = ...) -> None: ...
+
+class Heading(_message.Message):
+    __slots__ = ("text", "start", "page", "depth")
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    START_FIELD_NUMBER: _ClassVar[int]
+    PAGE_FIELD_NUMBER: _ClassVar[int]
+    DEPTH_FIELD_NUMBER: _ClassVar[int]
+    text: str
+    start: int
+    page: int
+    depth: int
+    def __init__(self, text: _Optional[str] = ..., start: _Optional[int] = ..., page: _Optional[int] = ..., depth: _Optional[int] = ...) -> None: ...
 
 class ExploreRequest(_message.Message):
     __slots__ = ("partition", "entities", "like", "theme", "filter", "limit")
@@ -554,7 +698,7 @@ class Focus(_message.Message):
     def __init__(self, entities: _Optional[_Iterable[str]] = ..., passages: _Optional[_Iterable[int]] = ..., titled_in: _Optional[str] = ..., lacking: _Optional[int] = ...) -> None: ...
 
 class Filter(_message.Message):
-    __slots__ = ("dates", "subjects", "metadata", "title", "documents", "without")
+    __slots__ = ("dates", "subjects", "metadata", "title", "documents", "without", "ids", "speaker")
     class MetadataEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -568,13 +712,17 @@ class Filter(_message.Message):
     TITLE_FIELD_NUMBER: _ClassVar[int]
     DOCUMENTS_FIELD_NUMBER: _ClassVar[int]
     WITHOUT_FIELD_NUMBER: _ClassVar[int]
+    IDS_FIELD_NUMBER: _ClassVar[int]
+    SPEAKER_FIELD_NUMBER: _ClassVar[int]
     dates: _containers.RepeatedCompositeFieldContainer[DateRange]
     subjects: _containers.RepeatedScalarFieldContainer[str]
     metadata: _containers.ScalarMap[str, str]
     title: str
     documents: _containers.RepeatedScalarFieldContainer[str]
     without: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, dates: _Optional[_Iterable[_Union[DateRange, _Mapping]]] = ..., subjects: _Optional[_Iterable[str]] = ..., metadata: _Optional[_Mapping[str, str]] = ..., title: _Optional[str] = ..., documents: _Optional[_Iterable[str]] = ..., without: _Optional[_Iterable[str]] = ...) -> None: ...
+    ids: _containers.RepeatedScalarFieldContainer[str]
+    speaker: str
+    def __init__(self, dates: _Optional[_Iterable[_Union[DateRange, _Mapping]]] = ..., subjects: _Optional[_Iterable[str]] = ..., metadata: _Optional[_Mapping[str, str]] = ..., title: _Optional[str] = ..., documents: _Optional[_Iterable[str]] = ..., without: _Optional[_Iterable[str]] = ..., ids: _Optional[_Iterable[str]] = ..., speaker: _Optional[str] = ...) -> None: ...
 
 class Hit(_message.Message):
     __slots__ = ("passage", "query", "focus", "cosine", "bm25", "coverage", "document", "traits", "words", "fingerprint", "around")
@@ -617,7 +765,7 @@ class Surroundings(_message.Message):
     def __init__(self, lead: _Optional[float] = ..., cosine_after: _Optional[float] = ..., document_bm25: _Optional[float] = ..., near_slots: _Optional[int] = ..., document_slots: _Optional[int] = ...) -> None: ...
 
 class Quote(_message.Message):
-    __slots__ = ("passage", "document", "start", "end", "text", "context", "page", "traits", "names")
+    __slots__ = ("passage", "document", "start", "end", "text", "context", "page", "traits", "names", "key")
     PASSAGE_FIELD_NUMBER: _ClassVar[int]
     DOCUMENT_FIELD_NUMBER: _ClassVar[int]
     START_FIELD_NUMBER: _ClassVar[int]
@@ -627,6 +775,7 @@ class Quote(_message.Message):
     PAGE_FIELD_NUMBER: _ClassVar[int]
     TRAITS_FIELD_NUMBER: _ClassVar[int]
     NAMES_FIELD_NUMBER: _ClassVar[int]
+    KEY_FIELD_NUMBER: _ClassVar[int]
     passage: int
     document: DocumentInfo
     start: int
@@ -636,7 +785,8 @@ class Quote(_message.Message):
     page: int
     traits: int
     names: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, passage: _Optional[int] = ..., document: _Optional[_Union[DocumentInfo, _Mapping]] = ..., start: _Optional[int] = ..., end: _Optional[int] = ..., text: _Optional[str] = ..., context: _Optional[str] = ..., page: _Optional[int] = ..., traits: _Optional[int] = ..., names: _Optional[_Iterable[str]] = ...) -> None: ...
+    key: str
+    def __init__(self, passage: _Optional[int] = ..., document: _Optional[_Union[DocumentInfo, _Mapping]] = ..., start: _Optional[int] = ..., end: _Optional[int] = ..., text: _Optional[str] = ..., context: _Optional[str] = ..., page: _Optional[int] = ..., traits: _Optional[int] = ..., names: _Optional[_Iterable[str]] = ..., key: _Optional[str] = ...) -> None: ...
 
 class RelationInfo(_message.Message):
     __slots__ = ("source", "target", "source_name", "target_name", "weight", "score", "description", "keywords", "passages")

@@ -78,6 +78,16 @@ class PartitionServiceStub:
                 request_serializer=eragraph_dot_proto_dot_partition__pb2.FetchRequest.SerializeToString,
                 response_deserializer=eragraph_dot_proto_dot_partition__pb2.FetchReply.FromString,
                 _registered_method=True)
+        self.Grep = channel.unary_unary(
+                '/eragraph.partition.v1.PartitionService/Grep',
+                request_serializer=eragraph_dot_proto_dot_partition__pb2.GrepRequest.SerializeToString,
+                response_deserializer=eragraph_dot_proto_dot_partition__pb2.GrepReply.FromString,
+                _registered_method=True)
+        self.Read = channel.unary_unary(
+                '/eragraph.partition.v1.PartitionService/Read',
+                request_serializer=eragraph_dot_proto_dot_partition__pb2.ReadRequest.SerializeToString,
+                response_deserializer=eragraph_dot_proto_dot_partition__pb2.ReadReply.FromString,
+                _registered_method=True)
         self.Explore = channel.unary_unary(
                 '/eragraph.partition.v1.PartitionService/Explore',
                 request_serializer=eragraph_dot_proto_dot_partition__pb2.ExploreRequest.SerializeToString,
@@ -188,6 +198,20 @@ class PartitionServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Grep(self, request, context):
+        """Every place in the whole text where some phrases stand.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Read(self, request, context):
+        """Part of one document.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Explore(self, request, context):
         """Entities, relations and reports near a question.
         """
@@ -293,6 +317,16 @@ def add_PartitionServiceServicer_to_server(servicer, server):
                     servicer.Fetch,
                     request_deserializer=eragraph_dot_proto_dot_partition__pb2.FetchRequest.FromString,
                     response_serializer=eragraph_dot_proto_dot_partition__pb2.FetchReply.SerializeToString,
+            ),
+            'Grep': grpc.unary_unary_rpc_method_handler(
+                    servicer.Grep,
+                    request_deserializer=eragraph_dot_proto_dot_partition__pb2.GrepRequest.FromString,
+                    response_serializer=eragraph_dot_proto_dot_partition__pb2.GrepReply.SerializeToString,
+            ),
+            'Read': grpc.unary_unary_rpc_method_handler(
+                    servicer.Read,
+                    request_deserializer=eragraph_dot_proto_dot_partition__pb2.ReadRequest.FromString,
+                    response_serializer=eragraph_dot_proto_dot_partition__pb2.ReadReply.SerializeToString,
             ),
             'Explore': grpc.unary_unary_rpc_method_handler(
                     servicer.Explore,
@@ -560,6 +594,60 @@ class PartitionService:
             '/eragraph.partition.v1.PartitionService/Fetch',
             eragraph_dot_proto_dot_partition__pb2.FetchRequest.SerializeToString,
             eragraph_dot_proto_dot_partition__pb2.FetchReply.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Grep(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/eragraph.partition.v1.PartitionService/Grep',
+            eragraph_dot_proto_dot_partition__pb2.GrepRequest.SerializeToString,
+            eragraph_dot_proto_dot_partition__pb2.GrepReply.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Read(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/eragraph.partition.v1.PartitionService/Read',
+            eragraph_dot_proto_dot_partition__pb2.ReadRequest.SerializeToString,
+            eragraph_dot_proto_dot_partition__pb2.ReadReply.FromString,
             options,
             channel_credentials,
             insecure,

@@ -16,8 +16,8 @@ from eragraph.shared.language import ENGLISH, OTHER_LANGUAGES, language_of, stem
 # Scripts written without spaces: Thai to Myanmar, Khmer, kana, Han; and Hangul, whose words carry their particles.
 UNSPACED = "\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\U00020000-\U0002ffff"
 
-_MARKS = "\u0300-\u036f\u0900-\u0963\u0981-\u0dff"
-_LETTER = rf"(?:[^\W_{UNSPACED}]|[{_MARKS}])"
+MARKS = "\u0300-\u036f\u0900-\u0963\u0981-\u0dff"
+_LETTER = rf"(?:[^\W_{UNSPACED}]|[{MARKS}])"
 _TOKEN = re.compile(rf"(?P<run>[{UNSPACED}]+)|\d+(?:[.,]\d+)+|{_LETTER}+(?:&{_LETTER}+)?")
 _UNSPACED_CHARACTER = re.compile(f"[{UNSPACED}]")
 _STOP_WORDS = stop_words_of(ENGLISH)

@@ -1,12 +1,14 @@
 """Quotes as the evidence that users see."""
 
+import re
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
 from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.members.roster import Roster
 from eragraph.shared.api.answers import Evidence
-from eragraph.shared.api.partition import DocumentInfo, Quote
-from eragraph.shared.errors import NotFoundError
+from eragraph.shared.api.partition import DocumentInfo, FetchRequest, Quote
+from eragraph.shared.api.text import NO_PASSAGE
 
 
 def to_evidence(
@@ -33,7 +35,7 @@ def to_evidence(
         context=quote.context,
         superseded=superseded,
         text=quote.text,
-        id=f"{period}:{roster.by_label[period].info.generation}:{quote.passage}",
+        id=quote_id(period, quote),
         score=round(score, 3),
         forecast=forecast,
         version=document.version or None,
@@ -48,15 +50,35 @@ def shown_date(document: DocumentInfo, roster: Roster) -> str | None:
     return roster.date_of(filed)
 
 
-def locate(roster: Roster, evidence_id: str) -> tuple[str, int]:
-    """The period and passage that an evidence id stands for."""
-    period, generation, passage = [*evidence_id.split(":"), "", ""][:3]
-    member = roster.by_label.get(period)
-    if not (member and member.info.generation == generation and passage.isascii() and passage.isdigit()):
-        raise NotFoundError(f'There is no evidence "{evidence_id[:80]}": its period may have been rebuilt. Ask again.')
-    if len(passage) > 12 or int(passage) >= member.info.passages:
-        raise NotFoundError(f'There is no evidence "{evidence_id[:80]}" in {period}.')
-    return period, int(passage)
+def quote_id(period: str, quote: Quote) -> str:
+    return f"{period}:{quote.key}"
+
+
+async def key_of(id_: str, fan: FanOut) -> tuple[str, str]:
+    """The period and the key in a quote's id; both empty for any other id.
+
+    Saved answers may hold ids of the form `PERIOD:GENERATION:PASSAGE`, which last as long as that generation.
+    """
+    period, _, key = id_.partition(":")
+    if not (key and (member := fan.roster.by_label.get(period))):
+        return "", ""
+    if (numbered := re.fullmatch(r"(\w+):([0-9]{1,12})", key)) and numbered[1] == member.info.generation:
+        passages = [(period, int(numbered[2]))] if int(numbered[2]) < member.info.passages else []
+        return period, next((quote.key for quote in (await fan.fetch(passages)).values()), key)
+    return period, key
+
+
+async def locate(fan: FanOut, ids: Iterable[str]) -> dict[str, tuple[str, int]]:
+    """The period and the passage of each id whose text is still there. A line outside all passages has none."""
+    wanted, keys = {id_: await key_of(id_, fan) for id_ in ids}, defaultdict(list)
+    for period, key in wanted.values():
+        keys[period].append(key)
+    replies = await fan.gather(
+        (fan.roster.by_label[period] for period in keys if period),
+        lambda member: member.api.fetch(FetchRequest(member.ref, keys=tuple(keys[member.period.label]))),
+    )
+    rows = {(period, quote.key): quote.passage for period, reply in replies.items() for quote in reply.quotes}
+    return {id_: (own[0], rows[own]) for id_, own in wanted.items() if rows.get(own, NO_PASSAGE) != NO_PASSAGE}
 
 
 Source = tuple[str, int]

@@ -1,16 +1,24 @@
-"""What every request about change has: its periods, its limit, and the entity that it names and how to seek it."""
+"""What the operations share: their scope as periods and filters, and the entities that they name."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
 
+from eragraph.federator.members.coverage import coverage_of
+from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.members.roster import Member, Roster
 from eragraph.federator.members.snapshot import Snapshot
+from eragraph.federator.versions.register import ids_by_period, narrowing_by_title
+from eragraph.federator.versions.series import Versions
+from eragraph.shared.api.answers import Coverage
 from eragraph.shared.api.federator import AlignedEntity, EntityRef
 from eragraph.shared.api.history import Sought
+from eragraph.shared.api.partition import DocumentsRequest
+from eragraph.shared.api.queries import Scope
 from eragraph.shared.api.scope import Filter
 from eragraph.shared.errors import NotFoundError, UsageError
-from eragraph.shared.periods import DateRange
+from eragraph.shared.periods import Calendar, DateRange
 
 MAX_LIMIT, MAX_NAME = 500, 500
 
@@ -35,6 +43,86 @@ def stretch_of(period: str | None, roster: Roster) -> Stretch:
         held = f"{roster.members[0].period.label} to {roster.members[-1].period.label}"
         raise NotFoundError(f"Nothing is indexed for {roster.date_label(span)}. The periods run from {held}.")
     return Stretch(span, members)
+
+
+@dataclass(frozen=True, slots=True)
+class BoundScope:
+    spans: tuple[DateRange, ...]
+    members: tuple[Member, ...]
+    """The periods that those dates cover."""
+    filters: Mapping[str, Filter]
+    """For each of them in which a document may pass, oldest first."""
+    expected: tuple[DateRange, ...]
+    """The dates for which a period that is not indexed is worth naming."""
+    require_all: bool = False
+
+    @property
+    def asked(self) -> list[Member]:
+        return [member for member in self.members if member.period.label in self.filters]
+
+    def coverage(self, fan: FanOut) -> Coverage:
+        return coverage_of(fan, self.members, self.expected, self.require_all)
+
+
+def parse_periods(text: str | None, calendar: Calendar) -> tuple[DateRange, ...]:
+    """`P`, `A..B`, or several with commas. They are given in order and without overlap."""
+    spans: list[DateRange] = []
+    for span in sorted(map(calendar.parse_range, text.split(","))) if text else [DateRange()]:
+        if spans and span.start < spans[-1].end:
+            spans[-1] = DateRange(spans[-1].start, max(spans[-1].end, span.end))
+        else:
+            spans.append(span)
+    return tuple(spans)
+
+
+async def bind_scope(scope: Scope, snapshot: Snapshot, fan: FanOut) -> BoundScope:
+    roster = fan.roster
+    spans = parse_periods(scope.period, roster.calendar)
+    narrowing = await narrowing_by_title(scope.title, snapshot.register, fan)
+    if scope.as_of:
+        until = DateRange(end=roster.calendar.parse(scope.as_of).span.end)
+        spans = tuple(filter(None, (span.intersection(until) for span in spans)))
+        narrowing = replace(narrowing, without=_superseded(await snapshot.register.versions(fan), until.end))
+    subjects = [snapshot.presence(entity) for name in scope.subjects for entity in subjects_named(name, snapshot, fan)]
+    holders = await periods_holding(scope.documents, fan)
+    members, filters = tuple(roster.overlapping(spans)), {}
+    for member in members:
+        period, own = member.period.label, member.period.span
+        wanted = Filter(
+            dates=() if any(span.covers(own) for span in spans) else tuple(filter(own.overlaps, spans)),
+            subjects=tuple(id_ for held in subjects if period in held.subject_in for id_ in held.ids[period]),
+            metadata=scope.metadata,
+            ids=tuple(id_ for id_, holder in holders.items() if holder == period),
+            speaker=scope.speaker or "",
+        )
+        ruled_out = (subjects and not wanted.subjects) or (scope.documents and not wanted.ids)
+        if not ruled_out and (narrowed := narrowing.narrowed(wanted, period)):
+            filters[period] = narrowed
+    expected = () if scope.as_of or scope.documents else spans
+    return BoundScope(spans, members, filters, expected, scope.require_all)
+
+
+def _superseded(versions: Versions, end: date) -> dict[str, tuple[str, ...]]:
+    in_force = ((series, series.in_force(end)) for series in versions.series)
+    return ids_by_period(v for series, last in in_force if last for v in series.versions[: series.versions.index(last)])
+
+
+def subjects_named(name: str, snapshot: Snapshot, fan: FanOut) -> list[AlignedEntity]:
+    if subjects := [entity for entity in entities_called(name, snapshot) if snapshot.presence(entity).subject_in]:
+        return subjects
+    raise not_found("No document has the subject", name, snapshot, len(fan.failures(fan.roster.members)))
+
+
+async def periods_holding(documents: Sequence[str], fan: FanOut) -> dict[str, str]:
+    """By document id. One that no period has is an error, unless a period that failed may have it."""
+    if not documents:
+        return {}
+    ids, members = tuple(map(str.strip, documents)), fan.roster.members
+    replies = await fan.gather(members, lambda member: member.api.list_documents(DocumentsRequest(member.ref, ids)))
+    holders = {document.id: period for period, held in replies.items() for document in held}
+    if (unknown := [id_ for id_ in ids if id_ not in holders]) and not fan.failures(members):
+        raise NotFoundError(f'No document has the id "{unknown[0][:80]}". `documents` lists them.')
+    return holders
 
 
 def check_limit(limit: int) -> None:
@@ -82,9 +170,13 @@ def ref_of(entity: AlignedEntity) -> EntityRef:
     return EntityRef(entity.id, entity.name)
 
 
+def spellings_of(entity: AlignedEntity) -> tuple[str, ...]:
+    """Those with no count of their own, such as a first name, mean the entity only where they were found."""
+    return tuple(dict.fromkeys([entity.name, *(m.name for m in entity.mentions if m.count)]))[:_MOST_NAMES]
+
+
 def seeker_of(entity: AlignedEntity, snapshot: Snapshot) -> Seeker:
-    # Spellings with no count of their own, such as a first name, mean the entity only where they were found.
-    spellings = tuple(dict.fromkeys([entity.name, *(m.name for m in entity.mentions if m.count)]))[:_MOST_NAMES]
+    spellings = spellings_of(entity)
     ids = snapshot.presence(entity).ids
     if entity.type == "concept":
         return Seeker(ref_of(entity), ids, (), spellings, {})

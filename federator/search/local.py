@@ -151,18 +151,16 @@ def _wording(pick: Pick) -> str:
 async def chosen_evidence(plan: Plan, fan: FanOut) -> Found:
     """Evidence that the user picked from an earlier answer, whatever dates the question has."""
     bound = fan.roster.calendar.parse_range(plan.question.period) if plan.question.period else ALWAYS
-    keys, errors = [], []
-    for id_ in dict.fromkeys(plan.question.only):
-        try:
-            keys.append(locate(fan.roster, id_))
-        except NotFoundError as error:
-            errors.append(error)
-    if not keys:
-        raise errors[0]
+    located = await locate(fan, plan.question.only)
+    keys, lost = list(located.values()), len(set(plan.question.only) - located.keys())
+    if not (keys or fan.failed_count):
+        raise NotFoundError(
+            f'There is no evidence "{plan.question.only[0][:80]}": its text may have changed since. Ask again.'
+        )
     inside = [key for key in keys if fan.roster.by_label[key[0]].period.span.overlaps(bound)]
     picks = [Pick(key[0], quote, 1.0, leads=True) for key, quote in (await fan.fetch(inside)).items()]
     unused = (
-        (len(errors), "from a period that was rebuilt or removed since. Ask again without them to see what it says"),
+        (lost, "whose text can no longer be found. Ask again without them to see what the documents say"),
         (len(keys) - len(inside), f"outside {plan.question.period}"),
     )
     note = " ".join(f"Not used: {count} of the chosen quotes, {why}." for count, why in unused if count)

@@ -38,6 +38,7 @@ SCHEMAS = {
         metadata=pa.map_(_TEXT, _TEXT),
         blocks=_records(start=_INT, end=_INT, kind=_TEXT, context=_TEXT, page=_INT),
         analysis=pa.large_binary(),
+        words=_INTS,
         version=_TEXT,
     ),
     "passages": _schema(

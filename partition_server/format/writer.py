@@ -29,6 +29,7 @@ from eragraph.partition_server.format.manifest import (
 )
 from eragraph.partition_server.format.partition import Partition
 from eragraph.partition_server.format.vectors import serialise_index
+from eragraph.partition_server.format.word_filter import word_filter
 from eragraph.shared.api.partition import Trait
 from eragraph.shared.documents import ROW, Document, short_hash
 from eragraph.shared.periods import Period
@@ -145,6 +146,7 @@ def _columns(kind: type[Any], records: Sequence[object]) -> Columns:
 def _documents(documents: Sequence[Document]) -> Columns:
     return {
         **_columns(Document, documents),
+        "words": [word_filter(document.text) for document in documents],
         "date_start": [document.date.start for document in documents],
         "date_end": [document.date.end for document in documents],
         "metadata": [list(document.metadata.items()) for document in documents],

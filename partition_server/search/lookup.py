@@ -1,11 +1,14 @@
 """Reading out what is already chosen: passages, documents, entities, and the graph around them."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
 
 import numpy as np
 
 from eragraph.partition_server.format.partition import Partition
 from eragraph.partition_server.format.vectors import Floats, Rows
+from eragraph.partition_server.search.pieces import find_keys, passage_key, piece_key, pieces_of
 from eragraph.partition_server.search.scoring import best_positions, query_vector
 from eragraph.partition_server.search.selection import Mask, allowed_passages, selected_documents
 from eragraph.shared.api.history import SKETCH_SIZE, Edition, EditionsReply, EditionsRequest
@@ -24,6 +27,7 @@ from eragraph.shared.api.partition import (
     RelationInfo,
     ReportInfo,
 )
+from eragraph.shared.api.text import NO_PASSAGE, Place
 from eragraph.shared.documents import short_hash
 from eragraph.shared.errors import UsageError
 from eragraph.shared.terms import terms
@@ -45,27 +49,50 @@ _PAGE = 2_000
 
 
 def fetch(partition: Partition, request: FetchRequest) -> FetchReply:
-    table, ids = partition.passages, partition.entities.values("id")
-    if not all(0 <= row < table.size for row in request.passages):
+    if not all(0 <= row < partition.passages.size for row in request.passages):
         raise UsageError(f"{partition.manifest.period.label} has no such passage.")
-    rows = list(request.passages)
+    places = list(request.places)
+    for document, piece in find_keys(partition, request.keys):
+        pieces = pieces_of(partition, document)
+        places.append(Place(document, int(pieces.starts[piece]), int(pieces.ends[piece])))
+    return FetchReply((*_quotes(partition, list(request.passages)), *_quotes_at(partition, places)))
+
+
+def _quotes(partition: Partition, rows: list[int]) -> Iterator[Quote]:
+    table, ids = partition.passages, partition.entities.values("id")
     numbers = (table.numbers(name)[rows].tolist() for name in ("document", "start", "end", "traits"))
     names, pages, documents = table.lists("names"), table.values("page"), partition.document_infos
-    quotes = (
-        Quote(
+    for row, document, start, end, traits in zip(rows, *numbers, strict=True):
+        text = table.cell("text", row)
+        yield Quote(
             row,
             documents[document],
             start,
             end,
-            table.cell("text", row),
+            text,
             table.cell("context", row),
             pages[row],
             traits,
             tuple([ids[entity] for entity in names[row].tolist()]),
+            passage_key(partition, row, text),
         )
-        for row, document, start, end, traits in zip(rows, *numbers, strict=True)
-    )
-    return FetchReply(tuple(quotes))
+
+
+def _quotes_at(partition: Partition, places: Sequence[Place]) -> Iterator[Quote]:
+    """Each is known by the piece in which it begins."""
+    for document, own in groupby(places, key=lambda place: place.document):
+        text = partition.documents.cell("text", document) if 0 <= document < partition.documents.size else ""
+        for place in own:
+            if not (0 <= place.start < place.end <= len(text) and text.strip()):
+                raise UsageError(f"{partition.manifest.period.label} has no such text.")
+            pieces, written = pieces_of(partition, document), text[place.start : place.end]
+            piece = pieces.at(place.start)
+            if (row := pieces.passage_near(piece)) == pieces.passages[piece] != NO_PASSAGE:
+                yield replace(next(_quotes(partition, [row])), start=place.start, end=place.end, text=written)
+            else:
+                page = None if row == NO_PASSAGE else partition.passages.values("page")[row]
+                info, key = partition.document_infos[document], piece_key(partition, document, text, piece)
+                yield Quote(NO_PASSAGE, info, place.start, place.end, written, page=page, key=key)
 
 
 def list_documents(partition: Partition, request: DocumentsRequest) -> list[DocumentInfo]:

@@ -14,6 +14,9 @@ from eragraph.shared.ranking import spaced, title_name
 
 Mask = NDArray[np.bool_]
 
+_NAME_WORDS = 5
+_WRITERS = ("from", "author", "speaker")
+
 # For each open partition, its documents by the longest word of their title, and then by the whole of it.
 _titles = WeakKeyDictionary[Partition, dict[str, dict[str, list[int]]]]()
 
@@ -22,7 +25,7 @@ def allowed_passages(partition: Partition, wanted: Filter) -> Mask | None:
     """None where the filter allows everything."""
     if wanted == Filter():
         return None
-    return allowed_documents(partition, wanted).take(partition.passages.numbers("document"))
+    return selected_passages(partition, Selection(wanted))
 
 
 def allowed_documents(partition: Partition, wanted: Filter) -> Mask:
@@ -33,7 +36,31 @@ def allowed_documents(partition: Partition, wanted: Filter) -> Mask:
         allowed &= np.fromiter((_passes(document, wanted) for document in partition.document_infos), np.bool_)
     if wanted.title or wanted.documents or wanted.without:
         allowed &= _chosen(partition, wanted)
+    if wanted.ids:
+        allowed &= np.fromiter(map(set(wanted.ids).__contains__, partition.documents.values("id")), np.bool_)
+    if (spoken := spoken_passages(partition, wanted.speaker)) is not None:
+        allowed &= np.bincount(partition.passages.numbers("document")[spoken], minlength=len(allowed)) > 0
     return allowed
+
+
+def spoken_passages(partition: Partition, speaker: str) -> Mask | None:
+    """Those under the person's label, and all of what they wrote. None if nobody is asked for."""
+    if not speaker:
+        return None
+    wanted, contexts = set(spaced(speaker).split()), partition.passages.values("context")
+
+    def names(label: str) -> bool:
+        return bool(wanted) and wanted <= set(spaced(label).split())
+
+    # A label is the end of a context, and a role may follow the name.
+    labels = {context: context.rpartition(" > ")[2].partition(", ")[0] for context in set(contexts)}
+    theirs = {context for context, label in labels.items() if len(label.split()) <= _NAME_WORDS and names(label)}
+    written = (
+        any(key.casefold() in _WRITERS and names(value) for key, value in document.metadata.items())
+        for document in partition.document_infos
+    )
+    spoken: Mask = np.fromiter(written, np.bool_).take(partition.passages.numbers("document"))
+    return spoken | np.fromiter(map(theirs.__contains__, contexts), np.bool_)
 
 
 def _chosen(partition: Partition, wanted: Filter) -> Mask:
@@ -92,7 +119,9 @@ def selected_documents(partition: Partition, selection: Selection) -> Mask:
 
 
 def selected_passages(partition: Partition, selection: Selection) -> Mask:
-    return selected_documents(partition, selection).take(partition.passages.numbers("document"))
+    selected = selected_documents(partition, selection).take(partition.passages.numbers("document"))
+    spoken = spoken_passages(partition, selection.filter.speaker)
+    return selected if spoken is None else selected & spoken
 
 
 def document_subjects(partition: Partition) -> list[str]:

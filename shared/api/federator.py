@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from eragraph.shared.api.answers import HIGH, Coverage, Evidence, Question, Result, SeriesPoint, Update
-from eragraph.shared.api.queries import DiffQuery, ThemesQuery, TimelineQuery
+from eragraph.shared.api.queries import DiffQuery, GrepQuery, ReadQuery, ThemesQuery, TimelineQuery
+from eragraph.shared.api.text import Heading, Spelling
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,13 +36,6 @@ class MatchedDocument:
 
 
 @dataclass(frozen=True, slots=True)
-class Spelling:
-    text: str
-    """As it stands in the documents, with single spaces."""
-    count: int
-
-
-@dataclass(frozen=True, slots=True)
 class Matches:
     count: int
     """The documents that match."""
@@ -60,13 +54,6 @@ class Matches:
     missing: tuple[MatchedDocument, ...] = ()
     """If they were asked for, the documents in scope that do not match, oldest first."""
     coverage: Coverage = Coverage()
-
-
-@dataclass(frozen=True, slots=True)
-class Heading:
-    text: str
-    start: int
-    page: int | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,6 +76,8 @@ class Reading:
     next_start: int | None = None
     """The `start` that gives the rest of what was asked for, if it was cut."""
     outline: tuple[Heading, ...] = ()
+    tables: tuple[Heading, ...] = ()
+    """The unit and the columns of the rows from each `start` on."""
     coverage: Coverage = Coverage()
 
 
@@ -370,8 +359,14 @@ class FederatorApi(Protocol):
     async def get_settings(self, request: SettingsRequest) -> SettingsReply:
         """The build settings that a new period must have in order to join."""
 
+    async def grep(self, request: GrepQuery) -> Matches:
+        """Every place where some phrases stand."""
+
+    async def read(self, request: ReadQuery) -> Reading:
+        """The text around a quote; or a document, or its page, section or outline."""
+
     async def get_timeline(self, request: TimelineQuery) -> Timeline:
-        """One entity in every period."""
+        """A name or a phrase in every period."""
 
     async def get_diff(self, request: DiffQuery) -> Diff:
         """What was gained, lost and changed between two periods or ranges."""

@@ -23,6 +23,7 @@ from eragraph.shared.api.history import (
     TallyRequest,
 )
 from eragraph.shared.api.scope import Filter, PartitionRef
+from eragraph.shared.api.text import NO_PASSAGE, GrepRequest, Heading, Place, ReadRequest, Spelling
 from eragraph.shared.periods import Calendar, DateRange
 
 PROTOCOL = 1
@@ -265,7 +266,10 @@ class Hit:
 @dataclass(frozen=True, slots=True)
 class FetchRequest:
     partition: PartitionRef
-    passages: tuple[int, ...]
+    passages: tuple[int, ...] = ()
+    places: tuple[Place, ...] = ()
+    keys: tuple[str, ...] = ()
+    """Those that the partition does not have are passed over."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -282,6 +286,8 @@ class Quote:
     traits: int = 0
     names: tuple[str, ...] = ()
     """Ids of the entities, other than concepts, that it mentions."""
+    key: str = ""
+    """Names it within its period, in every generation that has its text."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -295,6 +301,47 @@ class SearchReply:
 class FetchReply:
     quotes: tuple[Quote, ...]
     """In the order asked for."""
+
+
+@dataclass(frozen=True, slots=True)
+class GreppedDocument:
+    document: DocumentInfo
+    matches: bool
+    count: int = 0
+    """How many times the phrases stand in it."""
+    passage: int = NO_PASSAGE
+    """The one most worth quoting; or the nearest, if the phrases stand only outside its passages."""
+
+
+@dataclass(frozen=True, slots=True)
+class GrepReply:
+    documents: int
+    """How many pass the filter."""
+    listed: tuple[GreppedDocument, ...]
+    """Oldest first."""
+    places: tuple[Place, ...]
+    """The first of the passages and other lines that match, in the order asked for."""
+    total: int
+    """How many places there are."""
+    spellings: tuple[Spelling, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class ReadReply:
+    document: DocumentInfo | None = None
+    """Absent if the partition does not have it, or the filter rules it out."""
+    length: int = 0
+    pages: int | None = None
+    found: bool = False
+    """Whether the document has the part that was asked for."""
+    text: str = ""
+    start: int = 0
+    end: int = 0
+    page: int | None = None
+    context: str = ""
+    next_start: int | None = None
+    outline: tuple[Heading, ...] = ()
+    tables: tuple[Heading, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -407,6 +454,12 @@ class PartitionApi(Protocol):
 
     async def fetch(self, request: FetchRequest) -> FetchReply:
         """The text of chosen passages."""
+
+    async def grep(self, request: GrepRequest) -> GrepReply:
+        """Every place in the whole text where some phrases stand."""
+
+    async def read(self, request: ReadRequest) -> ReadReply:
+        """Part of one document."""
 
     async def explore(self, request: ExploreRequest) -> ExploreReply:
         """Entities, relations and reports near a question."""

@@ -9,7 +9,7 @@ import shlex
 from collections.abc import Iterator, Mapping
 from dataclasses import MISSING, dataclass, field, fields, replace
 from functools import cache
-from typing import Annotated, Any, Literal, Self, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, Literal, Self, TypeVar, get_args, get_origin, get_type_hints
 
 from eragraph.shared.errors import UsageError
 
@@ -126,6 +126,9 @@ class GrepQuery(_Operation):
     case_sensitive: Annotated[bool, Argument("Match capitals as typed.", "--case-sensitive")] = False
     forms: Annotated[bool, Argument("Also match inflections, and a name's other spellings.", "--forms")] = False
     all_phrases: Annotated[bool, Argument("Only passages that have every phrase.", "--all")] = False
+    with_headings: Annotated[
+        bool, Argument("With --all, a passage's heading, speaker or title may have all but one.", "--with-headings")
+    ] = False
     without: Annotated[tuple[str, ...], Argument("Leave out passages that have this.", "--not", "PHRASE")] = ()
     newest_first: Annotated[bool, Argument("Quote the newest documents first.", "--newest-first")] = False
     each_document: Annotated[bool, Argument("Quote each document once, at its best place.", "--each-document")] = False
@@ -211,6 +214,7 @@ class ThemesQuery(_Operation):
 
 
 Query = SearchQuery | GrepQuery | ReadQuery | FiguresQuery | TimelineQuery | DiffQuery | ThemesQuery
+Asked = TypeVar("Asked", bound=Scope)
 
 
 @dataclass(frozen=True, slots=True)
@@ -253,6 +257,17 @@ def parameters(kind: type[Scope]) -> tuple[Parameter, ...]:
             default = part.default if part.default_factory is MISSING else part.default_factory()
             found.append(Parameter(part.name, hint, default, argument))
     return tuple(found)
+
+
+def make(kind: type[Asked], **values: Any) -> Asked:
+    """From values as a program gives them: None means the default, and one text will do for a list of them."""
+    for parameter in (parameter for parameter in parameters(kind) if parameter.name in values):
+        value = values.pop(parameter.name)
+        if value is not None and parameter.is_list:
+            values[parameter.name] = (value,) if isinstance(value, str) else tuple(value)
+        elif value is not None:
+            values[parameter.name] = value
+    return kind(**values)
 
 
 def check(query: Scope) -> None:

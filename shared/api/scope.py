@@ -27,3 +27,7 @@ class Filter:
     """With `title` or `documents`: its title holds that text in any letter case, or its id is one of these."""
     without: tuple[str, ...] = ()
     """Its id is none of these."""
+    ids: tuple[str, ...] = ()
+    """Its id is one of these."""
+    speaker: str = ""
+    """This person speaks in it, or wrote it. Only their passages pass."""

@@ -1,0 +1,112 @@
+"""Every place where some phrases stand, in every period in scope."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from eragraph.federator.members.evidence import shown_date, to_evidence
+from eragraph.federator.members.fanout import FanOut
+from eragraph.federator.members.roster import Member, Roster
+from eragraph.federator.members.snapshot import Snapshot
+from eragraph.federator.operations.requests import bind_scope, entities_called, spellings_of
+from eragraph.shared.api.answers import Coverage
+from eragraph.shared.api.federator import MatchedDocument, Matches
+from eragraph.shared.api.partition import FetchRequest, GreppedDocument, GrepReply, Quote
+from eragraph.shared.api.queries import GrepQuery
+from eragraph.shared.api.text import GrepRequest, Phrase, Place, Spelling
+
+_MOST_SPELLINGS = 50
+
+
+@dataclass(frozen=True, slots=True)
+class Places:
+    """What `grep` finds, as the partitions give it. Each document and quote comes with its period."""
+
+    documents: tuple[tuple[str, GreppedDocument], ...]
+    """Oldest first: those that match, and among them, if they were asked for, those that do not."""
+    of: int
+    quotes: tuple[tuple[str, Quote], ...]
+    total: int
+    spellings: tuple[Spelling, ...]
+    coverage: Coverage
+
+
+async def grep(query: GrepQuery, snapshot: Snapshot, fan: FanOut) -> Matches:
+    return as_matches(query, await find_places(query, snapshot, fan), fan.roster)
+
+
+async def find_places(query: GrepQuery, snapshot: Snapshot, fan: FanOut) -> Places:
+    scope = await bind_scope(query, snapshot, fan)
+    phrases, without = (tuple(_phrase(text, query, snapshot) for text in own) for own in (query.phrases, query.without))
+
+    async def ask(member: Member) -> GrepReply:
+        request = GrepRequest(
+            member.ref,
+            scope.filters[member.period.label],
+            phrases,
+            all_phrases=query.all_phrases,
+            with_headings=query.with_headings,
+            without=without,
+            missing=query.missing,
+            newest_first=query.newest_first,
+            each_document=query.each_document,
+            places=query.offset + query.limit,
+        )
+        return await member.api.grep(request)
+
+    replies = await fan.gather(scope.asked, ask)
+    page = dict(_page(replies, query))
+    fetched = await fan.gather(
+        (fan.roster.by_label[period] for period in page),
+        lambda member: member.api.fetch(FetchRequest(member.ref, places=page[member.period.label])),
+    )
+    # A period that fails half way is reported as failed, and so must not be counted.
+    replies = {period: reply for period, reply in replies.items() if not fan.is_down(fan.roster.by_label[period])}
+    spellings = Counter[str]()
+    for reply in replies.values():
+        spellings.update({spelling.text: spelling.count for spelling in reply.spellings})
+    return Places(
+        documents=tuple((period, document) for period, reply in replies.items() for document in reply.listed),
+        of=sum(reply.documents for reply in replies.values()),
+        quotes=tuple((period, quote) for period, reply in fetched.items() for quote in reply.quotes),
+        total=sum(reply.total for reply in replies.values()),
+        spellings=tuple(Spelling(*entry) for entry in spellings.most_common(_MOST_SPELLINGS)),
+        coverage=scope.coverage(fan),
+    )
+
+
+def as_matches(query: GrepQuery, found: Places, roster: Roster) -> Matches:
+    def listed(matches: bool) -> tuple[MatchedDocument, ...]:
+        return tuple(
+            MatchedDocument(info.id, info.title, shown_date(info, roster), period, info.source, own.count, info.subject)
+            for period, own in found.documents
+            if own.matches == matches
+            for info in [own.document]
+        )
+
+    documents, following = listed(True), query.offset + query.limit
+    return Matches(
+        count=len(documents),
+        of=found.of,
+        documents=documents,
+        evidence=tuple(to_evidence(roster, *quoted, n) for n, quoted in enumerate(found.quotes, query.offset + 1)),
+        total=found.total,
+        next_offset=following if following < found.total else None,
+        spellings=found.spellings,
+        missing=listed(False),
+        coverage=found.coverage,
+    )
+
+
+def _phrase(text: str, query: GrepQuery, snapshot: Snapshot) -> Phrase:
+    named = entities_called(text, snapshot)[:1] if query.forms else ()
+    spellings = dict.fromkeys([text.strip(), *(name for entity in named for name in spellings_of(entity))])
+    return Phrase(tuple(spellings), query.case_sensitive, query.forms)
+
+
+def _page(replies: dict[str, GrepReply], query: GrepQuery) -> Iterator[tuple[str, tuple[Place, ...]]]:
+    first, after = query.offset, query.offset + query.limit
+    for period in reversed(replies) if query.newest_first else replies:
+        if places := replies[period].places[max(0, first) : max(0, after)]:
+            yield period, places
+        first, after = first - replies[period].total, after - replies[period].total

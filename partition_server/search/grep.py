@@ -1,0 +1,131 @@
+"""Every place in a partition's text where some phrases stand. Nothing is ranked away."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from eragraph.partition_server.format.partition import Partition
+from eragraph.partition_server.search.phrases import Matcher, Text, matcher_of, without_overlap
+from eragraph.partition_server.search.pieces import Pieces, pieces_of
+from eragraph.partition_server.search.selection import Mask, allowed_documents, spoken_passages
+from eragraph.shared.api.partition import DocumentInfo, GreppedDocument, GrepReply, Trait
+from eragraph.shared.api.text import NO_PASSAGE, GrepRequest, Place, Spelling
+from eragraph.shared.sentences import Span
+
+_SAYS_LITTLE = Trait.HEADING | Trait.QUESTION | Trait.FILLER
+_MOST_SPELLINGS = 50
+
+
+@dataclass(frozen=True, slots=True)
+class Holder:
+    """A document that matches."""
+
+    text: str
+    pieces: Pieces
+    places: dict[int, list[Span]]
+    """By the piece in which they begin, in order."""
+
+
+def grep(partition: Partition, request: GrepRequest) -> GrepReply:
+    allowed, infos = allowed_documents(partition, request.filter), partition.document_infos
+    holders = dict(find_holders(partition, request, allowed))
+    listed = np.flatnonzero(allowed).tolist() if request.missing else list(holders)
+    listed.sort(key=lambda document: _age(infos[document]))
+    best = {document: _best_piece(partition, holder) for document, holder in holders.items()}
+    quoted = {
+        document: best[document] if request.each_document or not request.phrases else list(holder.places)
+        for document, holder in holders.items()
+    }
+    places: list[Place] = []
+    for document in reversed(listed) if request.newest_first else listed:
+        room = request.places - len(places)
+        places += (_place(document, holders[document], piece) for piece in quoted.get(document, [])[: max(0, room)])
+
+    def described(document: int) -> GreppedDocument:
+        if not (holder := holders.get(document)):
+            return GreppedDocument(infos[document], matches=False)
+        passage = holder.pieces.passage_near(best[document][0]) if best[document] else NO_PASSAGE
+        return GreppedDocument(infos[document], True, sum(map(len, holder.places.values())), passage)
+
+    total = sum(map(len, quoted.values()))
+    return GrepReply(int(allowed.sum()), tuple(map(described, listed)), tuple(places), total, _spellings(holders))
+
+
+def find_holders(partition: Partition, request: GrepRequest, allowed: Mask) -> Iterator[tuple[int, Holder]]:
+    wanted, unwanted = (list(map(matcher_of, phrases)) for phrases in (request.phrases, request.without))
+    spoken = spoken_passages(partition, request.filter.speaker)
+    if wanted:
+        each = [matcher.candidates(partition) for matcher in wanted]
+        # A title may stand for a heading, and is not always part of the text.
+        allowed = allowed & (np.all if request.all_phrases and not request.with_headings else np.any)(each, axis=0)
+    for document in np.flatnonzero(allowed).tolist():
+        text = Text(partition.documents.cell("text", document))
+        found = [matcher.places(text) for matcher in wanted]
+        if wanted and not any(found):
+            continue
+        pieces = pieces_of(partition, document)
+        held = [_by_piece(pieces, places) for places in found]
+        kept = set[int]().union(*held) if wanted else set(range(len(pieces.starts)))
+        if request.all_phrases:
+            around = _Headings(partition, document, pieces) if request.with_headings else None
+            for matcher, own in zip(wanted, held, strict=True):
+                kept = {piece for piece in kept if piece in own or (around and around.have(matcher, piece))}
+        for matcher in unwanted:
+            kept -= _by_piece(pieces, matcher.places(text)).keys()
+        if spoken is not None:
+            kept = {piece for piece in kept if pieces.passages[piece] != NO_PASSAGE and spoken[pieces.passages[piece]]}
+        if kept or not (wanted or unwanted):
+            places = {piece: without_overlap(p for own in held for p in own.get(piece, ())) for piece in sorted(kept)}
+            yield document, Holder(text.written, pieces, places)
+
+
+class _Headings:
+    """What a passage stands under: its document's title, its section, its list's opening words or its speaker."""
+
+    def __init__(self, partition: Partition, document: int, pieces: Pieces) -> None:
+        self._title, self._pieces = partition.documents.values("title")[document], pieces
+        self._passages = partition.passages
+
+    def have(self, matcher: Matcher, piece: int) -> bool:
+        row = self._pieces.passages[piece]
+        context = "" if row == NO_PASSAGE else self._passages.cell("context", row)
+        return bool(matcher.places(Text(f"{self._title} > {context}")))
+
+
+def _by_piece(pieces: Pieces, places: Sequence[Span]) -> dict[int, list[Span]]:
+    found = defaultdict(list)
+    for piece, place in zip(pieces.ends.searchsorted([p[0] for p in places], "right").tolist(), places, strict=True):
+        found[piece].append(place)
+    return found
+
+
+def _age(document: DocumentInfo) -> tuple[object, ...]:
+    return document.date.start, document.stated_date or document.date.start
+
+
+def _best_piece(partition: Partition, holder: Holder) -> list[int]:
+    """The first statement; failing that a heading, a question or a courtesy; failing that a line of no passage."""
+    held = np.fromiter(holder.places, np.int64)
+    rows = holder.pieces.passages[held]
+    own = np.flatnonzero(rows != NO_PASSAGE)
+    faults = np.full(len(held), 2)
+    faults[own] = partition.passages.numbers("traits")[rows[own]] & _SAYS_LITTLE != 0
+    return [int(held[faults.argmin()])] if len(held) else []
+
+
+def _place(document: int, holder: Holder, piece: int) -> Place:
+    """A phrase may run on into the next pieces."""
+    last = max((holder.pieces.at(end - 1) for _, end in holder.places[piece]), default=piece)
+    return Place(document, int(holder.pieces.starts[piece]), int(holder.pieces.ends[last]))
+
+
+def _spellings(holders: dict[int, Holder]) -> tuple[Spelling, ...]:
+    written = Counter(
+        " ".join(holder.text[start:end].split())
+        for holder in holders.values()
+        for places in holder.places.values()
+        for start, end in places
+    )
+    return tuple(Spelling(*entry) for entry in written.most_common(_MOST_SPELLINGS))
