@@ -2,16 +2,18 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise, zip_longest
 
 from eragraph.ingest.content import Grid, Records, Row
 from eragraph.ingest.dates import read_cell
 from eragraph.ingest.dating import is_other_date
 from eragraph.ingest.options import ReadOptions
+from eragraph.ingest.tables import is_amount
 from eragraph.shared.errors import InputError
 from eragraph.shared.language import word_groups
-from eragraph.shared.periods import Calendar
+from eragraph.shared.periods import DAY, Calendar
 from eragraph.shared.terms import count_words
 
 _NAMES = word_groups("column_names", __file__)
@@ -20,8 +22,11 @@ ROLES = ("text", "title", "subject", "date", *DATE_PARTS)
 _SAMPLE = 200
 _PROSE_WORDS = 8
 """A column whose cells are this long on average holds sentences, whatever its name."""
+_DOCUMENT_WORDS = 50
+"""A text this long is a document, and the other cells of its row only describe it."""
 _COLUMNS_SHOWN = 20
 _ROWS_SEARCHED = 30
+_SERIAL = re.compile(r"(?:^|[\W_])(?:id|no|nr|key|index)\.?$|^#$", re.IGNORECASE)
 _TOTAL = re.compile(r"(?:grand |sub-?)?totals?:?|合计|总计", re.IGNORECASE)
 
 
@@ -85,6 +90,13 @@ def assign_roles(records: Records, options: ReadOptions, calendar: Calendar) -> 
     return Roles(text, title, date, subject, given(options.id_column), metadata)
 
 
+def unused_columns(records: Records, roles: Roles) -> str:
+    """The names of those that hold something and have no role."""
+    used = (roles.text, roles.title, roles.subject, roles.id, *roles.date, *roles.metadata)
+    names = [name for name in records.columns if name not in used and not _SERIAL.search(name)]
+    return ", ".join([name[:40] for name in names if _sample(records, name)][:_COLUMNS_SHOWN])
+
+
 def _require(wanted: str, columns: Sequence[str]) -> str:
     if found := find_column(wanted, columns):
         return found
@@ -113,12 +125,14 @@ def _text_column(records: Records, free: Sequence[str]) -> str | None:
     known = known_as("text", free)
     if known and plain_name(known[0]) == "text":
         return known[0]
-    if prose:
-        longest = max(prose, key=sizes.__getitem__)
+    longest = max(prose, key=sizes.__getitem__, default=None)
+    if longest and (sizes[longest] >= _DOCUMENT_WORDS or sum(map(bool, sizes.values())) == 1):
         return longest if len(prose) == 1 or longest in known else None
     # Beside columns of figures, a short note is not the whole of a row.
-    figures = any(re.fullmatch(r"[-+$€£(]?[\d.,]+[%)]?", cell) for name in free for cell in _sample(records, name)[:1])
-    return known[0] if known and not figures else None
+    amounts = (name for name in free if not _SERIAL.search(name))
+    figures = any(is_amount(cell) for name in amounts for cell in _sample(records, name)[:1])
+    text = longest or next(iter(known), None)
+    return text if text in known and not figures else None
 
 
 def _date_columns(records: Records, free: Sequence[str], calendar: Calendar, must_choose: bool) -> tuple[str, ...]:
@@ -159,14 +173,82 @@ def date_cell(names: Sequence[str], values: Sequence[str]) -> str:
     return "-".join(marks.get(part, "") + cell if cell.isdigit() else cell for part, cell in ordered)
 
 
+def split_tables(grid: Grid) -> list[Grid]:
+    """A sheet of dated rows may hold several tables, side by side or one below another, and notes under them."""
+    opening = grid.rows[:_ROWS_SEARCHED]
+    dated = next((places for row in opening if (places := [x for x, cell in enumerate(row) if _names_date(cell)])), [])
+    if not dated and not any(_is_day(cell) for row in opening for cell in row):
+        return [grid]
+    gaps = (
+        next((x for x in range(last - 1, first, -1) if not any("".join(row[x : x + 1]) for row in grid.rows)), 0)
+        for first, last in pairwise(dated)
+    )
+    tables = []
+    for left, right in pairwise([0, *filter(None, gaps), None]):
+        rows = [row[left:right] for row in grid.rows]
+        for top, bottom in pairwise([0, *_table_starts(rows), len(rows)]):
+            spans = {(y - top, x - (left or 0)): span for (y, x), span in grid.spans.items() if top <= y < bottom}
+            tables.append(replace(grid, rows=rows[top:bottom], spans=spans, first_row=top + 1))
+    return tables
+
+
+def _table_starts(rows: Sequence[Sequence[str]]) -> Iterator[int]:
+    """After a table's values: a row of names above more values, with any title; or the lines that close the sheet."""
+    wide = [y for y, row in enumerate(rows) if sum(bool(cell.strip()) for cell in row) > 1]
+    has_values = False
+    for n, (before, y) in enumerate(pairwise(wide), 1):
+        has_values = has_values or any(map(_is_value, rows[before]))
+        if has_values and (y > before + 1 or any(map(_names_date, rows[y]))) and not any(map(_is_value, rows[y])):
+            pairs = (pair for below in wide[n + 1 : n + 3] for pair in zip(rows[y], rows[below], strict=False))
+            if any(name.strip() and _is_value(cell) for name, cell in pairs):
+                has_values = False
+                yield next((gap for gap in range(before + 1, y) if not any(rows[gap])), y)
+    if len(wide) > 1 and (notes := next((y for y in range(wide[-1] + 1, len(rows)) if not any(rows[y])), None)):
+        yield from [notes] if not any(_is_day(cell) for row in rows[notes:] for cell in row) else []
+
+
+def _names_date(cell: str) -> bool:
+    return cell.strip().casefold() in _NAMES["date"]
+
+
+def _is_day(cell: str) -> bool:
+    found = read_cell(cell, Calendar()) if 5 < len(cell) < 30 and not is_amount(cell) else None
+    return found is not None and found.start == 0 and any(span.end - span.start == DAY for span in found.readings)
+
+
+def _is_value(cell: str) -> bool:
+    return is_amount(cell) or _is_day(cell)
+
+
+def _joined_header(grid: Grid, y: int) -> list[str] | None:
+    """Rows `y` and `y + 1` as one header, if the upper names groups of the columns that the lower names."""
+    if not 0 <= y < len(grid.rows) - 2 or any(map(_is_value, (*grid.rows[y], *grid.rows[y + 1]))):
+        return None
+    pairs = [(above.strip(), below.strip()) for above, below in zip_longest(*grid.rows[y : y + 2], fillvalue="")]
+    upper, lower = [above for above, _ in pairs], [below for _, below in pairs if below]
+    groups = list(accumulate(upper, lambda left, own: own or left))
+    is_grouped = any(group and below and not above for group, (above, below) in zip(groups, pairs, strict=True))
+    is_merged = any(grid.spans.get((y, x), 1) > 1 for x in range(1, len(pairs)))
+    is_partial = len(set(lower)) < len(lower) or pairs[0][1] in ("", upper[0])
+    if not (is_grouped and any(upper[1:]) and (is_merged or is_partial)):
+        return None
+    for x in (x for x in range(len(pairs)) if is_merged and not upper[x]):
+        groups[x] = groups[x] if any(grid.spans.get((y, left), 1) > x - left for left in range(x)) else ""
+    return [" ".join(dict.fromkeys((group, below))).strip() for group, (_, below) in zip(groups, pairs, strict=True)]
+
+
 def find_header(grid: Grid, options: ReadOptions) -> Records:
-    filled = [(number, row) for number, row in enumerate(grid.rows, 1) if any(cell.strip() for cell in row)]
+    filled = [(number, row) for number, row in enumerate(grid.rows, grid.first_row) if any(map(str.strip, row))]
     if not filled:
         return Records((), ())
-    at = _header_position([row for _, row in filled[:_ROWS_SEARCHED]], named_columns(options))
-    header = [cell.strip() for cell in filled[at][1]]
+    top = at = _header_position([row for _, row in filled[:_ROWS_SEARCHED]], named_columns(options))
+    header, y = [cell.strip() for cell in filled[at][1]], filled[at][0] - grid.first_row
     if _is_data(header, filled[at + 1][1] if at + 1 < len(filled) else header):
         header, at = [""] * len(header), at - 1
+    elif joined := _joined_header(grid, y):
+        header, at = joined, at + 1
+    elif joined := _joined_header(grid, y - 1):
+        header, top = joined, top - 1
     for number, row in () if grid.sheet else filled[at + 1 :]:
         if any(cell.strip() for cell in row[len(header) :]):
             raise InputError(
@@ -179,7 +261,7 @@ def find_header(grid: Grid, options: ReadOptions) -> Records:
         for number, row in filled[at + 1 :]
         if [cell.strip() for cell in row] != header and not _is_total(row)
     ]
-    caption = "\n".join(" ".join(cell.strip() for cell in row if cell.strip()) for _, row in filled[: max(at, 0)])
+    caption = "\n".join(" ".join(cell.strip() for cell in row if cell.strip()) for _, row in filled[:top])
     return Records(columns, rows, caption, grid.sheet)
 
 
@@ -198,10 +280,16 @@ def _header_position(rows: Sequence[Sequence[str]], wanted: Sequence[str]) -> in
 
 
 def _is_data(first: Sequence[str], second: Sequence[str]) -> bool:
-    """A file may have no header: its first row then holds a date above another date, or a sentence."""
-    dated = any(all(len(c) > 4 and read_cell(c, Calendar()) for c in pair) for pair in zip(first, second, strict=False))
-    named = any(known_as(role, first) for role in ROLES)
-    return not named and (dated or any(cell.endswith((".", "。")) and count_words(cell) > 7 for cell in first))
+    """A file may have no header: its first row then holds a value above another value, or a sentence."""
+    if any(known_as(role, first) for role in ROLES):
+        return False
+    pairs = list(zip(first, second, strict=False))
+    dated = any(all(len(cell) > 4 and read_cell(cell, Calendar()) for cell in pair) for pair in pairs)
+    worded = any(
+        count_words(below) > 3 and count_words(cell) > (3 if cell.endswith((".", "。")) else 6) and cell[-1] not in "?)"
+        for cell, below in pairs
+    )
+    return dated or worded or sum(all(map(is_amount, pair)) for pair in pairs) == 1
 
 
 def _is_total(row: Sequence[str]) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from eragraph.ingest.context import Outline, is_proper_name, with_speakers
@@ -68,6 +68,7 @@ class Grid:
     sheet: str = ""
     spans: Mapping[tuple[int, int], int] = field(default_factory=dict)
     """How many columns the merged cell at a row and column covers."""
+    first_row: int = 1
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,7 +83,21 @@ class InnerFile:
     """Why it could not be taken out."""
 
 
-Content = Body | Records | Grid | InnerFile
+@dataclass(frozen=True, slots=True)
+class Notice:
+    """A warning about the file as a whole."""
+
+    text: str
+
+
+Content = Body | Records | Grid | InnerFile | Notice
+
+
+def not_read(kinds: Iterable[str]) -> tuple[str, ...]:
+    """The one warning, if any, that names the kinds of thing that a reader passed over."""
+    names = list(dict.fromkeys(kinds))
+    listed = " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
+    return (f"its {listed} are not read.",) if names else ()
 
 
 def outside(text: str, block: Block, spans: Sequence[Span]) -> Iterator[Block]:
@@ -193,6 +208,11 @@ class Composer:
         self.add(text, HEADING, self.section, page)
         self._sections += [(level, text[:_HEADING_CHARACTERS])] if level else []
         self.caption = self.caption.after_heading(text)
+
+    def notes(self, name: str, lines: Iterable[str], page: int | None = None) -> None:
+        """What stands apart from the running text, such as footnotes."""
+        for line in lines:
+            self.add(line, PROSE, " > ".join(filter(None, (self.section, name))), page)
 
     def close_sections(self) -> None:
         self._sections.clear()

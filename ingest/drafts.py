@@ -12,6 +12,8 @@ from eragraph.ingest.columns import (
     find_column,
     find_header,
     known_as,
+    split_tables,
+    unused_columns,
 )
 from eragraph.ingest.content import Body, Grid, Records, Row
 from eragraph.ingest.dates import read_cell
@@ -51,6 +53,7 @@ def make_drafts(contents: Sequence[Body | Records | Grid], options: ReadOptions,
     """In a workbook whose rows are dated, a sheet of notes or of look-up values must not stop the reading."""
     parts: list[list[Draft]] = []
     errors = []
+    contents = [part for one in contents for part in (split_tables(one) if isinstance(one, Grid) else [one])]
     for n, content in enumerate(contents, 1):
         if isinstance(content, Body):
             parts.append([_whole(content, f"message {n}" if len(contents) > 1 else "", options, calendar)])
@@ -72,9 +75,14 @@ def _table(content: Records | Grid, one_of_several: bool, options: ReadOptions, 
         return []
     roles = assign_roles(records, options, calendar)
     if isinstance(content, Grid) and not (roles.text or roles.date or roles.id or roles.subject):
-        place = f"sheet {content.sheet}" if one_of_several else ""
-        return [Draft(grid_body(content), place, caption=records.caption, sheet=content.sheet)]
-    return list(_rows(records, roles, options, calendar))
+        place = (f"sheet {content.sheet}" if content.sheet else f"row {content.first_row}") if one_of_several else ""
+        body = grid_body(content, is_headed=not all(name.startswith("column ") for name in records.columns))
+        return [Draft(body, place, caption=records.caption, sheet=content.sheet)]
+    first, *rest = _rows(records, roles, options, calendar)
+    if roles.text and not options.text_column and (unused := unused_columns(records, roles)):
+        warning = f"in this table only {roles.text} is read as text, not {unused}. Pass --metadata to keep those."
+        first = replace(first, body=replace(first.body, warnings=(warning,)))
+    return [first, *rest]
 
 
 def _whole(body: Body, place: str, options: ReadOptions, calendar: Calendar) -> Draft:
@@ -109,7 +117,9 @@ def _rows(records: Records, roles: Roles, options: ReadOptions, calendar: Calend
     found = {cell: read_cell(cell, calendar, order) for cell in set(written)}
     origin = f"column {','.join(roles.date)}"
     for row, cell in zip(records.rows, written, strict=True):
-        body = read_cell_text(row.cells.get(roles.text, "")) if roles.text else _spelled_out(row, roles)
+        body = (
+            read_cell_text(row.cells.get(roles.text, "")) if roles.text else _spelled_out(row, roles, records.caption)
+        )
         date = found[cell]
         yield Draft(
             replace(body, title=_line(row.cells.get(roles.title or "", "")) or body.title),
@@ -132,13 +142,13 @@ def _order(cells: set[str], calendar: Calendar, given: str | None) -> str | None
     return orders.pop() if len(orders) == 1 else given
 
 
-def _spelled_out(row: Row, roles: Roles) -> Body:
+def _spelled_out(row: Row, roles: Roles, caption: str) -> Body:
     """A row with no one column of text, as "name: value" for each of its cells."""
     cells = [(name, value.strip()) for name, value in row.cells.items() if value.strip() and name not in roles.date]
     if any(len(value) > 200 for _, value in cells):
         return read_cell_text("\n\n".join(f"{name}: {value}" for name, value in cells))
     text = "; ".join(f"{name}: {_line(value)}" for name, value in cells)
-    return Body(text, (Block(0, len(text), ROW),))
+    return Body(text, (Block(0, len(text), ROW, _line(caption)[:200]),))
 
 
 def _line(value: str) -> str:

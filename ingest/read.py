@@ -163,6 +163,8 @@ class _Reader:
         self._room -= sum(len(member.data) for member in members.values())
         if self._room < 0:
             raise too_large(MOST_BYTES)
+        for warning in parsed.warnings:
+            self.documenter.note(file.source.name, warning)
         if parsed.guessed:
             self.encodings[file.source.name] = parsed.guessed
         if own or not members:

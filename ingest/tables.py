@@ -61,6 +61,11 @@ def is_figure(text: str) -> bool:
     return bool(_FIGURE.fullmatch(text))
 
 
+def is_amount(text: str) -> bool:
+    """A figure that is no year, nor a dash in the place of one."""
+    return is_figure(text) and not _YEAR.fullmatch(text) and any(map(str.isdigit, text))
+
+
 def has_figures(cells: Sequence[TableCell]) -> bool:
     """Whether a row holds data. Years alone are headings."""
     return any(is_figure(cell.text) and not _YEAR.fullmatch(cell.text) for cell in cells[1:])
@@ -164,7 +169,7 @@ def write_grid(
     write_table(composer, Table(lines, heading(TableCell("", edge, edge + 1)), tuple(map(row_of, rows[size:]))), page)
 
 
-def grid_body(grid: Grid) -> Body:
+def grid_body(grid: Grid, is_headed: bool) -> Body:
     """A sheet of figures as one document. An empty row before a title starts another table."""
     composer = Composer()
     table: list[list[TableCell]] = []
@@ -175,11 +180,11 @@ def grid_body(grid: Grid) -> Body:
         ]
         if after_gap and len(cells) > 1 and not has_figures(cells) and any(map(has_figures, table)):
             titles = [table.pop()] if len(table[-1]) == 1 else []
-            write_grid(composer, table, is_headed=True)
-            table = titles
+            write_grid(composer, table, is_headed=is_headed)
+            table, is_headed = titles, True
         after_gap = not cells or (after_gap and len(cells) == 1)
         table += [cells] if cells else []
-    write_grid(composer, table, is_headed=True)
+    write_grid(composer, table, is_headed=is_headed)
     return composer.body()
 
 

@@ -7,9 +7,10 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import date, datetime, time
-from decimal import ROUND_HALF_UP, Decimal, localcontext
 from itertools import pairwise
 from typing import TYPE_CHECKING
+
+from xlfmt import format_value
 
 from eragraph.ingest.options import MOST_DEPTH, too_deep
 from eragraph.shared.errors import InputError
@@ -18,9 +19,8 @@ from eragraph.shared.terms import UNSPACED
 if TYPE_CHECKING:
     from lxml.etree import _Element as Element
 
-_CONTROL = re.compile("\x1b\\[[0-9;]*[A-Za-z]|[\x00-\x08\x0e-\x1f\x7f\ufeff]")
+_CONTROL = re.compile("\x1b\\[[0-9;]*[A-Za-z]|[\x00-\x08\x0e-\x1f\x7f\xad\u200b\u2060\ufeff]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_REMEDY = "Save it as UTF-8, or pass --encoding NAME."
 # As in browsers, these names stand for the wider encodings that pages so labelled really use.
 _WIDER = {"iso8859-1": "cp1252", "ascii": "cp1252", "gb2312": "gb18030", "gbk": "gb18030", "shift_jis": "cp932"}
 _WIDE = re.compile(rf"[{UNSPACED}，。、；：！？（）《》“”]")
@@ -35,31 +35,26 @@ _JOINED_BY = {"f": "/", "mfrac": "/", "sSup": "^", "msup": "^", "sSub": "_", "ms
 _ROOTS = ("rad", "msqrt", "mroot")
 _SPACED = ("sSubSup", "msubsup", "munderover", "nary", "m", "mr", "mtable", "mtr", "eqArr", "func")
 _DEEPEST = 50
-_SECTION = re.compile(r'(?:"[^"]*"|\\.|[^;])+')
-_TOKEN = re.compile(
-    r'(?P<digits>[#0][#0,]*(?:\.[#0]*,*)?)|"(?P<quoted>[^"]*)"|\[\$(?P<currency>[^]-]*)[^]]*]|\[[^]]*]|[_*].'
-    r"|(?P<other>[A-Za-z?/@])|\\?(?P<sign>.)"
-)
+_LITERAL = re.compile(r'"[^"]*"|[\\_*].|\[(?![hms]+])[^]]*]|General|AM/PM|E[-+]', re.IGNORECASE)
+_BARE_NUMBER = re.compile(r"(?!\(?0\d)[-+(]?[\d,]*\.?\d*(?:E[-+]\d+)?\)?|-")
 
 
 def decode(data: bytes, encoding: str | None = None) -> str:
     """Unicode is recognised for certain, so `encoding` is only for what is not."""
-    name = encoding_of(data, encoding)
-    try:
-        return clean(data.decode(name))
-    except UnicodeError as error:
-        raise InputError(f"it is not valid {name} text. {_REMEDY}") from error
+    return clean(data.decode(encoding_of(data, encoding), "replace"))
 
 
 def encoding_of(data: bytes, given: str | None = None) -> str:
-    with suppress(UnicodeDecodeError):
-        if data.decode().rstrip("\0").count("\0") <= 2 + len(data) // 100:
-            return "utf-8"
+    # chardet calls a log with colour codes binary, and takes UTF-8 with one stray byte for Cyrillic.
+    text = data.decode("utf-8", "ignore")
+    strays, letters = len(data) - len(text.encode()), len(text) - len(text.encode("ascii", "ignore"))
+    if 2 * strays <= letters + 1 and strays <= letters and text.rstrip("\0").count("\0") <= 2 + len(data) // 100:
+        return "utf-8"
     import chardet
 
     guess = chardet.detect(data, max_bytes=len(data), prefer_superset=True, compat_names=False)["encoding"]
     if not (name := guess if (guess or "").startswith(("utf-16", "utf-32")) else given or guess):
-        raise InputError(f"it is not text. {_REMEDY}")
+        raise InputError("it is not text. Save it as UTF-8, or pass --encoding NAME.")
     return name
 
 
@@ -182,28 +177,20 @@ def _grouped(part: str) -> str:
     return part if re.fullmatch(r"[\w.]+|\([^()]*\)", part) else f"({part})"
 
 
-def formatted(value: float, code: str) -> str:
-    """A number as a spreadsheet's format shows it, if that adds a sign or a unit: 18.5%, $1,200, 3.4m."""
-    sections = _SECTION.findall(code[:200])
-    is_own = value < 0 and len(sections) > 1
-    before, digits, after = "", "", ""
-    for token in _TOKEN.finditer(sections[is_own] if sections else ""):
-        if token["digits"] and not digits:
-            digits = token["digits"]
-        elif token["digits"] or token["other"]:
-            return as_text(value)
-        else:
-            shown = token["quoted"] or token["currency"] or token["sign"] or ""
-            before, after = (before, after + shown) if digits else (before + shown, after)
-    if not digits or not (before + after).strip(" ()+-") or not math.isfinite(value):
+def formatted(value: float, code: str, from_1904: bool = False) -> str:
+    """A number as a spreadsheet's format shows it: 18.5%, $1,200, 3.4m, 00417. Dates are written as ISO dates.
+
+    A format that only rounds and groups digits is not applied, and a minus that is shown only by colour is written.
+    """
+    letters = _LITERAL.sub("", code).lower()
+    if not math.isfinite(value) or abs(value) > 1e20 or len(code) > 255:
         return as_text(value)
-    # Each comma at the end divides by a thousand.
-    whole, _, fraction = digits.rstrip(",").partition(".")
-    scale = Decimal(100 if "%" in re.sub(r'"[^"]*"|\\.', "", sections[is_own]) else 1) / 1000 ** (
-        len(digits) - len(digits.rstrip(","))
-    )
-    with localcontext(rounding=ROUND_HALF_UP):
-        number = f"{abs(Decimal(f'{value:.15g}')) * scale:{',' * (',' in whole)}.{len(fraction)}f}"
-    optional = len(fraction) - len(fraction.rstrip("#"))
-    number = re.sub(rf"\.?0{{1,{optional}}}$", "", number) if optional else number
-    return f"{'-' * (value < 0 and not is_own)}{before.lstrip()}{number}{after}".strip()
+    if re.search("[yd]|mmm", letters) and not re.search("[#?0]", letters.partition("s")[0]):
+        iso = "yyyy-mm-dd" if value % 1 == 0 else 'yyyy-mm-dd"T"hh:mm:ss'
+        return str(format_value(value, iso, from_1904)) if 0 <= value < 2_900_000 else as_text(value)
+    # The library writes "$" for a bare locale, and drops the unit after a point with no digits.
+    code = re.sub(r"\[\$-[^]]*]", "", code).replace(".#", ".0").replace("!.", "\\.")
+    shown = " ".join(format_value(value, code or "General").split())
+    if shown and _BARE_NUMBER.fullmatch(shown) and not re.search(r"[0#],(?![0#])", letters):
+        return as_text(value)
+    return f"-{shown}" if value < 0 and re.search("[1-9]", shown) and not re.search("[-−(]", shown) else shown

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from pathlib import PurePath
 
-from eragraph.ingest.content import Content, InnerFile
+from eragraph.ingest.content import Content, InnerFile, Notice
 from eragraph.ingest.options import MOST_BYTES, MOST_MEMBERS, too_large
 from eragraph.ingest.sources import HIDDEN, Neighbour
 from eragraph.ingest.text import clean, decode, encoding_of
@@ -24,18 +24,19 @@ _SUFFIXES = {
     "records:read_delimited": (".csv", ".tsv", ".tab", ".psv"),
     "records:read_json": (".json",),
     "records:read_json_lines": (".jsonl", ".ndjson"),
-    "html": (".html", ".htm", ".xhtml"),
+    "page": (".html", ".htm", ".xhtml"),
+    "page:read_archive": (".mht", ".mhtml"),
     "mail": (".eml", ".mbox"),
     "pdf": (".pdf",),
-    "word": (".docx",),
-    "slides": (".pptx", ".pptm"),
+    "word": (".docx", ".docm", ".dotx"),
+    "slides": (".pptx", ".pptm", ".ppsx"),
     "excel": (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"),
     "parquet": (".parquet", ".pq"),
     "chats:read_subtitles": (".vtt", ".srt"),
     "zip": (".zip",),
 }
 _READERS = {suffix: reader for reader, suffixes in _SUFFIXES.items() for suffix in suffixes}
-_OF_TEXT = ("plain", "records", "html", "chats")
+_OF_BYTES = ("mail", "pdf", "word", "slides", "excel", "parquet", "page:read_archive")
 _OFFICE_FOLDERS = {"word/": "word", "xl/": "excel", "ppt/": "slides"}
 _SAVE_AS = {".doc": ".docx", ".rtf": ".docx", ".odt": ".docx", ".ppt": ".pptx", ".odp": ".pptx", ".msg": ".eml"}
 _CHANGELOGS = ("changelog", "changes", "news", "history")
@@ -68,6 +69,7 @@ class Parsed:
     contents: Sequence[Content] = ()
     guessed: str = ""
     """The encoding, if it was a guess."""
+    warnings: Sequence[str] = ()
 
 
 def stem_of(name: str) -> str:
@@ -105,13 +107,18 @@ def parse(data: bytes, name: str, encoding: str | None, folder: str, neighbour: 
     reader, _, function = kind.partition(":")
     module = import_module(f"{__package__}.{reader}")
     read = getattr(module, function or "read")
-    if reader not in _OF_TEXT:
-        return Parsed(read(data, encoding))
-    given = encoding or (module.page_encoding(data) if kind == "html" else None)
-    used = encoding_of(data, given)
-    text = decode(data, used)
-    contents = read(text, folder, neighbour) if kind == "records:read_json" else read(text)
-    return Parsed(contents, "" if given or used.startswith("utf") else used)
+    guessed = ""
+    if kind in _OF_BYTES:
+        contents = read(data, encoding)
+    else:
+        given = encoding or (module.page_encoding(data) if reader == "page" else None)
+        used = encoding_of(data, given)
+        text, guessed = decode(data, used), "" if given or used.startswith("utf") else used
+        contents = read(text, folder, neighbour) if kind == "records:read_json" else read(text)
+        if strays := text.count("\ufffd") - data.count("\ufffd".encode()):
+            contents.append(Notice(f"it is not valid {used} in {strays:,} places, which now show as \ufffd."))
+    warnings = [content.text for content in contents if isinstance(content, Notice)]
+    return Parsed([content for content in contents if not isinstance(content, Notice)], guessed, warnings)
 
 
 def _by_content(data: bytes, named: str | None) -> str:
@@ -123,8 +130,12 @@ def _by_content(data: bytes, named: str | None) -> str:
     if data.startswith((b"PK\x03\x04", b"PK\x05\x06", b"\xd0\xcf\x11\xe0")):
         return _packed_kind(data, named)
     opening = data[:1000].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n").lower()
-    if named in (None, "excel") and opening.startswith((b"<!doctype html", b"<html", b"<table")):
-        return "html"
+    if named == "excel" and opening.startswith(b"<"):
+        return "excel:read_xml" if re.search(rb"<(?:ss:)?workbook\b", opening) else "page:read_tables"
+    if named in (None, "word") and opening.startswith((b"<!doctype html", b"<html", b"<table")):
+        return "page"
+    if named in ("word", "excel") and opening.startswith(b"mime-version:"):
+        return "page:read_archive"
     if named is None:
         if b"\0\0\0" in data[:1000]:
             raise UnknownFormatError
@@ -137,18 +148,17 @@ def _by_content(data: bytes, named: str | None) -> str:
 
 
 def _packed_kind(data: bytes, named: str | None) -> str:
-    if named and named in _OFFICE_FOLDERS.values():
-        return named
-    if not data.startswith(b"PK"):
+    office = named if named in _OFFICE_FOLDERS.values() else None
+    if not data.startswith(b"PK") and not office:
         raise UnknownFormatError
     with suppress(*DAMAGED_ARCHIVE):
         names = open_archive(data).namelist()
         if "[Content_Types].xml" in names or "mimetype" in names:
             kinds = (kind for folder, kind in _OFFICE_FOLDERS.items() if any(n.startswith(folder) for n in names))
-            if kind := next(kinds, None):
+            if kind := next(kinds, office):
                 return kind
             raise UnknownFormatError
-    return "zip"
+    return office or "zip"
 
 
 def _members(data: bytes, encoding: str | None) -> list[Content]:

@@ -1,4 +1,4 @@
-"""Talk, turn by turn: exports of WhatsApp and Slack, and subtitles. Speakers and times are kept, and markup is not."""
+"""Talk, turn by turn: exports of chats, and subtitles. Speakers and times are kept, and markup is not."""
 
 import html
 import io
@@ -6,11 +6,13 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from itertools import groupby
 from typing import Any
 
-from eragraph.ingest.content import Body, Content
+from eragraph.ingest.content import Body, Content, Notice, not_read
 from eragraph.ingest.sources import Neighbour
 from eragraph.ingest.text import clean, join_lines
 from eragraph.shared.documents import HEADING, PROSE, Block
@@ -32,7 +34,7 @@ _SLACK_LISTS = re.compile(
     r"(?:users|org_users|channels|groups|dms|mpims|integration_logs|canvases|lists|file_conversations"
     r"|huddle_transcripts|content_flags)\.json"
 )
-_NAMED_CUE = re.compile(r"(?:>> ?)?\[?([^\W\d_][\w.'’() -]{1,40})(?::|\]:?) +")
+_NAMED_CUE = re.compile(r"(?:>> ?|- ?)?\[?([^\W\d_][\w.'’() -]{1,40})(?::|\]:?) +")
 _PARAGRAPH_CHARACTERS = 600
 
 
@@ -138,7 +140,11 @@ def _listed(value: object) -> list[dict[str, Any]]:
 
 
 def _real_name(user: object) -> str:
-    return str(user.get("real_name") or user.get("display_name") or "") if isinstance(user, dict) else ""
+    return (
+        str(user.get("real_name") or user.get("display_name") or user.get("name") or "")
+        if isinstance(user, dict)
+        else ""
+    )
 
 
 def _slack_names(data: bytes) -> dict[str, str]:
@@ -147,7 +153,7 @@ def _slack_names(data: bytes) -> dict[str, str]:
     except (ValueError, RecursionError):
         return {}
     return {
-        user["id"]: _real_name(user) or _real_name(user.get("profile")) or str(user.get("name", ""))
+        user["id"]: str(user.get("real_name") or _real_name(user.get("profile")) or _real_name(user))
         for user in users
         if isinstance(user.get("id"), str) and re.fullmatch(r"[UW][A-Z\d]+", user["id"])
     }
@@ -164,6 +170,58 @@ def _slack_words(item: Mapping[str, Any], names: Mapping[str, str]) -> str:
     attached = (str(one.get("text") or one.get("fallback") or "") for one in _listed(item.get("attachments")))
     words = str(item.get("text") or "\n".join(attached))
     return html.unescape(_unstyled(_SLACK_LINK.sub(shown, words)))
+
+
+def read_chats(value: object) -> list[Content]:
+    """An export of Telegram, Messenger, Instagram or Discord, as each day of each chat. Empty for any other JSON."""
+    if not isinstance(value, dict):
+        return []
+    lists = (value.get(key) for key in ("chats", "left_chats"))
+    chats = [chat for one in lists if isinstance(one, dict) for chat in _listed(one.get("list"))] or [value]
+    contents: list[Content] = []
+    unread = []
+    for chat in chats:
+        items = _listed(chat.get("messages"))
+        if len(messages := [said for item in items if (said := _chat_message(item))]) < len(items):
+            return []
+        name = _unmangled(str(chat.get("name") or chat.get("title") or _real_name(chat.get("channel"))))
+        unread += ["shared files" for item in items if any(item.get(key) for key in ("file", "files", "attachments"))]
+        for day, own in groupby(sorted(messages, key=lambda said: (said.day, said.time)), lambda said: said.day):
+            body = _body((replace(said, day="", time=said.time[:5]) for said in own), f"{name} {day}".strip())
+            contents += [replace(body, fields={"date": day}, fields_name="message header", is_message=True)]
+    return [*contents, *map(Notice, not_read(unread))]
+
+
+def _chat_message(item: Mapping[str, Any]) -> _Said | None:
+    match item:
+        case {"type": "message" | "service", "id": _, "date": str(sent), "text": text}:
+            pieces = [
+                {"text": piece} if isinstance(piece, str) else piece
+                for piece in ([text] if isinstance(text, str) else text or ())
+            ]
+            words = "".join(
+                str(piece.get("text", "")) for piece in _listed(pieces) if piece.get("type") != "strikethrough"
+            )
+            speaker = str(item.get("from") or "")
+        case {"sender_name": str(name), "timestamp_ms": str(stamp)} if stamp.isdecimal() and len(stamp) < 14:
+            sent = datetime.fromtimestamp(int(stamp) / 1000, UTC).isoformat()
+            speaker, words = _unmangled(name), _unmangled(str(item.get("content") or ""))
+        case {
+            "author": {"name": str(name), "discriminator": _} as author,
+            "timestamp": str(sent),
+            "content": str(text),
+        }:
+            speaker, words = str(author.get("nickname") or name), _unstyled(re.sub(r"([*_~])\1", r"\1", text))
+        case _:
+            return None
+    return _Said(sent[11:], speaker, words, sent[:10])
+
+
+def _unmangled(text: str) -> str:
+    """Meta's exports write each byte of UTF-8 as a character."""
+    with suppress(UnicodeError):
+        return text.encode("latin-1").decode()
+    return text
 
 
 def read_subtitles(text: str) -> list[Content]:
@@ -191,12 +249,18 @@ def _cues(text: str) -> Iterator[_Said]:
     except (MalformedFileError, MalformedCaptionError) as error:
         raise InputError("it is neither WebVTT nor SubRip. Export the transcript again.") from error
     openings = Counter(named[1] for caption in captions if (named := _NAMED_CUE.match(caption.text)))
-    shown: list[str] = []
+    shown: list[tuple[str, str]] = []
     for caption in captions:
-        lines = [line for raw in caption.text.splitlines() if (line := re.sub(r"{\\\w+}", "", raw).strip())]
+        _, *voices = re.split(r"<v(?:\.\S+)? +([^>]*)>", f"<v >{caption.raw_text}")
+        lines = [
+            (voice, line)
+            for voice, said in zip(voices[::2], voices[1::2], strict=True)
+            for raw in said.splitlines()
+            if (line := re.sub(r"{\\\w+}|</?[\w.:]+(?: [^<>]*=[^<>]*)?>", "", raw).strip())
+        ]
         # Automatic captions roll: each repeats the last line of the one before.
-        for line in lines[1:] if lines[:1] == shown[-1:] else lines:
-            speaker, words = caption.voice or "", html.unescape(line)
+        for speaker, line in lines[1:] if lines[:1] == shown[-1:] else lines:
+            words = html.unescape(line)
             if not speaker and (named := _NAMED_CUE.match(words)) and (_is_name(named[1]) or openings[named[1]] > 2):
                 speaker, words = named[1], words[named.end() :]
             yield _Said(caption.start.partition(".")[0], html.unescape(speaker), words)

@@ -1,41 +1,41 @@
-"""Web pages, without menus and scripts; and Markdown, which is read as the page that it stands for."""
+"""HTML as a browser shows it, composed into text. Markdown, Word and slides are read as the HTML they stand for."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import count, islice, repeat
+from itertools import islice
 
 from lxml import etree
 from lxml.etree import _Element as Element
 from lxml.html.defs import tags
 from pyromark import Markdown, Options
 
-from eragraph.ingest.content import Body, Composer, Content
+from eragraph.ingest.content import Body, Caption, Composer, Content, units_in
 from eragraph.ingest.context import spell_number
 from eragraph.ingest.formats.plain import split_front_matter
 from eragraph.ingest.options import MOST_DEPTH, too_deep
 from eragraph.ingest.tables import TableCell, write_grid
-from eragraph.ingest.text import declared_encoding, equation, line_joint, raised
+from eragraph.ingest.text import equation, line_joint, raised
 from eragraph.shared.errors import InputError
 from eragraph.shared.terms import count_words
 
-_CHARSET = re.compile(rb"""<(?:meta|\?xml)[^>]{0,200}?(?:charset|encoding)=["']?([\w-]+)""", re.IGNORECASE)
-_DATE_TAGS = ("article:published_time", "datepublished", "date", "dc.date", "dcterms.date", "dc.date.issued", "pubdate")
-_PUBLISHED = re.compile(r'"datePublished"\s*:\s*"([^"]+)"')
 _UNSEEN = frozenset(
-    ("head", "script", "style", "noscript", "template", "svg", "nav", "button", "select", "iframe", "rt", "dialog")
-) | {"del", "s", "strike"}
-_FURNITURE = frozenset(("navigation", "banner", "contentinfo", "search"))
-_HEADINGS = {f"h{level}": level for level in range(1, 7)}
-_BLOCKS = frozenset(
+    ("script", "style", "noscript", "template", "svg", "nav", "datalist", "rt", "rp", "dialog", "del", "s", "strike")
+)
+_FURNITURE = frozenset(("navigation", "banner", "contentinfo", "search", "menu", "dialog"))
+# No page has an h0. We use it for a document's title.
+_HEADINGS = {f"h{level}": level for level in range(7)}
+BLOCKS = frozenset(
     (
         *_HEADINGS,
         *("p", "div", "li", "dt", "dd", "pre", "blockquote", "section", "article", "header", "footer", "aside"),
         *("ul", "ol", "dl", "hr", "table", "tr", "td", "th", "caption", "figcaption", "address", "summary", "center"),
+        *("main", "figure", "details", "form", "fieldset", "legend"),
     )
 )
 _STRUCK = re.compile(r"text-decoration(?:-line)?\s*:[^;]{0,40}line-through", re.IGNORECASE)
-_HIDDEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden|" + _STRUCK.pattern, re.IGNORECASE)
+_HIDDEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
+_FOLDED = re.compile(r"accordion|collaps|panel|answer|faq|spoiler|\btab", re.IGNORECASE)
 _RAISED = re.compile(r"vertical-align\s*:\s*super", re.IGNORECASE)
 _BOLD = re.compile(r"font-weight\s*:\s*(?:bold|[6-9]00)", re.IGNORECASE)
 _NUMBER_STYLES = {"a": "lowerLetter", "A": "upperLetter", "i": "lowerRoman", "I": "upperRoman"}
@@ -50,155 +50,208 @@ _TAG = re.compile(rb"\s*</?([A-Za-z][\w-]*)")
 # In prose these are talked about more often than used, and left open they would swallow the rest.
 _SWALLOWING = {"script", "title", "textarea", "select", "iframe", "object", "button", "nav", "head", "template"}
 _LAYOUT = (tags | {"details", "summary", "picture"}) - _SWALLOWING
+_ATTRIBUTES = re.compile(r" ?\{: ?[#.a-z][^{}\n]{0,200}\}| ?\{ ?#[\w-]+ ?\}(?=</h\d>)")
 _STARRED = re.compile(r"\*\*(?=\S)([^*\n]{1,300})\*\*")
 _CODE = re.compile(r"(<code\b.*?</code>)", re.DOTALL)
 # Noncharacters, which carry the fate of a line's end through the parser.
 _JOINTS = {"\n": " \ufdd0", "": " \ufdd1"}
 
 
-def page_encoding(data: bytes) -> str | None:
-    declared = _CHARSET.search(data[:4096])
-    return declared_encoding(declared[1].decode()) if declared else None
-
-
-def read(text: str) -> list[Content]:
-    root = parse_html(text)
-    date = _published(root)
-    return [replace(html_body(root), fields={"date": date} if date else {}, fields_name="page metadata")]
-
-
 def parse_html(text: str) -> Element:
+    remove_unseen(root := parse_tags(text))
+    return root
+
+
+def parse_tags(text: str) -> Element:
     parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
     # The parser drops whatever follows these, though browsers show it.
     root = etree.fromstring(re.sub(r"(?i)</(?:body|html)\s*>", "", text).encode() or b" ", parser)
     if any("depth" in entry.message for entry in parser.error_log):
         raise InputError("its tags are nested more than 2,048 levels deep. Save it as text or PDF.")
-    if root is None:
-        return etree.Element("html")
+    return etree.Element("html") if root is None else root
+
+
+def remove_unseen(root: Element) -> bool:
+    """Leaves what a reader sees, or can unfold. Gives whether any prose was hidden."""
     _apply_classes(root)
-    return root
+    unfolded = {name for one in root.iterfind(".//*[@aria-controls]") for name in one.get("aria-controls", "").split()}
+    hides_prose, stack = False, list(root)
+    while stack:
+        element = stack.pop()
+        style = element.get("style", "")
+        is_hidden = element.get("hidden") not in (None, "until-found") or _HIDDEN.search(style)
+        if _is_furniture(element) or _STRUCK.search(style):
+            drop(element)
+        elif is_hidden and element.tag != "body" and element.get("id") not in unfolded and not _is_folded(element):
+            hides_prose = hides_prose or any(map(is_prose, (element, *element.iter("p"))))
+            drop(element)
+        else:
+            stack.extend(element)
+    return hides_prose
+
+
+def drop(element: Element) -> None:
+    """Empties it. What follows it stays, and so does a cell's place in its row."""
+    element.clear(keep_tail=True)
+    element.tag = element.tag if element.tag in ("td", "th") else "div" if element.tag in BLOCKS else "span"
 
 
 def _apply_classes(root: Element) -> None:
-    """Word processors that save HTML strike out and raise text by a class, in a style sheet within the page."""
-    rules = (rule.rpartition("{") for sheet in root.iter("style") for rule in (sheet.text or "").split("}"))
+    """Text is also struck out, raised or hidden by a class, in a style sheet within the page."""
+    sheet = "".join(style.text or "" for style in root.iter("style") if style.get("media") != "print")
+    plain = re.sub(r"@media[^{}]*+\{(?:[^{}]*+\{[^{}]*+\})*+\s*\}|<!--", "", sheet)
+    shown = {name for rule in sheet.split("}") if re.search(r"display\s*:\s*[^n\s]", rule) for name in _classes(rule)}
     looks = {
         found[1]: look[0]
-        for selectors, _, style in rules
-        if (look := _STRUCK.search(style) or _RAISED.search(style))
+        for selectors, _, style in (rule.rpartition("{") for rule in plain.split("}"))
+        if (look := _STRUCK.search(style) or _RAISED.search(style) or _HIDDEN.search(style))
         for selector in selectors.split(",")
         if (found := re.fullmatch(r"\w*\.([\w-]+)", selector.strip()))
+        and not (look.re is _HIDDEN and found[1] in shown)
     }
     for element in root.iterfind(".//*[@class]") if looks else ():
-        own = (looks[name] for name in element.get("class", "").split() if name in looks)
-        element.set("style", ";".join((element.get("style", ""), *own)))
+        if own := [looks[name] for name in element.get("class", "").split() if name in looks]:
+            element.set("style", ";".join((element.get("style", ""), *own)))
+
+
+def _classes(rule: str) -> list[str]:
+    return re.findall(r"\.([\w-]+)", rule)
+
+
+def _is_furniture(element: Element) -> bool:
+    parent = element.getparent()
+    above = "" if parent is None else parent.tag
+    if element.tag == "button":
+        # A label such as "Share" is no text, but the question that unfolds an answer is.
+        opens = above in (*_HEADINGS, "dt", "th") or element.get("aria-controls") or _is_folded(element)
+        return not opens and count_words(text_of(element)) < 4 and not text_of(element).endswith("?")
+    is_footer = element.tag == "footer" and above in ("body", "div") and not element.xpath("ancestor::article")
+    return element.tag in _UNSEEN or element.get("role") in _FURNITURE or is_footer
+
+
+def _is_folded(element: Element) -> bool:
+    marks = (one.get(name, "") for one in (element, *islice(element.iterancestors(), 1)) for name in ("class", "role"))
+    before = element.getprevious()
+    return any(map(_FOLDED.search, marks)) or (before is not None and before.tag in ("button", "dt"))
+
+
+def main_part(root: Element) -> Element:
+    mains, articles = root.findall(".//main"), root.findall(".//article")
+    main = mains[0] if len(mains) == 1 else articles[0] if len(articles) == 1 else root
+    return root if 5 * len(text_of(main)) < sum(len(text_of(paragraph)) for paragraph in root.iter("p")) else main
 
 
 def html_body(root: Element) -> Body:
-    mains, articles = root.findall(".//main"), root.findall(".//article")
-    main = mains[0] if len(mains) == 1 else articles[0] if len(articles) == 1 else root
-    if 5 * len(_text(main)) < sum(len(_text(paragraph)) for paragraph in root.iter("p")):
-        main = root
+    main = main_part(root)
     headings = main.findall(".//h1") or root.findall(".//h1")
-    opens = headings and (len(headings) == 1 or _text(main).startswith(_text(headings[0])))
-    title = _cell_text(headings[0]) if opens else ""
+    opens = headings and (len(headings) == 1 or text_of(main).startswith(text_of(headings[0])))
+    title = line_of(headings[0]) if opens else ""
+    if len(headings) == 1:
+        headings[0].tag = "h0"
     composer = Composer()
-    _flow(main, composer, headings[0] if len(headings) == 1 else None)
+    write_html(composer, main)
     # One <title> often serves a whole site, so it makes no series.
     return replace(composer.body(title), label=" ".join((root.findtext("head/title") or "").split()))
 
 
-def _text(element: Element) -> str:
+def text_of(element: Element) -> str:
     return " ".join("".join(map(str, element.itertext())).split())
 
 
-def _published(root: Element) -> str:
-    tags = {
-        (meta.get("property") or meta.get("name") or meta.get("itemprop") or "").lower(): meta.get("content", "")
-        for meta in root.iter("meta")
-    }
-    scripts = (found[1] for script in root.iter("script") if (found := _PUBLISHED.search(script.text or "")))
-    times = [time.get("datetime", "") for time in root.iter("time")]
-    dates = (*(tags.get(name, "") for name in _DATE_TAGS), *scripts, *(times if len(set(times)) == 1 else ()))
-    return next((date for date in dates if re.search(r"\d{4}", date)), "")
+def is_prose(element: Element) -> bool:
+    text = text_of(element)
+    return count_words(text[:400]) > (5 if text.endswith((".", "。", "!", "?")) else 20)
 
 
-def _flow(root: Element, composer: Composer, title: Element | None) -> None:
+def line_of(element: Element) -> str:
+    """As it is shown, on one line, without any table of data within it."""
+    return " ".join("".join(text if event == "text" else " " for event, _, text, _ in _walk(element)).split())
+
+
+def write_html(composer: Composer, root: Element, page: int | None = None) -> None:
     pieces: list[str] = []
     all_bold = True
     lists: list[Iterator[str]] = []
     """For each open list, the numbers of its items."""
-    number: str | None = None
-    """That of an item whose first words are yet to come."""
+    item: tuple[int, str] | None = None
+    """The depth and number of one whose first words are yet to come."""
 
     def flush(level: int | None = None) -> None:
-        nonlocal all_bold, number
+        nonlocal all_bold, item
         text = "\n".join(" ".join(line.split()) for line in "".join(pieces).split("\n")).strip()
         if level is None and all_bold and count_words(text) <= _BOLD_HEADING_WORDS and text[-1:] not in ".。!！":
-            level = None if lists else _BOLD_LEVEL
+            level = None if lists or item else _BOLD_LEVEL
         if level is not None:
-            composer.heading(f"{number or ''} {text}" if text else "", level)
-        elif number is not None:
-            composer.item(text, len(lists) - 1, number)
+            composer.heading(f"{item[1] if item else ''} {text}" if text else "", level, page)
+        elif item:
+            composer.item(text, *item, page)
         else:
-            composer.paragraph(text, depth=len(lists))
+            composer.paragraph(text, page, len(lists))
         pieces.clear()
-        all_bold, number = True, None if text else number
+        all_bold, item = True, None if text else item
 
-    for event, element, text, bold in _walk(root, tables=True):
+    for event, element, text, bold in _walk(root):
         if event == "text":
             pieces.append(text)
             all_bold = all_bold and (bold or not text.strip())
-        elif event == "table":
-            flush()
-            _write_table(element, composer)
-        else:
-            flush(None if event == "start" else 0 if element is title else _HEADINGS.get(element.tag))
-            if element.tag in ("ul", "ol", "dl"):
-                lists.append(_numbers(element)) if event == "start" else lists.pop()
-            elif element.tag in ("li", "dt") and lists:
-                number = next(lists[-1]) if event == "start" else None
+            continue
+        flush(_HEADINGS.get(element.tag) if event == "end" else None)
+        if event == "table":
+            _write_table(element, composer, page)
+        elif element.tag in ("ul", "ol", "dl"):
+            lists.append(_numbers(element)) if event == "start" else lists.pop()
+        elif element.tag in ("li", "dt") and event == "end":
+            item = None
+        elif element.tag in ("li", "dt") and lists:
+            item = len(lists) - 1, next(lists[-1], "")
+        elif element.tag == "li":
+            item = _span(element, "aria-level") - 1, element.get("data-number", "")
     flush()
 
 
 def _numbers(element: Element) -> Iterator[str]:
-    style = _NUMBER_STYLES.get(element.get("type", ""), "decimal")
-    start = re.fullmatch(r"\d{1,9}", element.get("start", ""))
-    numbers = (f"{spell_number(n, style)}." for n in count(int(start[0]) if start else 1))
-    return numbers if element.tag == "ol" else repeat("")
+    items = element.findall("li") if element.tag == "ol" else []
+    step = 1 if element.get("reversed") is None else -1
+    number = _whole_number(element, "start", 1 if step > 0 else len(items))
+    for item in items:
+        number = _whole_number(item, "value", number)
+        yield f"{spell_number(number, _NUMBER_STYLES.get(item.get('type') or element.get('type', ''), ''))}."
+        number += step
 
 
-def _walk(root: Element, tables: bool) -> Iterator[tuple[str, Element, str, bool]]:
+def _walk(root: Element) -> Iterator[tuple[str, Element, str, bool]]:
     """The start and end of each block, each piece of text with whether it is bold, and each table of data, whole."""
     stack = [(root, False, False, False)]
     before = ""
     while stack:
         element, closing, bold, literal = stack.pop()
         if closing:
-            if element.tag in _BLOCKS:
+            if element.tag in BLOCKS:
                 before = ""
                 yield "end", element, "", bold
             if element.tail and element is not root:
                 yield "text", element, (before := _spaced(element.tail, literal)), bold
             continue
         stack.append((element, True, bold, literal))
-        if element is not root and _is_unseen(element):
-            continue
-        if tables and element.tag == "table" and _holds_data(element):
+        if element.tag == "table" and element is not root and _holds_data(element):
             yield "table", element, "", bold
             continue
         bold = bold or element.tag in ("b", "strong") or bool(_BOLD.search(element.get("style", "")))
         literal = literal or element.tag == "pre"
-        if element.tag in _BLOCKS:
+        if element.tag in BLOCKS:
             yield "start", element, "", bold
             before = ""
         is_raised = element.tag == "sup" or _RAISED.search(element.get("style", ""))
+        if element.tag in ("title", "iframe", "xml"):
+            continue
         if element.tag == "math":
             text = equation(element)
+        elif element.tag in ("input", "select"):
+            text = f" {_entered(element)} "
         elif is_raised and len(mark := "".join(map(str, islice(element.itertext(), 20)))) < 20:
             text = raised(before, mark)
         else:
-            text = "\n" * (element.tag == "br") + _spaced(element.text or "", literal)
+            text = "\n" * (element.tag == "br") + " " * (element.tag == "button") + _spaced(element.text or "", literal)
             stack.extend((child, False, bold, literal) for child in reversed(element))
         before = text or before
         yield "text", element, text, bold
@@ -208,53 +261,70 @@ def _spaced(text: str, literal: bool) -> str:
     return text if literal else text.replace("\n", " ")
 
 
-def _is_unseen(element: Element) -> bool:
-    parent = element.getparent()
-    of_page = element.tag == "footer" and parent is not None and parent.tag in ("body", "div")
-    hidden = element.get("hidden") is not None or bool(_HIDDEN.search(element.get("style", "")))
-    return element.tag in _UNSEEN or element.get("role") in _FURNITURE or of_page or hidden
+def _entered(field: Element) -> str:
+    """What was typed, ticked or chosen in a form."""
+    if field.tag == "select":
+        return ", ".join(map(text_of, field.iterfind(".//option[@selected]")))
+    kind = field.get("type", "text").lower()
+    if kind in ("checkbox", "radio"):
+        return "☐" if field.get("checked") is None else "☒"
+    return field.get("value", "") if kind in ("text", "number", "date", "email", "tel", "url") else ""
+
+
+def _rows(table: Element) -> list[Element]:
+    return [row for row in table.iter("tr") if next(row.iterancestors("table")) is table]
 
 
 def _holds_data(table: Element) -> bool:
     """Pages and e-mails also use tables for their layout."""
-    if table.get("role") == "presentation" or next(table.iterdescendants("table", "h1", "h2"), None) is not None:
+    is_marked = table.get("role") == "table" or bool(table.xpath("tr/th | */tr/th"))
+    if table.get("role") == "presentation" or not (
+        is_marked or next(table.iterdescendants("table", "h0", "h1", "h2"), None) is None
+    ):
         return False
-    rows = [[text for cell in row if (text := _cell_text(cell))] for row in table.iter("tr")]
+    rows = [[text for cell in row if (text := text_of(cell))] for row in _rows(table)]
     longest = max((len(text) for row in rows for text in row), default=0)
-    return sum(len(row) > 1 for row in rows) > 0 and longest < _LAYOUT_CELL_CHARACTERS and len(rows) > 1
+    is_tabular = table.get("role") == "table" or (longest < _LAYOUT_CELL_CHARACTERS and len(rows) > 1)
+    return is_tabular and any(len(row) > 1 for row in rows)
 
 
-def _cell_text(cell: Element) -> str:
-    return " ".join("".join(text if event == "text" else " " for event, _, text, _ in _walk(cell, False)).split())
-
-
-def _write_table(table: Element, composer: Composer) -> None:
-    if (caption := table.find("caption")) is not None:
-        composer.heading(_cell_text(caption), _BOLD_LEVEL + 1)
-    grid: list[list[TableCell]] = []
+def table_cells(table: Element) -> Iterator[list[TableCell]]:
+    """Row by row. A cell that spans several rows is in each."""
     hanging: dict[float, tuple[TableCell, int]] = {}
-    marked = 0
-    for y, row in enumerate(table.iter("tr")):
+    for y, row in enumerate(_rows(table)):
         hanging = {left: held for left, held in hanging.items() if held[1] > y}
-        cells, x = [cell for cell, _ in hanging.values()], 0.0
-        own = [cell for cell in row if cell.tag in ("td", "th") and not _is_unseen(cell)]
-        for element in own:
+        x = 0.0
+        for element in row.iterchildren("td", "th"):
             while x in hanging:
                 x = hanging[x][0].right
-            cell = TableCell(_cell_text(element), x, x + _span(element, "colspan"))
-            hanging[x] = (cell, y + _span(element, "rowspan"))
-            cells.append(cell)
-        if any(cell.text for cell in cells):
-            marked += marked == len(grid) and all(cell.tag == "th" for cell in own)
-            grid.append(sorted(cells, key=lambda cell: cell.left))
-    first = (one for row in islice(table.iter("tr"), 1) for one in _walk(row, False))
-    is_bold = all(bold for event, _, text, bold in first if text.strip())
-    write_grid(composer, grid, marked, is_headed=is_bold or table.find("thead") is not None)
+            hanging[x] = (TableCell(line_of(element), x, x + _span(element, "colspan")), y + _span(element, "rowspan"))
+        yield [hanging[left][0] for left in sorted(hanging)]
+
+
+def _write_table(table: Element, composer: Composer, page: int | None) -> None:
+    """A table within a cell follows the outer one, under the name of its row."""
+    if caption := " ".join(map(line_of, table.iterfind("caption"))):
+        composer.paragraph(caption, page)
+        composer.caption = Caption(caption, units_in(caption))
+    rows = list(zip(_rows(table), table_cells(table), strict=True))
+    filled = [(row, cells) for row, cells in rows if any(cell.text for cell in cells)]
+    marked = next((n for n, (row, _) in enumerate(filled) if any(map(text_of, row.iterfind("td")))), len(filled))
+    is_bold = all(bold for row, _ in filled[:1] for _, _, text, bold in _walk(row) if text.strip())
+    is_headed = is_bold or table.find("thead") is not None
+    write_grid(composer, [cells for _, cells in filled], marked, page, is_headed)
+    for row, cells in rows if table.find(".//table") is not None else ():
+        for inner in (element for event, element, _, _ in _walk(row) if event == "table"):
+            composer.caption = Caption(next((cell.text[:100] for cell in cells if cell.text), ""))
+            _write_table(inner, composer, page)
+
+
+def _whole_number(element: Element, name: str, default: int) -> int:
+    found = re.match(r"\s*[0-9]{1,9}", element.get(name, ""))
+    return int(found[0]) if found else default
 
 
 def _span(cell: Element, name: str) -> int:
-    found = re.match(r"[0-9]{1,6}", cell.get(name, ""))
-    return min(max(int(found[0]), 1), _MOST_SPAN) if found else 1
+    return min(max(_whole_number(cell, name, 1), 1), _MOST_SPAN)
 
 
 def read_markdown(text: str) -> list[Content]:
@@ -270,7 +340,10 @@ def markdown_body(text: str) -> Body:
     page = _PARSER.html(b"".join((*pieces, source[done:])).decode())
     page = page.replace(f"{_JOINTS['']}\n", "").replace(_JOINTS["\n"], "<br>").replace(_JOINTS[""], "")
     # CommonMark leaves the marks of bold that ends in Chinese punctuation.
-    page = "".join(part if n % 2 else _STARRED.sub(r"\1", part) for n, part in enumerate(_CODE.split(page)))
+    page = "".join(
+        _STARRED.sub(r"\1", _ATTRIBUTES.sub("", part)) if n % 2 == 0 else part
+        for n, part in enumerate(_CODE.split(page))
+    )
     return html_body(parse_html(_NOTE_MARK.sub("", page)))
 
 

@@ -1,20 +1,22 @@
 """E-mail: one message or a mailbox of them, with what they forward and what is attached to them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from email import message_from_bytes, policy
 from email.errors import MessageError
-from email.message import EmailMessage, Message
+from email.headerregistry import HeaderRegistry
+from email.message import Message
 from email.utils import parsedate_tz
 from mimetypes import guess_extension
 
 from lxml.etree import _Element as Element
 
-from eragraph.ingest.content import Body, Composer, Content, InnerFile, outside
+from eragraph.ingest.content import Body, Composer, Content, InnerFile, not_read, outside
 from eragraph.ingest.context import split_items
 from eragraph.ingest.dates import find_dates
-from eragraph.ingest.formats.html import html_body, parse_html
+from eragraph.ingest.formats.html import html_body, parse_html, text_of, write_html
+from eragraph.ingest.formats.page import page_encoding
 from eragraph.ingest.text import clean, declared_encoding, decode, unwrap
 from eragraph.shared.documents import Block, short_hash
 from eragraph.shared.errors import InputError
@@ -23,7 +25,13 @@ from eragraph.shared.periods import Calendar
 from eragraph.shared.sentences import split_paragraphs
 
 _WORDS = word_groups("mail_words", __file__)
-_ENVELOPE = re.compile(rb"^From \S+ +\w{3} \w{3} [^\n]*\n", re.MULTILINE)
+# Not every program escapes a line of text that starts with "From ", so headers must follow.
+_ENVELOPE = re.compile(
+    rb"^From [^\n]*\n(?=(?:(?:[\w-]+:|[ \t])[^\n]*\n){0,200}?(?i:from|date|received|message-id):)", re.MULTILINE
+)
+# Headers are read as mere text, since many are too ill-formed to parse.
+_POLICY = policy.default.clone(header_factory=HeaderRegistry(use_default_map=False), refold_source="none")
+_LOGO_BYTES = 30_000
 _WROTE, _FROM, _SENT, _ORIGINAL, _FORWARDED, _FORWARDS = (
     "|".join(_WORDS[key]) for key in ("wrote", "from", "date", "original", "forwarded", "forwards")
 )
@@ -48,68 +56,111 @@ def read(data: bytes, encoding: str | None) -> list[Content]:
         data = decode(data).encode()
     data = data.lstrip()
     messages = [one for one in (_ENVELOPE.split(data) if _ENVELOPE.match(data) else [data]) if one.strip()]
-    try:
-        return [
-            content
-            for one in messages
-            for content in _message(message_from_bytes(one, policy=policy.default), encoding, len(messages) > 1)
-        ]
-    except (MessageError, RecursionError, ValueError, IndexError) as error:
-        raise InputError("it is not a well-formed e-mail. Save it again from the mail program.") from error
+    contents: list[Content] = []
+    for n, one in enumerate(messages, 1):
+        try:
+            contents += list(_message(message_from_bytes(one, policy=_POLICY), encoding, len(messages) > 1))
+        except (InputError, MessageError, RecursionError, ValueError, LookupError) as error:
+            failure = "it is not a well-formed e-mail. Save it again from the mail program."
+            if len(messages) == 1:
+                raise InputError(failure) from error
+            contents.append(InnerFile(f"message {n}.eml", b"", failure=failure))
+    return contents
 
 
-def _message(message: EmailMessage, encoding: str | None, one_of_many: bool) -> Iterator[Content]:
+def _message(message: Message, encoding: str | None, one_of_many: bool) -> Iterator[Content]:
     subject = " ".join(clean(str(message["subject"] or "")).split())
     fields = {name: clean(str(message[name])) for name in ("from", "to") if message[name]}
-    if written := next((str(value) for name, value in message.raw_items() if name.lower() == "date"), ""):
+    if written := str(message["date"] or str(message["received"] or "").rpartition(";")[2]).strip():
         # The sender's own day, whatever the time zone.
         sent = parsedate_tz(written)
         fields["date"] = "{:04}-{:02}-{:02}".format(*sent[:3]) if sent else clean(written)
-    part = message.get_body(("plain", "html"))
-    body, forwarded = _own_words(_body(part, subject, encoding), subject)
-    yield replace(body, title="", label=subject, fields=fields, fields_name="message header", is_message=True)
+    parts = list(_shown_parts(message, encoding))
+    body, forwarded = _own_words(_body([part for part in parts if _is_text(part)], subject, encoding), subject)
+    pictures = [part for part in parts if part.get_content_maintype() == "image" and not _is_attached(part)]
+    warnings = not_read("pictures" for part in pictures if len(_payload(part)) > _LOGO_BYTES)
+    yield replace(body, label=subject, fields=fields, fields_name="message header", is_message=True, warnings=warnings)
 
     # Two messages of a mailbox may each carry an invoice.pdf.
     folder = f"{short_hash(written, subject, fields.get('from'))[:8]}/" if one_of_many else ""
-    files = [*([("forwarded.eml", _as_message(forwarded))] if forwarded else []), *_attachments(message, part)]
+    files = [("forwarded.eml", _as_message(forwarded))] if forwarded else []
+    files += [_as_file(part) for part in parts if not _is_text(part) and part not in pictures]
     names = [name for name, _ in files]
     for n, (name, data) in enumerate(files):
         yield InnerFile(folder + (f"{n + 1}/{name}" if name in names[:n] else name), data, fields.get("date", ""))
 
 
-def _attachments(message: Message, body: Message | None) -> Iterator[tuple[str, bytes]]:
-    """Pictures set within the text, such as a signature's logo, are none."""
-    name = clean(message.get_filename() or "").replace("\\", "/").rpartition("/")[2].strip()
-    parts = message.get_payload()
-    if message.get_content_type() == "message/rfc822" and isinstance(parts, list):
-        yield f"{name.removesuffix('.eml') or 'forwarded'}.eml", bytes(parts[0])  # type: ignore[arg-type]
-    elif isinstance(parts, list):
-        yield from (found for part in parts if isinstance(part, Message) for found in _attachments(part, body))
-    elif message is not body and isinstance(data := message.get_payload(decode=True), bytes):
-        is_attached = message.get_content_disposition() == "attachment"
-        if is_attached or (name and message.get_content_maintype() != "image"):
-            yield name or f"attachment{guess_extension(message.get_content_type()) or ''}", data
+def _shown_parts(message: Message, encoding: str | None) -> Iterator[Message]:
+    """Of the same text in several forms a mail program shows the last, which we take unless it is a mere stub."""
+    if not message.is_multipart() or message.get_content_type() == "message/rfc822":
+        yield message
+        return
+    forms = [list(_shown_parts(part, encoding)) for part in message.get_payload() if isinstance(part, Message)]
+    sizes = [sum(_size(part, encoding) for part in form if _is_text(part)) for form in forms if len(forms) > 1]
+    best = max((n for n, size in enumerate(sizes) if 2 * size >= max(sizes)), default=0)
+    for n, form in enumerate(forms):
+        is_shown = n == best or message.get_content_subtype() != "alternative"
+        yield from (part for part in form if is_shown or not _is_text(part))
 
 
-def _body(part: Message | None, subject: str, encoding: str | None) -> Body:
-    payload = part.get_payload(decode=True) if part is not None else None
-    text = ""
-    if part is not None and isinstance(payload, bytes):
-        charset = declared_encoding(part.get_content_charset() or "")
-        # The one usual encoding whose bytes are also valid UTF-8.
-        is_jis = charset == "iso2022_jp"
-        text = clean(payload.decode("iso2022_jp", "replace")) if is_jis else decode(payload, charset or encoding)
-        if part.get_content_subtype() == "html":
-            return html_body(_mark_quotes(parse_html(text)))
+def _is_attached(part: Message) -> bool:
+    return part.get_content_disposition() == "attachment"
+
+
+def _is_text(part: Message) -> bool:
+    # A multipart whose boundary is missing is a mere text.
+    is_text = part.get_content_type() in ("text/plain", "text/html") or part.get_content_maintype() == "multipart"
+    return is_text and not _is_attached(part) and not part.get_filename()
+
+
+def _payload(part: Message) -> bytes:
+    data = part.get_payload(decode=True)
+    return data if isinstance(data, bytes) else b""
+
+
+def _as_file(part: Message) -> tuple[str, bytes]:
+    name = clean(part.get_filename() or "").replace("\\", "/").rpartition("/")[2].strip()
+    if part.is_multipart():
+        return f"{name.removesuffix('.eml') or 'forwarded'}.eml", bytes(part.get_payload(0))  # type: ignore[arg-type]
+    return name or f"attachment{guess_extension(part.get_content_type()) or ''}", _payload(part)
+
+
+def _text(part: Message, encoding: str | None) -> str:
+    data = _payload(part)
+    charset = declared_encoding(part.get_content_charset() or "") or page_encoding(data)
+    # The one usual encoding whose bytes are also valid UTF-8.
+    text = clean(data.decode(charset, "replace")) if charset == "iso2022_jp" else decode(data, charset or encoding)
+    if str(part.get_param("format")).lower() == "flowed":
+        joint = "" if str(part.get_param("delsp")).lower() == "yes" else " "
+        text = re.sub(r"(?m)^(?!>|-- $)(.*) \n(?=[^>\n])", rf"\1{joint}", text)
+    # A mailbox puts ">" before a line that starts with "From ". That is no quotation, unless one surrounds it.
+    return re.sub(
+        r"(?m)(?:^>.*\n?)+",
+        lambda run: run[0] if re.search("(?m)^>(?!From )", run[0]) else run[0].replace(">From ", "From "),
+        text,
+    )
+
+
+def _size(part: Message, encoding: str | None) -> int:
+    text = _text(part, encoding)
+    return len(text_of(parse_html(text)) if part.get_content_subtype() == "html" else re.sub(r"http\S+|\s", "", text))
+
+
+def _body(parts: Sequence[Message], subject: str, encoding: str | None) -> Body:
     composer = Composer()
     composer.heading(subject, 0)
-    for n, piece in enumerate(_QUOTE.split(text)):
-        if n % 2:
-            composer.aside(piece)
+    for part in parts:
+        text = _text(part, encoding)
+        if part.get_content_subtype() == "html":
+            write_html(composer, _mark_quotes(parse_html(text)))
             continue
-        for paragraph in split_paragraphs(piece):
-            for start, end, indent in split_items(piece, *paragraph):
-                composer.paragraph(unwrap([line.strip() for line in piece[start:end].split("\n")]), depth=indent)
+        for n, piece in enumerate(_QUOTE.split(text)):
+            if n % 2:
+                composer.aside(piece)
+                continue
+            for paragraph in split_paragraphs(piece):
+                for start, end, indent in split_items(piece, *paragraph):
+                    composer.paragraph(unwrap([line.strip() for line in piece[start:end].split("\n")]), depth=indent)
     return composer.body()
 
 

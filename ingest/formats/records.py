@@ -11,7 +11,7 @@ from typing import Any
 
 from eragraph.ingest.columns import DATE_PARTS, known_as
 from eragraph.ingest.content import Content, Grid, Records, Row
-from eragraph.ingest.formats.chats import read_slack
+from eragraph.ingest.formats.chats import read_chats, read_slack
 from eragraph.ingest.options import MOST_BYTES, MOST_DEPTH, too_deep
 from eragraph.ingest.sources import Neighbour
 from eragraph.ingest.text import flatten
@@ -88,7 +88,7 @@ def read_json(text: str, folder: str = "", neighbour: Neighbour = lambda path: b
     values = _lenient_values(text)
     if len(values) == 1 and isinstance(values[0][1], list) and (chat := read_slack(values[0][1], folder, neighbour)):
         return [chat]
-    return _records(values, "")
+    return (read_chats(values[0][1]) if len(values) == 1 else []) or _records(values, "")
 
 
 def read_json_lines(text: str) -> list[Content]:
@@ -137,12 +137,11 @@ def _values(text: str) -> Iterator[tuple[int, object]]:
 def _items(value: object) -> list[object]:
     """The records in a value. What a wrapper says beside its array, such as a date, holds for each of them."""
     if isinstance(value, list):
-        return value
+        return [record for item in value for record in _dated_texts(item) or [item]]
     if not isinstance(value, dict) or any(isinstance(value[key], str) for key in known_as("text", value)[:1]):
         return [value]
     arrays = [v for v in value.values() if isinstance(v, list) and v and all(isinstance(item, dict) for item in v)]
-    if arrays:
-        items = max(arrays, key=len)
+    if items := _dated_texts(value) or max(arrays, key=len, default=[]):
         own = {key for item in items for key in item}
         roles = (role for role in ("subject", "date", *DATE_PARTS) if not known_as(role, own))
         shared = {key: value[key] for role in roles for key in known_as(role, value) if isinstance(value[key], str)}
@@ -154,3 +153,16 @@ def _items(value: object) -> list[object]:
     if value and all(isinstance(item, dict) and known_as("text", item) for item in value.values()):
         return [{"id": key, **item} for key, item in value.items()]
     return [value]
+
+
+def _dated_texts(value: object) -> list[dict[str, object]]:
+    """Records with both a date and a text, however they are grouped: by thread, by kind or by page."""
+    if isinstance(value, list):
+        return [record for item in value for record in _dated_texts(item)]
+    if not isinstance(value, dict):
+        return []
+    plain = [key for key, cell in value.items() if isinstance(cell, str)]
+    if known_as("date", plain) and known_as("text", plain):
+        return [value]
+    lists = [inner for inner in value.values() if isinstance(inner, list | dict)]
+    return [] if known_as("text", plain) or known_as("date", plain) else _dated_texts(lists)

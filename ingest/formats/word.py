@@ -1,187 +1,214 @@
 """Word documents, as they look: with tracked changes accepted, lists numbered, and nothing that is struck out."""
 
-import io
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from html import escape
 
-import docx
-from docx.opc.exceptions import OpcError
-from docx.oxml import parse_xml
-from docx.oxml.ns import qn
+from lxml import etree
 from lxml.etree import _Element as Element
 
-from eragraph.ingest.content import Composer, Content
+from eragraph.ingest.content import Composer, Content, not_read
 from eragraph.ingest.context import spell_number
-from eragraph.ingest.formats import DAMAGED_ARCHIVE, open_archive
-from eragraph.ingest.tables import TableCell, write_grid
-from eragraph.ingest.text import equation, raised
-from eragraph.shared.documents import PROSE
+from eragraph.ingest.formats import DAMAGED_ARCHIVE
+from eragraph.ingest.formats.html import line_of, parse_html, write_html
+from eragraph.ingest.formats.office import TRUE, Package, drawing_html, in_font, item_html, table_html
+from eragraph.ingest.formats.page import archived_page, page_encoding
+from eragraph.ingest.text import decode, equation
 from eragraph.shared.errors import InputError
 from eragraph.shared.terms import count_words
 
-_PARAGRAPH, _TABLE, _ROW, _CELL, _RUN, _TEXT, _VALUE = (qn(f"w:{t}") for t in ("p", "tbl", "tr", "tc", "r", "t", "val"))
-_EQUATION = qn("m:oMath")
-_ON = ("", "1", "true", "on")
-_SIDE_PART = re.compile(r"word/(?:footnotes|endnotes|header\d*|footer\d*)\.xml")
+_ON = ("", *TRUE)
+_MARKS = {"tab": " ", "ptab": " ", "br": "<br>", "cr": "<br>", "noBreakHyphen": "-"}
+_UNSEEN = ("del", "moveFrom", "pPr", "rPr", "sdtPr", "Fallback", "rt")
+_PAGE_NUMBER = re.compile(r"\W*(?:page\W*)?\d*(?:\W*of\W*\d*)?\W*", re.IGNORECASE)
 _MOST_STYLES_INHERITED = 10
-_MARKS = {qn("w:tab"): " ", qn("w:br"): "\n", qn("w:cr"): "\n", qn("w:noBreakHyphen"): "-"}
-_UNSEEN = (
-    qn("w:del"),
-    qn("w:moveFrom"),
-    qn("w:pPr"),
-    "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback",
-)
-_BOLD_LEVEL = 8
-_BOLD_HEADING_WORDS = 12
+_MOST_HEADING_WORDS = 30
 
 
 def read(data: bytes, encoding: str | None) -> list[Content]:
     try:
-        archive = open_archive(data)
-        document = docx.Document(io.BytesIO(data))
-        parts = {name: parse_xml(archive.read(name)) for name in archive.namelist() if _SIDE_PART.fullmatch(name)}
-        lists = [parse_xml(archive.read(name)) for name in archive.namelist() if name == "word/numbering.xml"]
-        reader = _Looks(document.styles.element)
-    except (OpcError, *DAMAGED_ARCHIVE) as error:
+        document = _Document(data)
+        root = parse_html(document.html(document.main))
+        notes, margins = document.lines("footnotes", "endnotes"), document.lines("header", "footer")
+    except DAMAGED_ARCHIVE as error:
         raise InputError("it is damaged, has a password or is not a Word document. Save it again as .docx.") from error
-    for definitions in lists:
-        reader.number(document.element, definitions)
     composer = Composer()
-    title = reader.write(document.element, composer)
-    for name, part in parts.items():
-        for note in part.iter(_PARAGRAPH) if "notes" in name else ():
-            composer.add(reader.text(note), PROSE, "Notes")
-    margins = (line for name, part in parts.items() if "notes" not in name for line in part.iter(_PARAGRAPH))
-    has_comments = next(document.element.iter(qn("w:commentReference")), None) is not None
-    warnings = ("its comments are not read.",) if has_comments else ()
-    return [replace(composer.body(title), margins="\n".join(map(reader.text, margins)), warnings=warnings)]
+    write_html(composer, root)
+    composer.close_sections()
+    composer.notes("Notes", notes)
+    margins = [line for line in dict.fromkeys(margins) if not _PAGE_NUMBER.fullmatch(line)]
+    composer.notes("Header and footer", margins)
+    opening = [block for block in root.findall("body/*")[:1] if block.tag == "h1"]
+    title = next(map(line_of, (*opening, *root.iter("h0"))), "")
+    return [replace(composer.body(title), margins="\n".join(margins), warnings=not_read(document.package.unread))]
 
 
-class _Looks:
-    """Holds what the look of a paragraph depends on: the document's styles, and the counts of its lists."""
+class _Document:
+    """Writes a part as HTML. The look of a paragraph depends on the styles, and on the lists' counts so far."""
 
-    def __init__(self, styles: Element) -> None:
-        self._styles = {style.get(qn("w:styleId")): style for style in styles.iter(qn("w:style"))}
-        self._items: dict[Element, tuple[int, str]] = {}
-        """The depth and number of each item. A bullet has no number."""
+    def __init__(self, data: bytes, may_embed: bool = True) -> None:
+        self.package = package = Package(data)
+        self.main = self._part = package.first("", "officeDocument")
+        self._may_embed = may_embed
+        styles, numbering = (package.xml(package.first(self.main, kind)) for kind in ("styles", "numbering"))
+        self._styles = {style.get("styleId"): style for style in styles.iter("style")}
+        self._abstracts = {one.get("abstractNumId"): one for one in numbering.iterfind("abstractNum")}
+        self._lists = {one.get("numId"): one for one in numbering.iterfind("num")}
+        self._counts: dict[Element, dict[int, int]] = defaultdict(dict)
+        self._started: set[Element] = set()
+        self._fields: list[bool] = []
+        """For each open field, whether its instruction has ended and its result begun."""
+        self._floating: list[str] = []
+        """Text boxes and charts, which follow the paragraph that they are anchored in."""
 
-    def number(self, body: Element, definitions: Element) -> None:
-        """Word stores no numbers: it counts them as it draws the page."""
-        abstracts = {one.get(qn("w:abstractNumId")): one for one in definitions.findall(qn("w:abstractNum"))}
-        lists = {one.get(qn("w:numId")): one for one in definitions.findall(qn("w:num"))}
-        counts: dict[Element, dict[int, int]] = defaultdict(dict)
-        restarted: set[Element] = set()
-        for paragraph in _within(body, _PARAGRAPH):
-            instance = lists.get(self._look(paragraph, "pPr", "numPr", "numId"))
-            abstract = None if instance is None else abstracts.get(_setting(instance, "abstractNumId"))
-            if instance is None or abstract is None or not self.text(paragraph):
-                continue
-            levels = {
-                _count(one.get(qn("w:ilvl")), 0): one for e in (abstract, instance) for one in e.iter(qn("w:lvl"))
-            }
-            depth, count = _count(self._look(paragraph, "pPr", "numPr", "ilvl"), 0), counts[abstract]
-            for override in () if instance in restarted else instance.findall(qn("w:lvlOverride")):
-                if start := _setting(override, "startOverride"):
-                    count[_count(override.get(qn("w:ilvl")), 0)] = _count(start, 1) - 1
-            restarted.add(instance)
-            if depth in levels:
-                # "List Bullet 2" is a list of its own that is merely indented.
-                indented = re.fullmatch(r"list \w+ ([2-5])", self._style_name(paragraph))
-                number = _next_number(levels, count, depth)
-                self._items[paragraph] = (int(indented[1]) - 1 if indented else depth, number)
+    def html(self, part: str) -> str:
+        self._part, root = part, self.package.xml(part)
+        if part == self.main and root.tag != "document":
+            raise ValueError(root.tag)
+        return self._inner(root)
 
-    def write(self, body: Element, composer: Composer) -> str:
-        """Gives the title, if one is marked."""
-        title, is_first = "", True
-        for block in _within(body, _PARAGRAPH, _TABLE):
-            if block.tag == _TABLE:
-                self._write_table(block, composer)
-            elif text := self.text(block):
-                if (level := self._level(block, text)) is None:
-                    self._write_paragraph(block, text, composer)
-                else:
-                    composer.heading(self._numbered(block), level)
-                title = title or (text if level == 0 or (level == 1 and is_first) else "")
-                is_first = False
-        return title
+    def lines(self, *kinds: str) -> list[str]:
+        roots = (parse_html(self.html(part)) for part in self.package.related(self.main, *kinds))
+        return [line for root in roots for block in root.iterfind("body/*") if (line := line_of(block))]
 
-    def text(self, element: Element) -> str:
-        text, is_cut = "", False
-        for piece in _within(element, _RUN, _PARAGRAPH, _EQUATION):
-            if piece.tag == _PARAGRAPH:
-                text += f"\n{self._numbered(piece)}\n"
-            elif piece.tag == _EQUATION:
-                text += equation(piece)
-            elif self._is_unseen(piece):
-                is_cut = True
-            else:
-                inner = _within(piece, _TEXT, _PARAGRAPH, *_MARKS)
-                own = "".join(
-                    f"\n{self.text(p)}\n" if p.tag == _PARAGRAPH else _MARKS.get(p.tag, p.text or "") for p in inner
-                )
-                text += raised(text, own) if self._look(piece, "rPr", "vertAlign") == "superscript" else own
-        return (re.sub(" {2,}", " ", text) if is_cut else text).strip()
+    def _inner(self, element: Element) -> str:
+        return "".join(self._outer(child) for child in element if child.tag not in _UNSEEN)
 
-    def _is_unseen(self, run: Element) -> bool:
-        return any(self._look(run, "rPr", name) in _ON for name in ("strike", "dstrike", "vanish"))
+    def _outer(self, element: Element) -> str:
+        match element.tag:
+            case "p":
+                return self._paragraph(element)
+            case "r":
+                return self._run(element)
+            case "t":
+                return escape(element.text or "") if all(self._fields) else ""
+            case "sym":
+                sign = chr(int(element.get("char", "FFFD"), 16))
+                return escape(in_font(sign, element.get("font", "")))
+            case "oMath":
+                return escape(equation(element))
+            case "fldChar":
+                return self._field(element)
+            case "tbl":
+                return self._table(element)
+            case "altChunk":
+                return self._embedded(self.package.target(self._part, element.get("r-id")))
+            case "txbxContent":
+                anchored, self._floating = self._floating, []
+                self._floating = [*anchored, self._inner(element)]
+            case "chart" | "relIds" | "pic" | "OLEObject":
+                self._floating.append(drawing_html(element, self.package, self._part))
+            case "commentReference":
+                self.package.unread.append("comments")
+            case "sdt" if _setting(element, "sdtPr/showingPlcHdr") in _ON and element.find("sdtContent/tc") is None:
+                return ""
+            case tag:
+                return _MARKS.get(tag) or self._inner(element)
+        return ""
 
-    def _numbered(self, paragraph: Element) -> str:
-        return f"{self._items.get(paragraph, (0, ''))[1]} {self.text(paragraph)}".strip()
+    def _run(self, run: Element) -> str:
+        inner = self._inner(run)
+        if not inner or any(self._look(run, "rPr", name) in _ON for name in ("strike", "dstrike", "vanish")):
+            return ""
+        if run.find("t") is not None and (fonts := run.find("rPr/rFonts")) is not None:
+            text = run.findtext("t") or ""
+            inner = inner.replace(escape(text), escape(in_font(text, fonts.get("ascii", ""))), 1)
+        inner = f"<sup>{inner}</sup>" if self._look(run, "rPr", "vertAlign") == "superscript" else inner
+        return f"<b>{inner}</b>" if self._look(run, "rPr", "b") in _ON else inner
 
-    def _look(self, element: Element, kind: str, *path: str) -> str | None:
-        """A setting of a paragraph ("pPr") or a run ("rPr"), made by hand or by its style."""
-        if (own := element.find(qn(f"w:{kind}"))) is None:
+    def _field(self, mark: Element) -> str:
+        """A form's tick or choice is stored in the mark that opens its field, and not as text."""
+        step = mark.get("fldCharType")
+        self._fields = [*self._fields, False] if step == "begin" else self._fields[:-1] + [True] * (step == "separate")
+        if (box := mark.find("ffData/checkBox")) is not None:
+            state = _setting(box, "checked")
+            return " ☒ " if (_setting(box, "default") if state is None else state) in _ON else " ☐ "
+        choices = [entry.get("val", "") for entry in mark.iterfind("ffData/ddList/listEntry")]
+        chosen = _count(_setting(mark, "ffData/ddList/result") or _setting(mark, "ffData/ddList/default"), 0)
+        return escape("".join(choices[chosen : chosen + 1]))
+
+    def _paragraph(self, paragraph: Element) -> str:
+        inner = self._inner(paragraph)
+        floating, self._floating = "".join(self._floating), []
+        if not (text := re.sub("<[^>]*>", "", inner).strip()):
+            return floating
+        item, level = self._item(paragraph), self._level(paragraph)
+        if level is not None and count_words(text) <= _MOST_HEADING_WORDS:
+            return f"<h{level}>{escape(item[1]) if item else ''} {inner}</h{level}>{floating}"
+        return (item_html(inner, *item) if item else f"<div>{inner}</div>") + floating
+
+    def _level(self, paragraph: Element) -> int | None:
+        style = self._style_name(paragraph)
+        numbered = re.fullmatch(r"heading ([1-9])", style)
+        level = int(numbered[1]) if numbered else _count(self._look(paragraph, "pPr", "outlineLvl"), 9) + 1
+        return 0 if style == "title" else min(level, 6) if level <= 9 else None
+
+    def _item(self, paragraph: Element) -> tuple[int, str] | None:
+        """The depth and number of an item. Word stores no numbers: it counts them as it draws the page."""
+        instance = self._lists.get(self._look(paragraph, "pPr", "numPr/numId"))
+        abstract = None if instance is None else self._abstracts.get(_setting(instance, "abstractNumId"))
+        if instance is None or abstract is None:
             return None
-        found, style = _setting(own, *path), self._styles.get(_setting(own, f"{kind[0]}Style") or "")
+        levels = {_count(level.get("ilvl"), 0): level for one in (abstract, instance) for level in one.iter("lvl")}
+        depth, count = _count(self._look(paragraph, "pPr", "numPr/ilvl"), 0), self._counts[abstract]
+        for override in () if instance in self._started else instance.iterfind("lvlOverride"):
+            if start := _setting(override, "startOverride"):
+                count[_count(override.get("ilvl"), 0)] = _count(start, 1) - 1
+        self._started.add(instance)
+        if depth not in levels:
+            return None
+        # "List Bullet 2" is a list of its own that is merely indented.
+        indented = re.fullmatch(r"list \w+ ([2-5])", self._style_name(paragraph))
+        return int(indented[1]) - 1 if indented else depth, _next_number(levels, count, depth)
+
+    def _table(self, table: Element) -> str:
+        rows, above = [], dict[int, str]()
+        for row in _within(table, "tr"):
+            x = _count(_setting(row, "trPr/gridBefore"), 0)
+            cells = [f'<td colspan="{x}"></td>'] if x else []
+            for cell in _within(row, "tc"):
+                if _setting(cell, "tcPr/vMerge") not in ("", "continue") or x not in above:
+                    above[x] = self._inner(cell)
+                span = _count(_setting(cell, "tcPr/gridSpan"), 1)
+                cells.append(f'<td colspan="{span}">{above[x]}</td>')
+                x += span
+            rows += [f"<tr>{''.join(cells)}</tr>"] if row.find("trPr/del") is None else []
+        # A table's style, such as "Light Shading", sets its first row apart too.
+        style = self._styles.get(_setting(table, "tblPr/tblStyle") or "")
+        is_styled = style is not None and any(part.get("type") == "firstRow" for part in style)
+        return table_html("".join(rows), is_styled or _setting(table, "tr/trPr/tblHeader") in _ON)
+
+    def _embedded(self, part: str) -> str:
+        """Report generators put in whole files, which Word shows as part of the text."""
+        data = self.package.read(part)
+        if data.startswith(b"PK") and self._may_embed:
+            inner = _Document(data, may_embed=False)
+            inner.package.unread = self.package.unread
+            return inner.html(inner.main)
+        if data.startswith((b"PK", b"{\\rtf")) or not data:
+            self.package.unread.append("embedded documents")
+            return ""
+        text = archived_page(data) if part.endswith((".mht", ".mhtml")) else decode(data, page_encoding(data))
+        if part.endswith(".txt"):
+            return "".join(f"<div>{escape(line)}</div>" for line in text.split("\n"))
+        return etree.tostring(parse_html(text), method="html", encoding="unicode")
+
+    def _look(self, element: Element, kind: str, path: str) -> str | None:
+        """A setting of a paragraph ("pPr") or a run ("rPr"), made by hand or by its style."""
+        if (own := element.find(kind)) is None:
+            return None
+        found, style = _setting(own, path), self._styles.get(_setting(own, f"{kind[0]}Style") or "")
         for _ in range(_MOST_STYLES_INHERITED):
             if found is not None or style is None:
                 break
-            found, style = _setting(style, kind, *path), self._styles.get(_setting(style, "basedOn") or "")
+            found, style = _setting(style, f"{kind}/{path}"), self._styles.get(_setting(style, "basedOn") or "")
         return found
 
     def _style_name(self, paragraph: Element) -> str:
-        style = self._styles.get(_setting(paragraph, "pPr", "pStyle") or "")
+        style = self._styles.get(_setting(paragraph, "pPr/pStyle") or "")
         return "" if style is None else (_setting(style, "name") or "").lower()
-
-    def _level(self, paragraph: Element, text: str) -> int | None:
-        style = self._style_name(paragraph)
-        if style == "title":
-            return 0
-        if numbered := re.fullmatch(r"heading ([1-9])", style):
-            return int(numbered[1])
-        is_short = count_words(text) <= _BOLD_HEADING_WORDS and text[-1] not in ".。"
-        return _BOLD_LEVEL if is_short and _is_bold(paragraph) and paragraph not in self._items else None
-
-    def _write_paragraph(self, paragraph: Element, text: str, composer: Composer) -> None:
-        composer.item(text, *self._items[paragraph]) if paragraph in self._items else composer.paragraph(text)
-
-    def _write_table(self, table: Element, composer: Composer) -> None:
-        grid: list[list[TableCell]] = []
-        for row in _within(table, _ROW):
-            cells, x = [], _count(_setting(row, "trPr", "gridBefore"), 0)
-            for cell in _within(row, _CELL):
-                text = " ".join(self.text(cell).split())
-                if grid and _setting(cell, "tcPr", "vMerge") in ("", "continue"):
-                    text = next((above.text for above in grid[-1] if above.left == x), "")
-                cells.append(TableCell(text, x, x := x + _count(_setting(cell, "tcPr", "gridSpan"), 1)))
-            grid.append(cells)
-        if any(len(row) > 1 for row in grid):
-            first = next(_within(table, _ROW))
-            # A table's style, such as "Light Shading", sets its first row apart too.
-            style = self._styles.get(_setting(table, "tblPr", "tblStyle") or "")
-            is_styled = style is not None and any(part.get(qn("w:type")) == "firstRow" for part in style)
-            is_marked = _setting(first, "trPr", "tblHeader") in _ON or _is_bold(first)
-            write_grid(composer, grid, is_headed=is_styled or is_marked)
-        else:
-            for paragraph in _within(table, _PARAGRAPH):
-                self._write_paragraph(paragraph, self.text(paragraph), composer)
-
-
-def _is_bold(element: Element) -> bool:
-    runs = (run for run in _within(element, _RUN) if any(t.text.strip() for t in run.iter(_TEXT) if t.text))
-    return {_setting(run, "rPr", "b") in _ON for run in runs} == {True}
 
 
 def _next_number(levels: Mapping[int, Element], count: dict[int, int], depth: int) -> str:
@@ -200,18 +227,15 @@ def _next_number(levels: Mapping[int, Element], count: dict[int, int], depth: in
     return re.sub(r"%(\d)", spelled, (_setting(levels[depth], "lvlText") or "")[:50]).strip()
 
 
-def _within(element: Element, *tags: str) -> Iterator[Element]:
-    """The outermost elements with these tags, through content controls, links and other wrappers."""
+def _within(element: Element, tag: str) -> Iterator[Element]:
+    """The outermost elements with this tag, through content controls and other wrappers."""
     for child in element:
-        if child.tag in tags:
-            yield child
-        elif child.tag not in _UNSEEN:
-            yield from _within(child, *tags)
+        yield from [child] if child.tag == tag else _within(child, tag)
 
 
-def _setting(element: Element, *path: str) -> str | None:
-    found = element.find("/".join(qn(f"w:{step}") for step in path))
-    return None if found is None else found.get(_VALUE, "")
+def _setting(element: Element, path: str) -> str | None:
+    found = element.find(path)
+    return None if found is None else found.get("val", "")
 
 
 def _count(value: str | None, default: int) -> int:

@@ -2,6 +2,7 @@
 
 import csv
 import gzip
+import html
 import io
 import json
 from datetime import date
@@ -46,6 +47,10 @@ def parquet(records):
     return out.getvalue()
 
 
+def marked_up(row, cell):
+    return "".join(row.format("".join(cell.format(html.escape(text)) for text in cells)) for cells in (HEADER, *ROWS))
+
+
 TYPED = [[date.fromisoformat(day), *rest] for day, *rest in ROWS]
 SAVED = {
     "clean.csv": delimited(),
@@ -71,6 +76,8 @@ SAVED = {
     "book.xlsx": workbook([["Calls"], [], HEADER, *TYPED]),
     "sheets.xlsx": workbook([HEADER, TYPED[0]], [HEADER, TYPED[1]], [["Exported by the finance team"]]),
     "table.parquet": parquet([dict(zip(HEADER, row, strict=True)) for row in TYPED]),
+    "really-xml.xls": f"<Workbook><Worksheet>{marked_up('<Row>{}</Row>', '<Cell><Data>{}</Data></Cell>')}",
+    "nested.json": json.dumps({"status": "ok", "data": {"calls": RECORDS[:1], "pages": [{"items": RECORDS[1:]}]}}),
     "really-tabs.xls": delimited(delimiter="\t"),
 }
 
@@ -169,3 +176,58 @@ def test_a_corrected_row_keeps_its_id(read):
     after = read({"a.csv": delimited().replace("12.6", "12.1")}).documents
     assert [d.id for d in before] == [d.id for d in after]
     assert before[0].text != after[0].text
+
+
+def test_a_page_exported_as_a_workbook_gives_rows(read):
+    documents = read({"a.xls": f"<div><p>Calls</p><table>{marked_up('<tr>{}</tr>', '<td>{}</td>')}"}).documents
+    assert [(str(d.date.start), d.text.split()) for d in documents] == [(day, text.split()) for day, _, text in ROWS]
+
+
+def test_a_stray_byte_spoils_only_itself(read):
+    reading = read({"2024-Q1.txt": "Zoë took €40".encode() + b"\x92" + " in Málaga.".encode()})
+    assert reading.documents[0].text == "Zoë took €40\ufffd in Málaga." and "not valid utf-8" in reading.warnings[0]
+
+
+@pytest.mark.parametrize(
+    "rows", [[["Who pays?", "The owner pays it."], ["When?", "It is due in May."]], [["North", 90], ["South", 70]]]
+)
+def test_a_first_row_of_data_is_no_header(read, rows):
+    documents = read({"2024-Q1.csv": delimited(rows)}).documents
+    searched = " ".join(d.text[block.start : block.end] for d in documents for block in d.blocks)
+    assert all(str(cell) in searched for row in rows for cell in row)
+
+
+IN, OUT = [["Date", "Ship", "Fee"], ["2024-01-05", "Tern", 90]], [["Date", "Yard", "Cost"], ["2024-05-06", "Holm", 70]]
+
+
+@pytest.mark.parametrize("save", [workbook, delimited])
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [*IN, [], *OUT],
+        [*IN, *OUT],
+        [["Income"], *IN, [], ["Spending"], *OUT],
+        [[*left, "", *right] for left, right in zip(IN, OUT, strict=True)],
+    ],
+    ids=["apart", "close", "titled", "beside"],
+)
+def test_each_table_of_a_sheet_has_its_own_header(read, save, rows):
+    documents = read({"a.xls": save(rows)}).documents
+    assert [(d.date.start.month, d.text) for d in documents] == [
+        (1, "Ship: Tern; Fee: 90"),
+        (5, "Yard: Holm; Cost: 70"),
+    ]
+
+
+@pytest.mark.parametrize("first", [("Date", ""), ("", "Date")])
+def test_a_header_of_two_rows_names_each_column_by_both(one, first):
+    rows = [[first[0], "North", "", "South", ""], [first[1], "In", "Out", "In", "Out"], ["2024-01-05", 1, 2, 3, 4]]
+    assert one("a.csv", delimited(rows)).text == "North In: 1; North Out: 2; South In: 3; South Out: 4"
+
+
+def test_no_column_is_passed_over_in_silence(read, one):
+    note = "The north quay was mended after the storms of the winter."
+    assert "900" in one("a.csv", delimited([["date", "description", "cost"], ["2024-01-05", note, 900]])).text
+    assert (
+        "not clerk" in read({"a.csv": delimited([["date", "text", "clerk"], ["2024-01-05", note, "Ida"]])}).warnings[0]
+    )

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import lru_cache
 from itertools import groupby, pairwise
 
-from eragraph.ingest.content import Composer, Content, units_in
+from eragraph.ingest.content import Composer, Content, InnerFile, not_read, units_in
 from eragraph.ingest.dates import find_dates
 from eragraph.ingest.formats.pdf.lines import ENDS_SENTENCE, Line, Paragraph, Typeface, read_lines, read_paragraphs
 from eragraph.ingest.formats.pdf.tables import Region, read_table, split_regions
@@ -33,12 +33,18 @@ _SAME_PLACE = 3.0
 
 def read(data: bytes, encoding: str | None) -> list[Content]:
     lines, pictures, recognised = [], [], []
+    attached: list[InnerFile] = []
+    unread: list[str] = []
     for number, sheet in enumerate(read_sheets(data), 1):
+        if isinstance(sheet, InnerFile):
+            attached.append(sheet)
+            continue
+        unread += sheet.unread
         lines.append(read_lines(sheet.words))
         pictures += [number] * sheet.is_picture
         recognised += [number] * sheet.is_recognised
     pages, margins = _strip_margins(lines)
-    if not any(pages) or len(pictures) == len(pages):
+    if not any(pages):
         raise InputError(f"it has no text; it looks like a scanned PDF. {_OCR}")
     face = Typeface.of(pages)
     parts = [list(_parts(lines, face)) for lines in pages]
@@ -49,9 +55,11 @@ def read(data: bytes, encoding: str | None) -> list[Content]:
     # Last, so that the day on which it was printed does not outrank a date in the text.
     for text in filter(_day_in, margins):
         composer.add(text, PROSE, "", margins[text])
-    warnings = [f"some pages are scans or pictures, with no text to read ({_named(pictures)}). {_OCR}"] * bool(pictures)
+    warnings = [
+        f"some pages are scans or pictures, and any text within those is not read ({_named(pictures)}). {_OCR}"
+    ] * bool(pictures)
     warnings += [f"some pages were read by OCR, which can mistake figures ({_named(recognised)})."] * bool(recognised)
-    return [replace(composer.body(), margins="\n".join(margins), warnings=tuple(warnings))]
+    return [replace(composer.body(), margins="\n".join(margins), warnings=(*warnings, *not_read(unread))), *attached]
 
 
 def _named(pages: Sequence[int]) -> str:

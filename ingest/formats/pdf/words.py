@@ -17,8 +17,10 @@ from typing import Any, NamedTuple
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
+from eragraph.ingest.content import InnerFile
 from eragraph.ingest.options import MOST_PAGES
 from eragraph.shared.errors import InputError
+from eragraph.shared.terms import count_words
 
 # PDFium puts \x02 for a hyphen at the end of a line, and no line break after it.
 _WORD = re.compile(r"[^\s\x00\x02\ufffe]+[\x02\ufffe]?")
@@ -33,6 +35,12 @@ _OCR_PIXELS = 2000
 _TICKED = (raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON)
 _TYPED = (raw.FPDF_FORMFIELD_TEXTFIELD, raw.FPDF_FORMFIELD_COMBOBOX, raw.FPDF_FORMFIELD_LISTBOX)
 _PASSWORD_FIELD = 1 << 13
+_COMMENTS = (raw.FPDF_ANNOT_TEXT, raw.FPDF_ANNOT_HIGHLIGHT, raw.FPDF_ANNOT_CARET, raw.FPDF_ANNOT_STAMP)
+_UNMAPPED = re.compile("[\x00\x01\x03-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]")
+"""What the glyphs of a font come out as, if it does not say which letters they are."""
+_ACCENTS = {"´": "\u0301", "¨": "\u0308", "ˆ": "\u0302", "˜": "\u0303", "¸": "\u0327"}
+_ACCENTED = re.compile("[´¨ˆ][aeiouAEIOU]|˜[naoNAO]|¸[cC]")
+_STAMP_WORDS = 40
 _ITALIC = re.compile(rb"ital|obli", re.IGNORECASE)
 
 Box = tuple[float, float, float, float]
@@ -68,33 +76,104 @@ class Sheet:
     is_picture: bool
     is_recognised: bool = False
     """Its words were read from the picture."""
+    unread: tuple[str, ...] = ()
 
 
-def read_sheets(data: bytes) -> Iterator[Sheet]:
+class _Drawn(NamedTuple):
+    """Its box is left, bottom, right and top on the page."""
+
+    kind: int
+    box: Box
+    handle: Any
+
+
+def read_sheets(data: bytes) -> Iterator[Sheet | InnerFile]:
+    """Each page, and then each attached file."""
     try:
         with closing(pdfium.PdfDocument(data)) as document:
             if len(document) > MOST_PAGES:
                 raise InputError(f"it has more than {MOST_PAGES:,} pages. Split it.")
+            if document.get_formtype() == raw.FORMTYPE_XFA_FULL:
+                raise InputError("it is a form that only Adobe Reader shows. Print it to a PDF there.")
             document.init_forms()
             for n in range(len(document)):
                 with closing(document[n]) as page, closing(page.get_textpage()) as text:
                     yield _sheet(page, text, document.formenv)
+            yield from (_attached(document.get_attachment(n)) for n in range(document.count_attachments()))
     except pdfium.PdfiumError as error:
         if "password" in str(error).lower():
             raise InputError("it has a password. Save a copy without one.") from error
         raise InputError("it is damaged or is not a PDF. Download or export it again.") from error
 
 
+def _attached(file: Any) -> InnerFile:
+    name = re.split(r"[/\\]", file.get_name())[-1] or "attachment"
+    try:
+        return InnerFile(name, bytes(file.get_data()))
+    except pdfium.PdfiumError:
+        return InnerFile(name, b"", failure="it cannot be taken out of the PDF.")
+
+
 def _sheet(page: Any, text: Any, form: Any) -> Sheet:
     characters = _characters(text)
+    drawn = list(_drawn(page.raw, raw.FPDFPage_CountObjects, raw.FPDFPage_GetObject))
     words = list(_words(text.raw, characters))
-    if struck := {n for rule in _through_words(page.raw, words) for n in _struck(text.raw, rule)}:
-        words = list(_words(text.raw, "".join(" " if n in struck else one for n, one in enumerate(characters))))
-    words += _filled_in(page.raw, form, len(characters))
-    is_picture = len(words) < 5 and next(page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]), None) is not None
+    unseen = set(_invisible(text.raw, words, drawn))
+    unread = ["invisible words"] if unseen else []
+    unseen |= {n for rule in _through_words(page.raw, words, drawn) for n in _struck(text.raw, rule)}
+    if unseen:
+        words = list(_words(text.raw, "".join(" " if n in unseen else one for n, one in enumerate(characters))))
+    left, bottom, right, top = page.get_bbox()
+    words = [w for w in words if w.turns or (left < w.right and w.left < right and bottom < -w.top and -w.bottom < top)]
+    is_garbled = 2 * len(_UNMAPPED.findall(characters)) > len(characters) > _STAMP_WORDS
+    words = [*([] if is_garbled else words), *_filled_in(page.raw, form, len(characters))]
+    notes = [_string(raw.FPDFAnnot_GetStringValue, note, b"Contents") for note, _ in _annotations(page.raw, *_COMMENTS)]
+    unread += ["comments"] if any(notes) else []
+    # A scan may bear a few words of real text, such as a stamp or a page number.
+    pictured = sum((b[2] - b[0]) * (b[3] - b[1]) for kind, b, _ in drawn if kind == raw.FPDF_PAGEOBJ_IMAGE)
+    is_covered = 2 * pictured > (right - left) * (top - bottom)
+    count = count_words(" ".join(word.text for word in words[:_STAMP_WORDS]))
+    is_picture = is_garbled or count < (_STAMP_WORDS if is_covered else 5 if pictured else 0)
     if is_picture and find_spec("rapidocr") and (seen := _recognised(page)):
-        return Sheet(seen, False, True)
-    return Sheet(words, is_picture)
+        adds = count_words(" ".join(word.text for word in seen)) > 1.5 * count
+        return Sheet(seen if adds else words, False, adds, tuple(unread))
+    return Sheet(words, is_picture, unread=tuple(unread))
+
+
+def _drawn(holder: Any, count: Any, get: Any) -> Iterator[_Drawn]:
+    """The objects of a page, and of the forms within it, but of texts only those that leave no ink."""
+    left, bottom, right, top = edges = [ctypes.c_float() for _ in range(4)]
+    colour = [ctypes.c_uint() for _ in range(4)]
+    for n in range(count(holder)):
+        kind = raw.FPDFPageObj_GetType(handle := get(holder, n))
+        if kind == raw.FPDF_PAGEOBJ_FORM and raw.FPDFPageObj_GetMatrix(handle, own := raw.FS_MATRIX()):
+            inner = _drawn(handle, raw.FPDFFormObj_CountObjects, raw.FPDFFormObj_GetObject)
+            yield from (one._replace(box=pdfium.PdfMatrix.from_raw(own).on_rect(*one.box)) for one in inner)
+            continue
+        if kind == raw.FPDF_PAGEOBJ_TEXT:
+            mode = raw.FPDFTextObj_GetTextRenderMode(handle)
+            is_filled = mode == raw.FPDF_TEXTRENDERMODE_FILL and raw.FPDFPageObj_GetFillColor(handle, *colour)
+            is_white = is_filled and colour[0].value == colour[1].value == colour[2].value == 255
+            if not is_white and mode != raw.FPDF_TEXTRENDERMODE_INVISIBLE:
+                continue
+        if raw.FPDFPageObj_GetBounds(handle, *edges):
+            yield _Drawn(kind, (left.value, bottom.value, right.value, top.value), handle)
+
+
+def _invisible(text: object, words: Sequence[PlacedWord], drawn: Sequence[_Drawn]) -> Iterator[int]:
+    """The characters that are white or have no ink, on bare paper. Over a picture they are what OCR found in it."""
+    grounds = [one.box for one in drawn if one.kind != raw.FPDF_PAGEOBJ_TEXT]
+    texts = (one for one in drawn if one.kind == raw.FPDF_PAGEOBJ_TEXT)
+    bare = {
+        ctypes.addressof(one.handle.contents) for one in texts if not any(_overlap(one.box, box) for box in grounds)
+    }
+    for word in words if bare else ():
+        if (handle := raw.FPDFText_GetTextObject(text, word.order)) and ctypes.addressof(handle.contents) in bare:
+            yield from range(word.order, word.order + len(word.text))
+
+
+def _overlap(one: Box, other: Box) -> bool:
+    return one[0] <= other[2] and other[0] <= one[2] and one[1] <= other[3] and other[1] <= one[3]
 
 
 def _characters(text: Any) -> str:
@@ -106,23 +185,16 @@ def _characters(text: Any) -> str:
     return "".join(chr(code) if code <= sys.maxunicode else " " for code in codes)
 
 
-def _through_words(page: object, words: Sequence[PlacedWord]) -> Iterator[Rule]:
+def _through_words(page: object, words: Sequence[PlacedWord], drawn: Sequence[_Drawn]) -> Iterator[Rule]:
     """The lines that lie at the middle height of some word. Most are borders, and lie between."""
     middles = sorted({(-(word.top + word.bottom) / 2, word.height / 6) for word in words})
-    for rule in (*_rules(page), *_strike_marks(page)):
+    paths = (one.box for one in drawn if one.kind == raw.FPDF_PAGEOBJ_PATH)
+    # The bounds of a stroke reach past it by its width on each side.
+    rules = [(x0, x1, (y0 + y1) / 2) for x0, y0, x1, y1 in paths if y1 - y0 <= 2 * _THICKEST_RULE < x1 - x0]
+    for rule in (*rules, *_strike_marks(page)):
         at = bisect_left(middles, (rule[2],))
         if any(abs(rule[2] - middle) < reach for middle, reach in middles[max(at - 2, 0) : at + 2]):
             yield rule
-
-
-def _rules(page: object) -> Iterator[Rule]:
-    left, bottom, right, top = edges = [ctypes.c_float() for _ in range(4)]
-    for n in range(raw.FPDFPage_CountObjects(page)):
-        drawn = raw.FPDFPage_GetObject(page, n)
-        is_path = raw.FPDFPageObj_GetType(drawn) == raw.FPDF_PAGEOBJ_PATH and raw.FPDFPageObj_GetBounds(drawn, *edges)
-        # The bounds of a stroke reach past it by its width on each side.
-        if is_path and top.value - bottom.value <= 2 * _THICKEST_RULE < right.value - left.value:
-            yield left.value, right.value, (top.value + bottom.value) / 2
 
 
 def _annotations(page: object, *kinds: int) -> Iterator[tuple[Any, Any]]:
@@ -251,6 +323,8 @@ def _spelled(word: str) -> str:
     if word.isascii():
         return word.replace("\x02", "-")
     word = word.encode("utf-16", "surrogatepass").decode("utf-16", "replace").translate(_SPELLED)
+    # TeX prints an accent and then its letter.
+    word = _ACCENTED.sub(lambda pair: pair[0][1] + _ACCENTS[pair[0][0]], word)
     return _SHAPED.sub(lambda shaped: unicodedata.normalize("NFKC", shaped[0]), word)
 
 

@@ -214,3 +214,67 @@ def test_an_archive_need_not_say_how_its_names_are_encoded(one, used, given):
     name = "2024年5月.txt".encode(used)
     archive = zipped({"x" * len(name): "The fee rose."}).replace(b"x" * len(name), name)
     assert str(one("a.zip", archive, encoding=given).date.start) == "2024-05-01"
+
+
+def test_a_cue_may_have_two_voices(one):
+    text = "WEBVTT\n\n00:01.000 --> 00:02.000\n<v Ida>Is it <i>paid</i>?</v>\n<v.loud Tom>Not yet.</v>\n"
+    assert said(one("2024-05-20.vtt", text)) == [("Ida", "Is it paid?"), ("Tom", "Not yet.")]
+
+
+@pytest.mark.parametrize(("plain", "page"), [("", NEW), ("Open this in a browser.", NEW), (NEW, "<img src=x>")])
+def test_a_stub_does_not_stand_for_a_message(read, plain, page):
+    (message := mail(plain)).add_alternative(page, subtype="html")
+    assert by_day(read({"a.eml": bytes(message)})) == {"2024-05-20": [NEW]}
+
+
+@pytest.mark.parametrize("subtype", ["plain", "html"])
+def test_text_after_a_picture_is_read(read, subtype):
+    message = mail("Here it is.", subtype=subtype)
+    message.add_attachment(b"x" * 40_000, maintype="image", subtype="png", disposition="inline")
+    message.add_attachment(NEW, subtype=subtype, disposition="inline")
+    reading = read({"a.eml": bytes(message)})
+    assert by_day(reading) == {"2024-05-20": ["Here it is.", NEW]} and "pictures" in reading.warnings[0]
+
+
+@pytest.mark.parametrize("envelope", [b"From \n", b"From - Mon Jan 15 10:00:00 2024\n", b"From a@b 2024-01-15\r\n"])
+def test_a_mailbox_is_read_message_by_message_whatever_one_holds(read, envelope):
+    messages = (
+        b"Date: 15 Jan 2024 10:00\nFrom: <@\n\nFees rise.\n\n>From June on.\n\nFrom then on, more.\n",
+        b"Date: 16 Jan 2024 10:00\nContent-Type: text/plain; charset=gb2312\n\nFees \xff fall.\n",
+        b"Date: 17 Jan 2024 10:00\n\n\0\1\2\0\0\0\3\0\0\xff\0\0\0\4\n",
+        b"Received: by x; 18 Jan 2024 10:00\nContent-Type: text/plain; format=flowed; delsp=yes\n\nThe har \nbour.\n",
+    )
+    reading = read({"a.mbox": b"".join(envelope + message for message in messages)})
+    days = by_day(reading)
+    assert days["2024-01-15"] == ["Fees rise.", "From June on.", "From then on, more."]
+    assert "fall" in days["2024-01-16"][0] and days["2024-01-18"] == ["The harbour."]
+    assert reading.failed[0].source.endswith("message 3.eml")
+
+
+def telegram(day, text):
+    return {"id": 1, "type": "message", "date": f"{day}T10:00:00", "from": "Zoë", "text": text}
+
+
+def discord(day, text):
+    return {"timestamp": f"{day}T10:00:00+00:00", "content": text, "author": {"name": "Zoë", "discriminator": "0"}}
+
+
+def messenger(stamp, text):
+    return {"sender_name": "Zoë".encode().decode("latin-1"), "timestamp_ms": stamp, "content": text}
+
+
+@pytest.mark.parametrize(
+    "export",
+    [
+        {"messages": [telegram("2024-01-15", OLD), telegram("2024-05-20", [NEW[:9], {"text": NEW[9:]}])]},
+        {"chats": {"list": [{"messages": [telegram(*one)]} for one in (("2024-01-15", OLD), ("2024-05-20", NEW))]}},
+        {"messages": [discord("2024-01-15", OLD), discord("2024-05-20", NEW.replace("110", "**110**"))]},
+        {"messages": [messenger(1716199200000, NEW), messenger(1705312800000, OLD)]},
+    ],
+)
+def test_a_chat_in_json_is_read_day_by_day(read, export):
+    documents = read({"a.json": json.dumps(export)}).documents
+    assert {str(d.date.start): said(d) for d in documents} == {
+        "2024-01-15": [("Zoë", OLD)],
+        "2024-05-20": [("Zoë", NEW)],
+    }

@@ -187,3 +187,47 @@ def test_a_scan_is_read_with_the_ocr_extra(read):
     picture = pypdfium2.PdfDocument(report())[0].render(scale=2).to_pil()
     reading = read({"2024-Q1.pdf": drawn(lambda canvas: canvas.drawImage(ImageReader(picture), 0, 0, 595, 842))})
     assert "the turbines added a second shift" in reading.documents[0].text and "OCR" in reading.warnings[0]
+
+
+def test_a_scan_with_a_stamp_is_named(read, without_ocr):
+    def draw(canvas):
+        canvas.drawImage(ImageReader(Image.new("L", (60, 80), 200)), 0, 0, 595, 842)
+        canvas.drawString(72, 700, "Received at the harbour office by hand")
+
+    assert "scans" in read({"2024-Q1.pdf": drawn(draw)}).warnings[0]
+
+
+def test_a_strike_within_a_form_object_is_seen(one):
+    def draw(canvas):
+        canvas.beginForm("part")
+        canvas.setFont("Helvetica", 10)
+        canvas.drawString(72, 700, "It takes 3045 days.")
+        canvas.line(72 + canvas.stringWidth("It takes "), 703, 72 + canvas.stringWidth("It takes 30"), 703)
+        canvas.endForm()
+        canvas.translate(30, -200)
+        canvas.doForm("part")
+
+    assert one("2024-Q1.pdf", drawn(draw)).text == "It takes 45 days."
+
+
+def test_text_that_nobody_sees_is_left_out_and_comments_are_named(read):
+    def draw(canvas):
+        canvas.drawString(72, 700, "The fee is 90.")
+        canvas.drawString(700, 650, "Off the page.")
+        canvas.drawString(72, 600, "Without ink.", mode=3)
+        canvas.textAnnotation("Too low", Rect=(10, 10, 30, 30))
+        canvas.rect(60, 490, 200, 30, fill=1)
+        canvas.setFillColorRGB(1, 1, 1)
+        canvas.drawString(72, 550, "White on white.", mode=0)
+        canvas.drawString(72, 500, "White on black.")
+
+    reading = read({"2024-Q1.pdf": drawn(draw)})
+    assert list(blocks(reading.documents[0])) == ["The fee is 90.", "White on black."]
+    assert "invisible words and comments" in reading.warnings[0]
+
+
+def test_an_attached_file_is_read(read):
+    document = pypdfium2.PdfDocument(report())
+    document.new_attachment("2024-05-20.txt").set_data(b"The fee is 90.")
+    document.save(out := io.BytesIO())
+    assert read({"2024-Q1.pdf": out.getvalue()}).documents[1].text == "The fee is 90."
