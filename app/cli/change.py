@@ -298,7 +298,7 @@ def _story(thread: Thread, ranks: Mapping[str, int], periods: Sequence[str]) -> 
         opening = f"begins {first.period}"
     else:
         opening = f"{'throughout, ' if last.period == periods[-1] else ''}from {first.period}"
-    closing = [f"ends {last.period}"] if last.event == "ends" else []
+    closing = [f"{last.event} {last.period}"] if last.event in ("ends", "fades") else []
     return "; ".join([opening, *events[-_EVENTS_SHOWN:], *closing])
 
 

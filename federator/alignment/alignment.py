@@ -51,6 +51,12 @@ class Alignment:
             rows = [row for row in rows if row[0] in holders]
         return [_read_entity(self._database, id_) for (id_,) in rows[:limit]]
 
+    def ending_in(self, name: str) -> list[AlignedEntity]:
+        """Those with a longer name whose last words are this one."""
+        ending = f" {normal_form(name)}"
+        query = "SELECT DISTINCT entity FROM members WHERE substr(form, ?) = ? ORDER BY entity"
+        return [self._entity(id_) for (id_,) in self._database.rows(query, (-len(ending), ending))]
+
     def subjects(self) -> list[AlignedEntity]:
         rows = self._database.rows("SELECT id FROM entities WHERE is_subject ORDER BY mentions DESC, name, id")
         return [self._entity(id_) for (id_,) in rows]

@@ -2,17 +2,15 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
 from statistics import median
 
-from eragraph.federator.members.coverage import coverage_of
 from eragraph.federator.members.evidence import Source, cited, fetch_evidence
 from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.members.roster import Member
 from eragraph.federator.members.snapshot import Snapshot
-from eragraph.federator.operations.requests import check_limit, ref_of, seeker_of, stretch_of
+from eragraph.federator.operations.requests import BoundScope, Seeker, bind_scope, ref_of, seeker_of
 from eragraph.federator.search.reduce import (
     MergedPoint,
     Reduced,
@@ -24,10 +22,9 @@ from eragraph.federator.search.reduce import (
     title_names,
 )
 from eragraph.shared.api.federator import AlignedEntity, Themes, ThemeStep, Thread
-from eragraph.shared.api.history import CommunitiesRequest, MentionsReply, MentionsRequest, Together
+from eragraph.shared.api.history import CommunitiesRequest, MentionsReply, MentionsRequest, Selection, Together
 from eragraph.shared.api.partition import MapPoint, MapRequest, Query
 from eragraph.shared.api.queries import ThemesQuery
-from eragraph.shared.api.scope import Filter
 
 _ENTITIES = 8
 # More stories are read than are shown, since some turn out to be parts of others.
@@ -45,39 +42,47 @@ class _Story:
     title: str
     entities: Sequence[AlignedEntity]
     """The first leads it."""
+    titled: Sequence[AlignedEntity]
+    """Those in its title."""
     homes: Mapping[str, str]
     """Its community, in each period in which it is a story."""
 
 
-async def themes(request: ThemesQuery, snapshot: Snapshot, fan: FanOut) -> Themes:
-    check_limit(request.limit)
-    stretch = stretch_of(request.period, fan.roster)
-    listed = await fan.gather(stretch.members, lambda member: member.api.communities(CommunitiesRequest(member.ref)))
+async def themes(query: ThemesQuery, snapshot: Snapshot, fan: FanOut) -> Themes:
+    scope = await bind_scope(query, snapshot, fan)
+    members = scope.asked
+    listed = await fan.gather(members, lambda member: member.api.communities(CommunitiesRequest(member.ref)))
     communities = {found.community: found for reply in listed.values() for found in reply.communities}
-    points = await _map(stretch.members, fan)
-    reduced = await reduce_mapped(points, True, request.limit + _SPARE, snapshot, fan)
-    stories = (await asyncio.to_thread(_stories, reduced))[: request.limit]
-    counted = await _mentions(stories, stretch.members, snapshot, fan)
-    labels = [member.period.label for member in stretch.members]
+    reduced = await reduce_mapped(await _map(members, scope, fan), True, query.limit + _SPARE, snapshot, fan)
+    stories = (await asyncio.to_thread(_stories, reduced))[: query.limit]
+    counted, named = await _mentions(stories, members, scope, snapshot, fan)
     spans = [spoken_in({period: reply.counts[n] for period, reply in counted.items()}) for n in range(len(stories))]
 
     def source(n: int, period: str) -> Source:
         return period, counted[period].best[n]
 
     evidence = await fetch_evidence(fan, (source(n, period) for n, span in enumerate(spans) for period in span))
-    threads = []
+    threads, endings = [], {}
     for n, (story, span) in enumerate(zip(stories, spans, strict=True)):
         steps = []
         for period in span:
             home, reply = communities.get(story.homes.get(period, "")), counted[period]
-            where = (home.community, home.title, home.size) if home else ("", story.title, 0)
+            present = sum(period in snapshot.presence(entity).ids for entity in story.entities)
+            where = (home.community, home.title, home.size) if home else ("", story.title, max(1, present))
             share = round(reply.counts[n] / reply.passages, 4)
             steps.append(ThemeStep(period, *where, "continues", (), cited(source(n, period), evidence), share))
-        threads.append(Thread(story.entities[0].id, story.title, tuple(map(ref_of, story.entities)), tuple(steps)))
-    # Only if the next period replied is a theme known to be absent from it.
-    followed = {label for label, following in pairwise(labels) if following in counted}
-    told = with_events([thread for thread in threads if thread.steps], followed.__contains__)
-    return Themes(tuple(told), coverage_of(fan, stretch.members, [stretch.span]))
+        if steps:
+            threads.append(Thread(story.entities[0].id, story.title, tuple(map(ref_of, story.entities)), tuple(steps)))
+            endings[story.entities[0].id] = _ending([m.period.label for m in members], span[-1], named[n])
+    return Themes(tuple(with_events(threads, endings)), scope.coverage(fan))
+
+
+def _ending(periods: Sequence[str], last: str, is_named: Mapping[str, bool]) -> str:
+    """A theme is known to be over only if every later period replied, and none has a name of its title."""
+    later = [is_named.get(period) for period in periods[periods.index(last) + 1 :]]
+    if any(later):
+        return "fades"
+    return "ends" if later and None not in later else "continues"
 
 
 def spoken_in(mentions: Mapping[str, int]) -> list[str]:
@@ -88,7 +93,7 @@ def spoken_in(mentions: Mapping[str, int]) -> list[str]:
     return spoken[spoken.index(clear[0]) : spoken.index(clear[-1]) + 1] if clear else []
 
 
-def with_events(threads: Sequence[Thread], is_followed: Callable[[str], bool]) -> list[Thread]:
+def with_events(threads: Sequence[Thread], endings: Mapping[str, str]) -> list[Thread]:
     """A thread that starts in an older one's community splits from it, and one that ends in a lasting one's merges."""
     sharing = defaultdict(list)
     for thread in threads:
@@ -98,20 +103,21 @@ def with_events(threads: Sequence[Thread], is_followed: Callable[[str], bool]) -
     told = []
     for thread in threads:
         steps, first, last = list(thread.steps), thread.steps[0], thread.steps[-1]
-        if len(steps) > 1 and is_followed(last.period):
+        if len(steps) > 1 and endings[thread.id] != "continues":
             into = tuple(other.id for other in sharing[last.community] if other.steps[-1].period > last.period)
-            steps[-1] = replace(last, event="merges" if into else "ends", related=into[:1])
+            steps[-1] = replace(last, event="merges" if into else endings[thread.id], related=into[:1])
         out_of = tuple(other.id for other in sharing[first.community] if other.steps[0].period < first.period)
         steps[0] = replace(first, event="splits" if out_of else "begins", related=out_of[:1])
         told.append(replace(thread, steps=tuple(steps)))
     return told
 
 
-async def _map(members: Sequence[Member], fan: FanOut) -> dict[str, list[MapPoint]]:
-    async def map_(member: Member) -> list[MapPoint]:
-        nothing = Query(bytes(4 * member.info.dimensions))
-        reply = await member.api.map(MapRequest(member.ref, nothing, Filter(), 0.0, points_for_each(len(members))))
-        return list(reply.points)
+async def _map(members: Sequence[Member], scope: BoundScope, fan: FanOut) -> dict[str, tuple[MapPoint, ...]]:
+    async def map_(member: Member) -> tuple[MapPoint, ...]:
+        nothing, wanted = Query(bytes(4 * member.info.dimensions)), scope.filters[member.period.label]
+        return (
+            await member.api.map(MapRequest(member.ref, nothing, wanted, 0.0, points_for_each(len(members))))
+        ).points
 
     return await fan.gather(members, map_)
 
@@ -128,20 +134,43 @@ def _stories(reduced: Reduced) -> list[_Story]:
     stories = []
     for lead, point in led.items():
         homes = {period: part.community for period, part in reversed(point.parts)}
-        weightiest = main_names(point.names, 0)[:_ENTITIES]
-        title = as_title(title_names(point.names, taken=led.keys() - {lead}))
-        stories.append(_Story(title, [reduced.entities[name] for name in weightiest], homes))
+        weightiest = [reduced.entities[name] for name in main_names(point.names, 0)[:_ENTITIES]]
+        titled = title_names(point.names, taken=led.keys() - {lead})
+        stories.append(_Story(as_title(titled), weightiest, [reduced.entities[name] for name in titled], homes))
     return stories
 
 
 async def _mentions(
-    stories: Sequence[_Story], members: Sequence[Member], snapshot: Snapshot, fan: FanOut
-) -> dict[str, MentionsReply]:
-    """Of each story's leading name, in the text itself: a period's graph passes over what it mentions only once."""
-    seekers = [seeker_of(story.entities[0], snapshot) for story in stories]
+    stories: Sequence[_Story], members: Sequence[Member], scope: BoundScope, snapshot: Snapshot, fan: FanOut
+) -> tuple[dict[str, MentionsReply], list[dict[str, bool]]]:
+    """Of each story's leading name, and whether each period has any name of its title.
+
+    They are counted in the text itself, since a period's graph passes over what it mentions only once.
+    """
+    sought = [(n, story.entities[0]) for n, story in enumerate(stories)]
+    sought += ((n, entity) for n, story in enumerate(stories) for entity in story.titled[1:])
+    seekers = [_seeker(entity, stories[n], snapshot) for n, entity in sought]
     counted = tuple(Together((n,)) for n in range(len(seekers)))
 
     def request(member: Member) -> MentionsRequest:
-        return MentionsRequest(member.ref, tuple(seeker.in_period(member.period.label) for seeker in seekers), counted)
+        period = member.period.label
+        own = tuple(seeker.in_period(period) for seeker in seekers)
+        return MentionsRequest(member.ref, own, counted, Selection(scope.filters[period]))
 
-    return await fan.gather(members, lambda member: member.api.mentions(request(member)))
+    replies = await fan.gather(members, lambda member: member.api.mentions(request(member)))
+    named = [dict.fromkeys(replies, False) for _ in stories]
+    for period, reply in replies.items():
+        for (n, _), count in zip(sought, reply.counts, strict=True):
+            named[n][period] |= count > 0
+    return replies, named
+
+
+def _seeker(entity: AlignedEntity, story: _Story, snapshot: Snapshot) -> Seeker:
+    """A longer name that ends in this one is another thing if it was gone before this one stood alone."""
+    seeker = seeker_of(entity, snapshot)
+    namesakes = dict(seeker.namesakes)
+    for other in snapshot.alignment.ending_in(entity.name):
+        held = snapshot.presence(other).ids
+        if other not in story.entities and max(held) < min(seeker.ids):
+            namesakes |= {period: (*namesakes.get(period, ()), *ids) for period, ids in held.items()}
+    return replace(seeker, namesakes=namesakes)

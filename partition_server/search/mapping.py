@@ -3,6 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -12,7 +14,8 @@ from eragraph.partition_server.search.salience import MOST_READ, Mask, headings_
 from eragraph.partition_server.search.scoring import Scored, Scorer, best_positions
 from eragraph.partition_server.search.selection import allowed_passages
 from eragraph.shared.api.history import CommunitiesReply, CommunitiesRequest, CommunityMembers
-from eragraph.shared.api.partition import MapPoint, MapReply, MapRequest, Trait
+from eragraph.shared.api.partition import Hit, MapPoint, MapReply, MapRequest, Trait
+from eragraph.shared.api.scope import Filter
 from eragraph.shared.embedding import alike_groups, unit_rows
 from eragraph.shared.terms import terms
 
@@ -39,7 +42,7 @@ _MOST_UNDER_A_TITLE = 3
 # What happened stands for a story better than what is expected, and a figure better than a generality.
 _APPEAL = {Trait.FORECAST: 0.75, Trait.FIGURE: 1.2}
 
-_COSINE, _WINDOW_PART, _FIGURE = 0.75, 0.7, 1.5
+_COSINE, _WINDOW_PART, _FIGURE = 0.75, 0.8, 1.5
 # On a topic, a passage counts once at this relevance, and e times as much for each step above it.
 _RELEVANT, _STEP = 0.55, 0.15
 # Unrelated sentences seldom reach this.
@@ -61,8 +64,22 @@ class _Group:
     heading: str = ""
 
 
+# A period never changes, and so neither do its stories. Those of its last unfiltered request are kept.
+_told: WeakKeyDictionary[Partition, tuple[MapRequest, MapReply]] = WeakKeyDictionary()
+
+
 def map_communities(partition: Partition, request: MapRequest) -> MapReply:
     """With no topic, the period's stories. With one, the different things that are said about it."""
+    if request.query.slot_weights or request.filter != Filter():
+        return _mapped(partition, request)
+    request = replace(request, average_length=0.0)
+    known = _told.get(partition)
+    if not known or known[0] != request:
+        known = _told[partition] = request, _mapped(partition, request)
+    return known[1]
+
+
+def _mapped(partition: Partition, request: MapRequest) -> MapReply:
     allowed, budget = allowed_passages(partition, request.filter), max(1, request.communities)
     rows = np.arange(partition.passages.size) if allowed is None else np.flatnonzero(allowed)
     scorer = Scorer(partition, request.query, request.average_length)
@@ -72,8 +89,16 @@ def map_communities(partition: Partition, request: MapRequest) -> MapReply:
     else:
         groups = _stories(partition, rows, request.level)
     supported = [(group, *_support(partition, group, on_topic)) for group in groups]
-    supported.sort(key=lambda entry: -entry[2].sum())
-    return MapReply(tuple(_point(partition, request, scorer, *entry) for entry in supported[:budget]))
+    supported = sorted(supported, key=lambda entry: -entry[2].sum())[:budget]
+    if not supported:
+        return MapReply(())
+    sources = [group.rows[best_positions(group.merits, _SOURCES)] for group, *_ in supported]
+    quoted = np.concatenate(sources)
+    hits = iter(scorer.hits(scorer.score(quoted), np.arange(len(quoted))))
+    own_hits = [tuple(islice(hits, len(own))) for own in sources]
+    return MapReply(
+        tuple(_point(partition, request, own, *entry) for own, entry in zip(own_hits, supported, strict=True))
+    )
 
 
 def list_communities(partition: Partition, request: CommunitiesRequest) -> CommunitiesReply:
@@ -90,7 +115,8 @@ def _stories(partition: Partition, rows: Rows, level: int | None) -> list[_Group
     """
     rows = rows[:: 1 + len(rows) // MOST_READ]
     held = partition.communities.lists("passages")
-    seeds = [inside for seed in _story_sized(partition, level) if (inside := np.isin(rows, held[seed])).any()]
+    inside_each = (np.isin(rows, held[seed], kind="table") for seed in _story_sized(partition, level))
+    seeds = [inside for inside in inside_each if inside.any()]
     if not seeds:
         return []
     # A sentence that stands in five places, as a caption or a footer does, is worth no more than if it stood in one.
@@ -237,9 +263,8 @@ def _support(partition: Partition, group: _Group, on_topic: bool) -> tuple[Rows,
 
 
 def _point(
-    partition: Partition, request: MapRequest, scorer: Scorer, group: _Group, documents: Rows, support: Floats
+    partition: Partition, request: MapRequest, hits: tuple[Hit, ...], group: _Group, documents: Rows, support: Floats
 ) -> MapPoint:
-    sources = group.rows[best_positions(group.merits, _SOURCES)]
     names = names_in(partition, group.rows, group.weights)
     community, total = group.community, float(support.sum())
     finding = "" if community is None else _finding(partition, community, group, request)
@@ -248,7 +273,7 @@ def _point(
         title=partition.communities.values("title")[community] if finding and community is not None else group.heading,
         score=total / (1 + total),
         vector=group.vector.astype("<f4").tobytes(),
-        hits=tuple(scorer.hits(scorer.score(sources), np.arange(len(sources)))),
+        hits=hits,
         finding=finding,
         documents=tuple(documents.tolist()),
         support=tuple(support.tolist()),

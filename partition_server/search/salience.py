@@ -118,7 +118,7 @@ def names_in(partition: Partition, rows: Rows, weights: Floats, root: float = _N
     above = [(salience.headings[n].terms, float(shares[n])) for n in np.flatnonzero(shares).tolist()]
 
     def weighed(entity: int) -> tuple[int, float]:
-        own = set(terms(table.values("name")[entity]))
+        own = set(terms(table.values("name")[entity]) if above else ())
         headed = min(1, sum(share for held, share in above if own <= held))
         return entity, float(scores[entity]) * (1 + _IN_HEADINGS * headed)
 

@@ -203,7 +203,7 @@ class ThemeStep:
     title: str
     size: int
     event: str
-    """"begins", "continues", "merges", "splits" or "ends"."""
+    """"begins", "continues", "merges", "splits", "fades" or "ends"."""
     related: tuple[str, ...] = ()
     """The other threads of a merge or a split."""
     evidence: tuple[Evidence, ...] = ()

@@ -113,6 +113,16 @@ def indexed(folder, files):
     return eragraph.open_store(folder / "store")
 
 
+def test_a_theme_neither_starts_with_another_name_nor_ends_while_it_is_named(tmp_path):
+    other = "Cyclists use the Old Skarn Bridge in Dorn, and anglers sit all day under the Old Skarn Bridge as well."
+    quarters = [[other, LIBRARY[0]], [LIBRARY[1]], BRIDGE[:6], BRIDGE[6:], LIBRARY[2:]]
+    quarters[-1].append("Nobody has complained of the Skarn Bridge since the spring.")
+    with indexed(tmp_path, {f"{2020 + n}-02-01.txt": " ".join(said) for n, said in enumerate(quarters)}) as client:
+        [bridge] = [thread for thread in client.themes().threads if thread.entities[0].name == "Skarn Bridge"]
+    assert [(step.period, step.event) for step in bridge.steps] == [("2022-Q1", "begins"), ("2023-Q1", "fades")]
+    assert all(step.size for step in bridge.steps)
+
+
 def test_a_heading_titles_its_story_unless_it_says_nothing_of_it(tmp_path):
     sections = {"3. Repairing the Skarn Bridge (20 minutes)": BRIDGE, "Any other business": LIBRARY}
     text = "".join(f"## {heading}\n\n{' '.join(said)}\n\n" for heading, said in sections.items())

@@ -8,7 +8,7 @@ import { controls, entityChips, rangePicker, select } from "../parts/fields.js";
 import { quoteBlock } from "../parts/quotes.js";
 import { empty, heading, inSteps, later } from "../parts/states.js";
 
-const EVENTS = ["begins", "continues", "merges", "splits", "ends"];
+const EVENTS = ["begins", "continues", "merges", "splits", "fades", "ends"];
 
 export function themesView({ values, signal, periods }) {
   const range = rangePicker("period", "Periods", periods, values.period);
