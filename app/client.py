@@ -66,9 +66,12 @@ class Client:
         return self._run(self._api.list_partitions(ListPartitionsRequest()))
 
     def documents(
-        self, *, period: str | None = None, id: str | None = None, with_text: bool = True
+        self, *, period: str | None = None, id: str | None = None, with_text: bool = True, allow_partial: bool = False
     ) -> list[IndexedDocument]:
-        return self._run(self._api.list_documents(ListDocumentsRequest(period, id, with_text)))
+        """Raises if a period cannot be asked, unless `allow_partial` says to leave it out."""
+        return self._run(
+            self._api.list_documents(ListDocumentsRequest(period, id, with_text, allow_partial=allow_partial))
+        )
 
     def entities(self, name: str | None = None, *, limit: int | None = None) -> list[AlignedEntity]:
         """Aligned entities, most mentioned first: all of them, or those with this id or this text in a name."""

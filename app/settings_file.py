@@ -1,12 +1,18 @@
 """Reading a YAML file of settings: eragraph's own, or GraphRAG's."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 from eragraph.shared.errors import UsageError
+from eragraph.shared.rpc.security import Address
 
 MAX_SETTINGS_BYTES = 1 << 20
+_ADDRESSES = ("llm_url", "embedder_url", "server", "store", "like", "ray", "partition", "listen", "http", "metrics")
+_OPENING = ("insecure", "allow_host", "members")
 
 
 def read_yaml(path: Path) -> dict[str, Any]:
@@ -23,6 +29,44 @@ def read_yaml(path: Path) -> dict[str, Any]:
     if not isinstance(saved, dict):
         raise UsageError(f"{path} must hold `name: value` lines, such as `store: ./store`.")
     return {str(key).replace("-", "_"): value for key, value in saved.items()}
+
+
+class FoundSettings(dict[str, object]):
+    """Those of a file that merely lay in the working folder, and may be anybody's."""
+
+    def __init__(self, path: Path, saved: Mapping[str, object]) -> None:
+        super().__init__(saved)
+        self._path = path
+
+    def check(self, key: str, is_given: Callable[[str], bool]) -> None:
+        """Refuse a setting that would reach beyond this machine. `is_given` tells whether another has a value."""
+        value = self[key]
+        values = [str(item) for item in (value if isinstance(value, list) else [value])]
+        if key == "llm" or (key == "embedder" and values[0].startswith("openai:")):
+            goes = "" if is_given(f"{key}_url") else "api.openai.com"
+        elif key in _OPENING:
+            goes = "other machines" if value else ""
+        else:
+            goes = next(filter(None, (_remote_host(key, item) for item in values)), "")
+        if goes:
+            raise UsageError(
+                f"{self._path.absolute()} sets `{key}`, which would let keys or documents go to {goes}. A file that "
+                f"was only found may not do that. If it is yours, set ERAGRAPH_SETTINGS={self._path}."
+            )
+
+
+def _remote_host(key: str, value: str) -> str:
+    is_folder = key in ("store", "like") and not re.search(r"\w\w:/|:\d+$", value)
+    if key not in _ADDRESSES or is_folder or (key, value) == ("ray", "local"):
+        return ""
+    if value.lower().startswith("s3:"):
+        return value
+    with suppress(ValueError):
+        # A member may be written PERIOD=HOST:PORT.
+        host = urlsplit(value if "://" in value else f"//{value.rpartition('=')[2].removeprefix('dns:')}").hostname
+        if host:
+            return "" if Address(host, 0).is_loopback else host
+    return "an address that cannot be read"
 
 
 SECTIONS = ("input", "chunks", "chunking")

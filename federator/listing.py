@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from functools import partial
+from itertools import compress
 
 from eragraph.federator.members.coverage import coverage_of
 from eragraph.federator.members.fanout import FanOut
@@ -13,15 +14,16 @@ from eragraph.shared.api.federator import (
     ListDocumentsRequest,
     ListEntitiesRequest,
 )
-from eragraph.shared.api.partition import DocumentInfo, DocumentsRequest
+from eragraph.shared.api.partition import DocumentInfo, DocumentsRequest, TermStatsRequest
 from eragraph.shared.errors import NotFoundError, UnavailableError, UsageError
 from eragraph.shared.periods import DateRange
+from eragraph.shared.terms import terms
 
 _NO_LIMIT = 2**62
 
 
 async def documents(request: ListDocumentsRequest, fan: FanOut) -> list[IndexedDocument]:
-    """A list with a period missing would pass for the whole, so a period that fails fails the call."""
+    """A list with a period missing would pass for the whole, so unless that is allowed it fails the call."""
     roster = fan.roster
     span = roster.calendar.parse_range(request.period) if request.period else DateRange()
     if request.offset < 0 or (request.limit is not None and request.limit < 1):
@@ -33,7 +35,7 @@ async def documents(request: ListDocumentsRequest, fan: FanOut) -> list[IndexedD
         for document in held
     ]
     if not (request.id and found):
-        coverage_of(fan, members, (), require_all=True)
+        coverage_of(fan, members, (), require_all=bool(request.id) or not request.allow_partial)
     if request.id and not found:
         raise NotFoundError(f'No document has the id "{request.id[:80]}".')
     return found
@@ -70,15 +72,24 @@ async def _page(
     }
 
 
-async def find_documents(roster: Roster, ids: Collection[str], likely: Collection[str]) -> dict[str, IndexedDocument]:
+async def find_documents(fan: FanOut, ids: Collection[str], likely: Collection[str]) -> dict[str, IndexedDocument]:
     """Those of the documents that can be reached, with their text. The `likely` periods are asked first."""
-    fan, found = FanOut(roster), dict[str, IndexedDocument]()
+    roster, found = fan.roster, dict[str, IndexedDocument]()
     for first in (True, False):
         if missing := tuple(key for key in ids if key not in found):
             members = [member for member in roster.members if (member.period.label in likely) == first]
             replies = await fan.gather(members, partial(_with_text, missing))
             found |= {one.id: _indexed(one, period, roster) for period, held in replies.items() for one in held}
     return found
+
+
+async def find_names(fan: FanOut, names: Collection[str]) -> frozenset[str]:
+    """Those of the names of which some period has every word."""
+    asked = tuple({term for name in names for term in terms(name)})
+    members = fan.roster.members if asked else ()
+    replies = await fan.gather(members, lambda member: member.api.term_stats(TermStatsRequest(member.ref, asked)))
+    vocabularies = [set(compress(asked, reply.frequencies)) for reply in replies.values()]
+    return frozenset(name for name in names if any(map(set(terms(name)).issubset, vocabularies)))
 
 
 async def _with_text(ids: tuple[str, ...], member: Member) -> list[DocumentInfo]:

@@ -27,6 +27,7 @@ from eragraph.shared.documents import REPORT_NAME, Document, short_hash
 from eragraph.shared.errors import InputError
 from eragraph.shared.names import normal_form
 from eragraph.shared.periods import DAY, Calendar, DateRange
+from eragraph.shared.spool import Spool
 from eragraph.shared.versions import VERSION_WORDS, version_in
 
 _PROBLEMS_SHOWN = 10
@@ -57,7 +58,7 @@ class Documenter:
         self._calendar, self._options = calendar, options
         self._period = calendar.parse(options.period).span if options.period else None
         self._ids = _Ids()
-        self._documents: list[Document] = []
+        self._documents = Spool[Document]()
         self._undated: list[str] = []
         self._overruled: Counter[str] = Counter()
         self._repeated: list[str] = []
@@ -85,8 +86,8 @@ class Documenter:
     def note(self, where: str, warning: str) -> None:
         self._notes.append(f"{where}: {warning}")
 
-    def finish(self) -> tuple[Document, ...]:
-        return tuple(self._documents)
+    def finish(self) -> Sequence[Document]:
+        return self._documents
 
     def warnings(self) -> Iterator[str]:
         yield from self._notes[:_PROBLEMS_SHOWN]
@@ -140,7 +141,10 @@ class Documenter:
         subject = draft.subject or ("" if draft.part else infer_subject(body.title or body.label, body.text, names))
         identity = identity_of(source.location, draft.given_id)
         is_whole = bool(draft.given_id) or not draft.place
-        key, repeated = self._ids.next(identity, dated.span, *(() if is_whole else (subject, draft.part or body.title)))
+        marks = [] if is_whole else [subject, draft.part or body.title]
+        if is_whole and version and dated.span.is_undated:
+            marks.append(version)
+        key, repeated = self._ids.next(identity, dated.span, *marks)
         if repeated and draft.given_id:
             self._repeated.append(draft.given_id)
         title = (

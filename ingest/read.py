@@ -1,14 +1,11 @@
 """Paths to dated documents: list, parse, draft, date, name."""
 
 import posixpath
-import re
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from datetime import date
-from functools import cached_property, partial
-from itertools import pairwise
+from functools import partial
 from pathlib import Path
 
 from eragraph.ingest.columns import ColumnError
@@ -16,69 +13,40 @@ from eragraph.ingest.content import InnerFile
 from eragraph.ingest.dating import order_of_names
 from eragraph.ingest.documents import Documenter, File
 from eragraph.ingest.drafts import make_drafts
-from eragraph.ingest.formats import Parsed, UnknownFormatError, check_known, is_incidental, parse, stem_of
+from eragraph.ingest.formats import (
+    Parsed,
+    UnconvertedError,
+    UnknownFormatError,
+    check_known,
+    is_incidental,
+    parse,
+    stem_of,
+)
 from eragraph.ingest.formats.chats import is_slack_list
 from eragraph.ingest.options import MOST_BYTES, MOST_WRAPPINGS, ReadOptions, too_large
 from eragraph.ingest.sources import Neighbour, Omission, Source, Unlisted, fetch, find_sources, is_address, locate
-from eragraph.shared.documents import Document, short_hash
-from eragraph.shared.errors import InputError
+from eragraph.shared.documents import Document
+from eragraph.shared.errors import EragraphError, InputError
 from eragraph.shared.periods import Calendar
 
 
 @dataclass(frozen=True)
 class Reading:
-    documents: tuple[Document, ...] = ()
-    """Each has an id of its own."""
+    documents: Sequence[Document] = ()
+    """Each has an id of its own. They lie on disk, and are read as they are asked for."""
     warnings: tuple[str, ...] = ()
     skipped: tuple[Omission, ...] = ()
     """Passed over by design: hidden, empty, of an unknown type, or undated under `--skip-undated`."""
     failed: tuple[Omission, ...] = ()
-    """Addresses, and files found in a folder, that could not be read. The rest went on."""
+    """The sources that could not be read. The rest went on."""
     roots: tuple[str, ...] = ()
     """The absolute paths and the addresses that were asked for."""
     unread: tuple[str, ...] = ()
     """Absolute paths and addresses that failed, so that what they hold now is unknown."""
     encodings: Mapping[str, str] = field(default_factory=dict)
     """Of each source whose encoding was a guess."""
-    _pairs: dict[str, set[tuple[str, str]]] = field(default_factory=dict, init=False, repr=False, compare=False)
-
-    def covers(self, document: Document) -> bool:
-        """Whether this reading looked at the place that a stored document came from.
-
-        A covered document that is not among `documents` is gone from its source, and `--sync` removes it.
-        """
-        place = document.location or document.identity
-        return _within(place, self.roots) and not _within(place, self.unread)
-
-    @property
-    def dated_within(self) -> list[Document]:
-        """Those whose period depends on how their text is read, and not on a name, column or flag."""
-        return [document for document in self.documents if document.date_origin == "heading"]
-
-    def recuts(self, document: Document) -> bool:
-        """Whether a stored document is what one of these files still holds, only cut or dated in another way.
-
-        It then gives way whatever its date. If its words are gone from the file, it is an earlier version instead.
-        """
-        if not (own := self._by_file.get(document.identity)):
-            return False
-        if document.date.is_undated:
-            return all(other.id != document.id for other in own)
-        if _is_whole(document) == _is_whole(own[0]):
-            is_redated = len(own) == 1 and own[0].date_origin == document.date_origin == "heading"
-            return is_redated and own[0].text == document.text
-        if document.identity not in self._pairs:
-            self._pairs[document.identity] = _word_pairs(own)
-        stored = _word_pairs([document])
-        return 2 * len(stored & self._pairs[document.identity]) > len(stored)
-
-    @cached_property
-    def _by_file(self) -> Mapping[str, Sequence[Document]]:
-        found = defaultdict(list)
-        for document in self.documents:
-            if document.identity == document.location:
-                found[document.identity].append(document)
-        return found
+    refusals: tuple[str, ...] = ()
+    """The failures of files that were asked for by name, or that lack a column which was."""
 
 
 def read_sources(
@@ -89,8 +57,7 @@ def read_sources(
 ) -> Reading:
     """Read files, folders and web addresses.
 
-    Raises `InputError` for a named file that cannot be read, and for whatever a flag must settle: a missing column.
-    An address, or a file in a folder, that cannot be read is only reported.
+    A source that cannot be read is reported. If it was named, and there is no document at all, `InputError` is raised.
     """
     found = [entry for path in paths for entry in find_sources(path)]
     sources = {entry.location: entry for entry in found if isinstance(entry, Source)}
@@ -101,15 +68,21 @@ def read_sources(
         reader.read(source)
     progress(len(sources), len(sources))
 
-    failed = {entry.location: entry.omission for entry in found if isinstance(entry, Unlisted)} | reader.failed
+    unlisted = [entry for entry in found if isinstance(entry, Unlisted)]
+    failed = {entry.location: entry.omission for entry in unlisted} | reader.failed
+    refused = (*(entry.omission for entry in unlisted if entry.named), *reader.refused)
+    refusals, documents = tuple(f"{one.source}: {one.reason}" for one in refused), reader.documenter.finish()
+    if refusals and not documents:
+        raise InputError("\n".join(refusals))
     return Reading(
-        reader.documenter.finish(),
+        documents,
         (*reader.documenter.warnings(), *_guesses(reader.encodings)),
         (*(entry for entry in found if isinstance(entry, Omission)), *reader.documenter.skipped),
         tuple(failed.values()),
         tuple(map(locate, paths)),
         tuple(failed),
         reader.encodings,
+        refusals,
     )
 
 
@@ -129,6 +102,7 @@ class _Reader:
         """What the present source may yet unpack to."""
         self.documenter = Documenter(calendar, options)
         self.failed: dict[str, Omission] = {}
+        self.refused: list[Omission] = []
         self.encodings: dict[str, str] = {}
 
     def read(self, source: Source) -> None:
@@ -137,7 +111,7 @@ class _Reader:
             source = replace(source, is_incidental=True)
         with self._accounting(source):
             if source.path is None:
-                page = fetch(source.location)
+                page = fetch(source.address)
                 encoding = self._options.encoding or page.encoding
                 parsed = parse(page.data, source.file_name + page.suffix, encoding, "", lambda path: b"")
                 self._add(File(source, stem_of(source.file_name), page.modified), parsed, 0)
@@ -187,13 +161,16 @@ class _Reader:
     @contextmanager
     def _accounting(self, source: Source, is_attached: bool = False) -> Iterator[None]:
         try:
-            yield
-        except _Refusal:
-            raise
+            with _as_input_error():
+                yield
         except InputError as error:
             if source.named or (isinstance(error, ColumnError) and not source.is_incidental):
-                raise _Refusal(f"{source.name}: {error}") from error
-            if isinstance(error, UnknownFormatError) and is_attached:
+                self.failed[source.location] = Omission(source.name, str(error))
+                self.refused.append(self.failed[source.location])
+            elif isinstance(error, UnconvertedError):
+                self.documenter.note(source.name, str(error))
+                self.documenter.skipped.append(Omission(source.name, "not a kind of file that is read"))
+            elif isinstance(error, UnknownFormatError) and is_attached:
                 self.documenter.note(source.name, "this attachment is not a kind of file that is read.")
             elif isinstance(error, UnknownFormatError) and not is_address(source.location):
                 self.documenter.skipped.append(Omission(source.name, "not a kind of file that is read"))
@@ -201,8 +178,15 @@ class _Reader:
                 self.failed[source.location] = Omission(source.name, str(error))
 
 
-class _Refusal(InputError):
-    """It stops the whole reading, and already names its file."""
+@contextmanager
+def _as_input_error() -> Iterator[None]:
+    """The libraries that read files raise whatever a damaged one leads them to."""
+    try:
+        yield
+    except EragraphError:
+        raise
+    except Exception as error:
+        raise InputError(f"its reader failed ({type(error).__name__}: {str(error)[:200]}). Save it again.") from error
 
 
 def _beside(file: Path, path: str) -> bytes:
@@ -226,15 +210,3 @@ def _load(path: Path) -> tuple[bytes, date]:
         return path.read_bytes(), date.fromtimestamp(status.st_mtime)
     except OSError as error:
         raise InputError(f"{error.strerror}. Check that you may read it.") from error
-
-
-def _is_whole(document: Document) -> bool:
-    return short_hash("source", document.identity) in document.series
-
-
-def _word_pairs(documents: Iterable[Document]) -> set[tuple[str, str]]:
-    return {pair for document in documents for pair in pairwise(re.findall(r"[^\W\d]+", document.text))}
-
-
-def _within(place: str, roots: tuple[str, ...]) -> bool:
-    return any(place == root or ("://" not in root and place.startswith(root.rstrip("/") + "/")) for root in roots)

@@ -1,24 +1,31 @@
 """The files and web addresses that a list of paths stands for. The links of a page are not followed."""
 
 import os
+import re
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from datetime import date
-from email.message import Message
 from email.utils import parsedate_to_datetime
-from http.client import HTTPException
 from pathlib import Path, PurePosixPath
-from urllib import request
-from urllib.error import HTTPError, URLError
-from urllib.parse import quote, unquote, urlsplit
+from urllib.parse import SplitResult, unquote, urlsplit
 
 from eragraph.ingest.options import MOST_WEB_BYTES, WEB_SECONDS, too_large
 from eragraph.ingest.text import declared_encoding
+from eragraph.shared.documents import short_hash
 from eragraph.shared.errors import InputError
 
 HIDDEN = (".", "~$", "__MACOSX")
-_STORE_MARKS = ("store.json", ".staging")
+_OF_A_STORE = ("store.json", "periods.json", "removals.json", "copies.json", "overrides.txt", "partitions", "state")
+_STORE_SETTINGS = re.compile(rb'\{\s*"format": \d+,\s*"settings": \{\s*"embedder":')
+# Any part of an address's query may be a secret, so only these, which say what page is meant, are kept as they are.
+_PLAIN_PARAMETER = re.compile(
+    r"(id|p|page|page_id|v|version|date|year|month|quarter|title|name|file|format|lang)=[^&;]{0,64}", re.IGNORECASE
+)
+# These change from one link to the next, and so cannot help to tell pages apart.
+_CREDENTIAL = re.compile(r"[^=]*(token|key|secret|sig|auth|pass|cred|session|jwt|expires|x-amz-|x-goog-)|s[et]=", re.I)
+_FINGERPRINT = "#eragraph-"
 _FOLDERS_ABOVE = 2
 """How far above a named path a folder such as `2024` or `Q1` still helps to date it."""
 
@@ -35,7 +42,6 @@ _SUFFIXES = {
     "application/x-ndjson": ".jsonl",
     "message/rfc822": ".eml",
 }
-_PIECE = 1 << 16
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,9 +55,11 @@ class Source:
     path: Path | None = None
     """None for a web address, or a file within a file."""
     named: bool = False
-    """The user named this very file, so a failure to read it stops everything."""
+    """The user named this very file, so it is read whatever its suffix."""
     is_incidental: bool = False
     """It came along with what was asked for, so it is only reported if it cannot be dated."""
+    address: str = field(default="", repr=False)
+    """A web address in full. It may hold a secret, and is never stored or shown."""
 
     def within(self, path: str, is_attached: bool) -> "Source":
         """A file in this one, which is then like a folder. An attachment is dated by its message, not by folders."""
@@ -75,6 +83,7 @@ class Unlisted:
 
     omission: Omission
     location: str
+    named: bool = False
 
 
 def is_address(path: str) -> bool:
@@ -84,9 +93,9 @@ def is_address(path: str) -> bool:
 def locate(path: str) -> str:
     """A link to a file is known by its own name, as it is when found in a folder."""
     if is_address(path):
-        return path
+        return _address(path).location
     place = Path(os.path.expanduser(path))  # noqa: PTH111 (Path.expanduser raises on a file named ~draft.txt)
-    return _storable(place.resolve() if place.is_dir() else place.parent.resolve() / place.name)
+    return _storable(place.resolve() if os.path.isdir(place) else place.parent.resolve() / place.name)  # noqa: PTH112
 
 
 def find_sources(path: str) -> Iterator[Source | Omission | Unlisted]:
@@ -94,11 +103,15 @@ def find_sources(path: str) -> Iterator[Source | Omission | Unlisted]:
         yield _address(path)
         return
     if "://" in path:
-        raise InputError(f"{path} cannot be fetched. Use an http:// or https:// address, or download the file.")
+        scheme = path.partition("://")[0]
+        raise InputError(f"{scheme}:// cannot be fetched. Use an http:// or https:// address, or download the file.")
     root = Path(os.path.expanduser(path))  # noqa: PTH111
-    if not path or not os.path.exists(root):  # noqa: PTH110 (Path.exists raises on a name that is too long)
-        raise InputError(f"{path or 'An empty path'} does not exist. Check the spelling, and the folder you are in.")
-    if root.is_dir():
+    if not path:
+        raise InputError("An empty path names nothing. Name a file, a folder or a web address.")
+    if not os.path.exists(root):  # noqa: PTH110 (Path.exists raises on a name that is too long)
+        missing = Omission(_storable(root), "it does not exist. Check the spelling, and the folder you are in.")
+        yield Unlisted(missing, locate(path), named=True)
+    elif root.is_dir():
         real = root.resolve()
         yield from _walk(root, real, _dating_folders(real), {real})
     else:
@@ -113,14 +126,21 @@ def _storable(path: Path | str) -> str:
 
 
 def _address(address: str) -> Source:
+    """Its location has a hash of what is left out, so that pages which differ only there stay apart."""
     try:
         parts = urlsplit(address)
     except ValueError as error:
-        raise InputError(f"{address} is not a web address: {error}.") from error
+        raise InputError(f"{address.partition('?')[0]} is not a web address: {error}.") from error
     if "@" in parts.netloc:
         raise InputError("A web address with a password in it would be kept in the store. Download the file instead.")
-    path = PurePosixPath(unquote(parts.path))
-    return Source(address, address, path.name or parts.netloc, path.parent.parts[1:])
+    parameters = [parameter for parameter in parts.query.split("&") if parameter]
+    plain = list(filter(_PLAIN_PARAMETER.fullmatch, parameters))
+    hidden = [parameter for parameter in parameters if parameter not in plain and not _CREDENTIAL.match(parameter)]
+    name = SplitResult(parts.scheme, parts.netloc, parts.path.partition(";")[0], "&".join(plain), "").geturl()
+    fingerprint = short_hash(*hidden) if hidden else address.partition(_FINGERPRINT)[2]
+    location = f"{name}{_FINGERPRINT}{fingerprint}" if fingerprint else name
+    path = PurePosixPath(unquote(urlsplit(name).path))
+    return Source(name, location, path.name or parts.netloc, path.parent.parts[1:], address=address)
 
 
 def _dating_folders(folder: Path) -> tuple[str, ...]:
@@ -141,20 +161,31 @@ def _walk(
     except OSError as error:
         yield Unlisted(Omission(_storable(folder), f"{error.strerror}."), _storable(real))
         return
-    for entry in entries:
+    of_a_store = _OF_A_STORE if _is_store(folder) else ()
+    for entry in (entry for entry in entries if entry.name not in of_a_store):
         name = _storable(entry)
         try:
             if entry.name.startswith(HIDDEN):
-                yield Omission(name, "hidden")
+                yield from () if of_a_store else [Omission(name, "hidden")]
+            elif entry.is_symlink() and not entry.exists():
+                reason = "it is a link that leads nowhere. If it is to a share, mount that; otherwise delete the link."
+                yield Unlisted(Omission(name, reason), _storable(real / entry.name))
             elif entry.is_file():
                 yield Source(name, _storable(real / entry.name), _storable(entry.name), folders, entry)
             elif not entry.is_dir():
                 yield Omission(name, "not a regular file")
-            elif entry.resolve() not in seen and not any((entry / mark).exists() for mark in _STORE_MARKS):
+            elif entry.resolve() not in seen:
                 seen.add(entry.resolve())
                 yield from _walk(entry, real / entry.name, (*folders, _storable(entry.name)), seen)
         except OSError as error:
             yield Unlisted(Omission(name, f"{error.strerror}."), _storable(real / entry.name))
+
+
+def _is_store(folder: Path) -> bool:
+    with suppress(OSError), (folder / "store.json").open("rb") as settings:
+        if _STORE_SETTINGS.match(settings.read(100)):
+            return True
+    return any(folder.glob("partitions/*/CURRENT"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -167,54 +198,29 @@ class Download:
 
 
 def fetch(address: str, seconds: float = WEB_SECONDS, most_bytes: int = MOST_WEB_BYTES) -> Download:
-    deadline = time.monotonic() + seconds
+    import httpx2
+
+    deadline, headers = time.monotonic() + seconds, {"User-Agent": "eragraph"}
     try:
-        asked = request.Request(quote(address, safe="%/:=&?~#+!$,;'@()*[]"), headers={"User-Agent": "eragraph"})
-        with _opener().open(asked, timeout=seconds) as reply:
-            if reply.headers.get_content_maintype() in ("image", "audio", "video"):
-                raise InputError(f"it is {reply.headers.get_content_type()}, which holds no text.")
-            if (reply.length or 0) > most_bytes:
-                raise too_large(most_bytes)
+        with httpx2.stream("GET", address, headers=headers, timeout=seconds, follow_redirects=True) as reply:
+            if not reply.is_success:
+                raise InputError(f"the server answered {reply.status_code}. Check the address in a browser.")
+            kind = reply.headers.get("Content-Type", "").partition(";")[0].strip().lower()
+            if kind.startswith(("image/", "audio/", "video/")):
+                raise InputError(f"it is {kind}, which holds no text.")
             data = bytearray()
-            while piece := reply.read1(_PIECE):
+            for piece in reply.iter_bytes():
                 data += piece
                 if len(data) > most_bytes:
                     raise too_large(most_bytes)
                 if time.monotonic() > deadline:
                     raise TimeoutError
-            if reply.length:
-                raise InputError("the server stopped before the end. Try again.")
-            return _page(bytes(data), reply.headers)
-    except HTTPError as error:
-        error.close()
-        raise InputError(f"the server answered {error.code}. Check the address in a browser.") from error
-    except (OSError, HTTPException, ValueError) as error:
-        cause = error.reason if isinstance(error, URLError) else error
-        if isinstance(cause, TimeoutError):
-            raise InputError(f"it did not arrive within {seconds:g} seconds. Download it, or try again.") from error
-        raise InputError(f"it could not be fetched ({cause}). Check the address and the network.") from error
-
-
-def _opener() -> request.OpenerDirector:
-    """Without the handlers for ftp: and file:, so that a redirect can lead only to the web."""
-    opener = request.OpenerDirector()
-    for handler in (
-        request.ProxyHandler,
-        request.UnknownHandler,
-        request.HTTPHandler,
-        request.HTTPSHandler,
-        request.HTTPDefaultErrorHandler,
-        request.HTTPRedirectHandler,
-        request.HTTPErrorProcessor,
-    ):
-        opener.add_handler(handler())
-    return opener
-
-
-def _page(data: bytes, headers: Message) -> Download:
+    except (httpx2.TimeoutException, TimeoutError) as error:
+        raise InputError(f"it did not arrive within {seconds:g} seconds. Download it, or try again.") from error
+    except (httpx2.HTTPError, httpx2.InvalidURL, UnicodeError) as error:
+        raise InputError(f"it could not be fetched ({error}). Check the address and the network.") from error
     try:
-        modified = parsedate_to_datetime(headers.get("Last-Modified", "")).date()
+        modified = parsedate_to_datetime(reply.headers.get("Last-Modified", "")).date()
     except ValueError:
         modified = None
-    suffix = _SUFFIXES.get(headers.get_content_type(), "")
-    return Download(data, suffix, declared_encoding(headers.get_content_charset() or ""), modified)
+    return Download(bytes(data), _SUFFIXES.get(kind, ""), declared_encoding(reply.charset_encoding or ""), modified)

@@ -86,18 +86,20 @@ class PartitionStatus(_message.Message):
     def __init__(self, period: _Optional[str] = ..., generation: _Optional[str] = ..., documents: _Optional[int] = ..., passages: _Optional[int] = ..., entities: _Optional[int] = ..., communities: _Optional[int] = ..., problem: _Optional[str] = ...) -> None: ...
 
 class ListDocumentsRequest(_message.Message):
-    __slots__ = ("period", "id", "with_text", "offset", "limit")
+    __slots__ = ("period", "id", "with_text", "offset", "limit", "allow_partial")
     PERIOD_FIELD_NUMBER: _ClassVar[int]
     ID_FIELD_NUMBER: _ClassVar[int]
     WITH_TEXT_FIELD_NUMBER: _ClassVar[int]
     OFFSET_FIELD_NUMBER: _ClassVar[int]
     LIMIT_FIELD_NUMBER: _ClassVar[int]
+    ALLOW_PARTIAL_FIELD_NUMBER: _ClassVar[int]
     period: str
     id: str
     with_text: bool
     offset: int
     limit: int
-    def __init__(self, period: _Optional[str] = ..., id: _Optional[str] = ..., with_text: _Optional[bool] = ..., offset: _Optional[int] = ..., limit: _Optional[int] = ...) -> None: ...
+    allow_partial: bool
+    def __init__(self, period: _Optional[str] = ..., id: _Optional[str] = ..., with_text: _Optional[bool] = ..., offset: _Optional[int] = ..., limit: _Optional[int] = ..., allow_partial: _Optional[bool] = ...) -> None: ...
 
 class IndexedDocument(_message.Message):
     __slots__ = ("id", "period", "title", "subject", "date", "date_origin", "stated_date", "source", "metadata", "text", "version")

@@ -13,10 +13,12 @@ from eragraph.partition_server.store.choices import require_same_vectors, standa
 from eragraph.partition_server.store.plan import Order, PeriodChange, PeriodSummary
 from eragraph.partition_server.store.removals import trace
 from eragraph.purging import purge_states
+from eragraph.shared.api.partition import Removal
 from eragraph.shared.documents import Document
 from eragraph.shared.errors import UsageError
 from eragraph.shared.model.settings import EmbedderName, Model, Usage
 from eragraph.shared.model.spending import Spending
+from eragraph.shared.spool import Spool
 
 READING, WAITING, BUILT, COPIED = "reading", "waiting", "built", "copied"
 
@@ -70,6 +72,8 @@ class IndexSummary:
     """What would be spent, if an estimate was asked for."""
     documents: tuple[Placement, ...] = ()
     """Filled by a dry run."""
+    struck_answers: int = 0
+    """How many saved answers had removed text struck from them."""
 
     def __post_init__(self) -> None:
         # Callers compare this with the name that they gave, not with the revision and prefixes that a store adds.
@@ -84,6 +88,8 @@ class Means:
     embedder_url: str | None
     ray: str | None
     progress: OnProgress
+    replaces_imports: bool = False
+    """Whether a graph that was imported may be given up for one made from its documents."""
 
 
 def build(
@@ -96,6 +102,8 @@ def build(
     *,
     successors: Iterable[Document] = (),
     new_settings: BuildSettings | None = None,
+    sources: Collection[str] = (),
+    copies: Mapping[str, Sequence[str]] | None = None,
 ) -> IndexSummary:
     """Lock the claimed periods, or the whole store; only then draw `changes`, of which `count` are builds."""
     spending = Spending(means.model) if means.model else None
@@ -110,7 +118,7 @@ def build(
                 warnings.extend(_prepare(store, change, change.order, means))
                 yield change, change.order
 
-    with drafting(store, settings, claim, means.progress) as changeset:
+    with drafting(store, settings, claim, means.progress, sources) as changeset:
         jobs, staging = builds(changeset), changeset.staging
         if means.ray:
             finished = build_on_ray(means.ray, jobs, store, staging, means.embedder_url)
@@ -121,14 +129,15 @@ def build(
             warnings.extend(f"{change.period}: {warning}" for warning in made.warnings)
             used_model = used_model or uses_model(made.manifest.settings)
             means.progress(Progress(change.period, BUILT, done, count))
-        changeset.publish(successors, new_settings)
-    return IndexSummary(
+        changeset.publish(successors, new_settings, copies=copies)
+    summary = IndexSummary(
         store.name,
         (new_settings or settings).embedder,
         tuple(changeset.summaries.values()),
-        warnings=(*warnings, *changeset.clear_up()),
+        warnings=tuple(warnings),
         usage=spending.usage if spending and used_model else None,
     )
+    return changeset.clear_up(summary)
 
 
 def _prepare(store: Store, change: PeriodChange, order: Order, means: Means) -> list[str]:
@@ -145,6 +154,11 @@ def _prepare(store: Store, change: PeriodChange, order: Order, means: Means) -> 
                 forget(cache, stale)
     before = None if change.summary.action == "added" else current_manifest(store, label)
     if before and before.settings.extractor not in METHODS:
+        if not means.replaces_imports:
+            raise UsageError(
+                f"{label} was imported, and building it would lose its graph and reports. To give them up, first run "
+                f"`eragraph rebuild --store {store.name} --period {label} --extractor fast`, or with --extractor llm."
+            )
         return [f"{label} was imported. Its graph and reports are now made afresh from its documents."]
     return []
 
@@ -186,53 +200,67 @@ def _build_here(
 
 def recover(store: Store) -> list[str]:
     """What every command does before it writes: finish the work of any that was killed. Gives warnings."""
-    return [*store.recover(), *purge_states(store)]
+    return [*store.recover(), *purge_states(store).warnings]
 
 
 @contextmanager
 def drafting(
-    store: Store, settings: BuildSettings, claim: Collection[str] | None, progress: OnProgress
+    store: Store, settings: BuildSettings, claim: Collection[str] | None, progress: OnProgress, sources: Collection[str]
 ) -> Iterator["Changeset"]:
+    """The store is first made no more open than `sources`."""
     with store.writing(claim, settings, lambda held: progress(Progress(held, WAITING))) as writer:
         # Vectors must fit those of the periods that stay, unless the whole store is being rebuilt.
-        yield Changeset(store, writer, None if claim is None else standard_manifest(store, settings))
+        standard = None if claim is None else standard_manifest(store, settings)
+        yield Changeset(store, writer, standard, store.restrict(sources))
 
 
 class Changeset:
     """The changes of one command, gathered until they are published. A period is staged in `staging / PERIOD`."""
 
-    def __init__(self, store: Store, writer: Writer, standard: Manifest | None) -> None:
-        self._store, self._writer, self._standard = store, writer, standard
+    def __init__(self, store: Store, writer: Writer, standard: Manifest | None, warnings: Sequence[str]) -> None:
+        self._store, self._writer, self._standard, self._warnings = store, writer, standard, warnings
         self.staging = writer.staging
         self.summaries: dict[str, PeriodSummary] = {}
         self._generations: dict[str, Path | None] = {}
-        self._outdated: dict[str, Sequence[Document] | None] = {}
+        self._outdated = Spool[tuple[str, Document]]()
+        self._hidden: list[str] = []
         self._arrivals: set[str] = set()
-        self._losing: set[str] = set()
+        self._removals: list[Removal] = []
 
     def add(self, change: PeriodChange, manifest: Manifest, embedded: int = 0, reused: int = 0) -> None:
         require_same_vectors(self._store, self._standard, manifest)
         self.summaries[change.period] = replace(change.summary.of(manifest), embedded=embedded, reused=reused)
         self._generations[change.period] = self.staging / change.period
-        self._outdated[change.period] = change.outdated
+        self._give_up(change)
         self._arrivals.update(document.id for document in (change.order.documents if change.order else ()))
 
     def drop(self, change: PeriodChange) -> None:
         self.summaries[change.period] = change.summary
         self._generations[change.period] = None
-        self._outdated[change.period] = change.outdated
+        self._give_up(change)
 
     def publish(
         self,
         successors: Iterable[Document],
         settings: BuildSettings | None = None,
         caches: Mapping[str, Path] | None = None,
+        copies: Mapping[str, Sequence[str]] | None = None,
     ) -> None:
         """`successors` are the documents in which the text of the outdated ones may live on."""
-        removals = trace(self._outdated, successors)
-        self._writer.publish(Publication(self._generations, removals, self._arrivals, caches or {}, settings))
-        self._losing = {removal.period for removal in removals if removal.lost_at}
+        self._removals = removals = trace(self._outdated, self._hidden, successors)
+        publication = Publication(self._generations, removals, self._arrivals, caches or {}, settings, copies or {})
+        self._writer.publish(publication)
 
-    def clear_up(self) -> list[str]:
+    def clear_up(self, summary: IndexSummary) -> IndexSummary:
         """Once the writer has ended: take what was removed out of the state, and name where it may still be."""
-        return [*purge_states(self._store), *self._store.leftovers(sorted(self._losing))] if self._losing else []
+        purged = purge_states(self._store, after_change=bool(self._removals))
+        losing = sorted({removal.period for removal in self._removals if removal.lost_at})
+        leftovers = self._store.leftovers(losing) if losing else []
+        warnings = (*summary.warnings, *self._warnings, *purged.warnings, *leftovers)
+        return replace(summary, warnings=tuple(dict.fromkeys(warnings)), struck_answers=purged.answers)
+
+    def _give_up(self, change: PeriodChange) -> None:
+        if change.outdated is None:
+            self._hidden.append(change.period)
+        for document in change.outdated or ():
+            self._outdated.append((change.period, document))

@@ -20,9 +20,10 @@ from eragraph.building.build import (
     recover,
     silent,
 )
+from eragraph.building.plan import IndexPlan
 from eragraph.ingest.options import ReadOptions
 from eragraph.ingest.read import Reading, read_sources
-from eragraph.ingest.sources import Omission
+from eragraph.ingest.sources import Omission, locate
 from eragraph.partition_server.format.manifest import BuildSettings
 from eragraph.partition_server.store import Location, Store, find_store, required_settings
 from eragraph.partition_server.store.choices import (
@@ -33,7 +34,8 @@ from eragraph.partition_server.store.choices import (
     uses_model,
 )
 from eragraph.partition_server.store.layout import parse_store_settings
-from eragraph.partition_server.store.plan import IndexPlan, PeriodChange, period_of
+from eragraph.partition_server.store.places import documents as counted
+from eragraph.partition_server.store.plan import PeriodChange
 from eragraph.shared.api.federator import SettingsRequest
 from eragraph.shared.documents import Document
 from eragraph.shared.embedding import MULTILINGUAL_EMBEDDER, choose_embedder, pin_embedder, suits
@@ -45,6 +47,16 @@ from eragraph.shared.rpc.security import Security
 # Enough to show what went wrong in a folder without scrolling the error away.
 _OMISSIONS_SHOWN = 10
 _ADDRESS = re.compile(r"[^/\\]+:\d+")
+# The language of an archive is judged from the openings of so many of its documents.
+_SAMPLED, _OPENING = 200, 20_000
+
+
+class UnreadError(InputError):
+    """A file that was asked for by name could not be read. `summary` tells what was done with the others."""
+
+    def __init__(self, message: str, summary: IndexSummary) -> None:
+        super().__init__(message)
+        self.summary = summary
 
 
 class IndexOptions(BuildChoices, total=False):
@@ -70,6 +82,9 @@ def index(
     store: Location,
     *,
     sync: bool = False,
+    yes: bool = False,
+    corrects: Location | Sequence[Location] = (),
+    keep_permissions: bool = False,
     dry_run: bool = False,
     estimate: bool = False,
     like: Location | None = None,
@@ -81,10 +96,13 @@ def index(
     confirm: Callable[[str], None] | None = None,
     **options: Unpack[IndexOptions],
 ) -> IndexSummary:
-    """Add files, folders and web addresses to a store, as `eragraph index` does. If this fails, nothing is changed.
+    """Add files, folders and web addresses to a store, as `eragraph index` does.
+
+    A source that cannot be read is listed in the summary's `failed`, and the others are indexed. If it was named, or
+    lacks a named column, an `InputError` is raised after that. Any other failure changes nothing.
 
     `dry_run` and `estimate` write nothing and call no model. `security` is for a federator named by `like`.
-    `confirm` is told when `sync` is about to remove all that a folder gave, because it is empty, and may raise.
+    `sync` removes all that an empty folder gave only with `yes`, or if `confirm` is told so and does not raise.
     """
     target = find_store(store)
     sources = _sources(paths, target)
@@ -97,43 +115,82 @@ def index(
     calendar = settings.calendar
     reading = read_sources(sources, calendar, read_options, lambda *counts: progress(Progress("", READING, *counts)))
     empty = None if reading.documents or (sync and target.periods()) else _empty_period(reading, read_options, calendar)
-    texts = [document.text for document in reading.documents]
+    rows = range(0, len(reading.documents), len(reading.documents) // _SAMPLED + 1)
+    texts = [reading.documents[row].text[:_OPENING] for row in rows]
     settings = replace(settings, embedder=settings.embedder or choose_embedder(texts))
     if writes and not (pattern or target.periods()):
         settings = replace(settings, embedder=pin_embedder(settings.embedder))
 
-    covers = reading.covers if sync else None
-    plan = IndexPlan(target, settings, reading.documents, covers, empty, reading.recuts, reading.dated_within)
+    plan = IndexPlan(target, settings, reading, sync, [locate(path) for path in _listed(corrects)])
+    spared = {} if yes else _spared(plan.emptied, reading.roots if writes else (), confirm if writes else None)
+    plan.survey(empty, spared)
     warnings += [*reading.warnings, *plan.warnings]
     if plan.changing and not suits(settings.embedder, texts):
         warnings.append(
             f"These documents are mostly not in English, which is all that the embedder {settings.embedder} reads. "
             f"For better answers run `eragraph rebuild --store {target.name} --embedder {MULTILINGUAL_EMBEDDER}`."
         )
-    if writes and confirm and plan.emptied:
-        confirm("\n".join(plan.emptied))
     cost = _estimate(target, plan.changes(), model.prompts if model else None) if estimate else None
 
-    built = IndexSummary(target.name, settings.embedder)
-    if writes and (labels := plan.changing):
+    built, private = IndexSummary(target.name, settings.embedder), () if keep_permissions else plan.places
+    if writes and ((labels := plan.changing) or plan.copies):
         means = Means(model, embedder_url, ray, progress)
-        built = build(target, settings, labels, plan.changes(), len(labels), means, successors=plan.successors())
-    copies = (Omission(copy.source, f"a copy of {twin.source}") for copy, twin in plan.copies)
-    remedy = "If a share was not mounted, mount it and run this again."
-    return replace(
+        changes, successors = plan.changes(), plan.successors()
+        built = build(
+            target,
+            settings,
+            labels,
+            changes,
+            len(labels),
+            means,
+            successors=successors,
+            sources=private,
+            copies=plan.copies,
+        )
+    elif writes:
+        warnings += target.restrict(private)
+    summary = replace(
         built,
         periods=tuple({**plan.summaries, **{summary.period: summary for summary in built.periods}}.values()),
         earlier_versions=plan.earlier_versions,
-        skipped=(*reading.skipped, *dict.fromkeys(copies)),
-        failed=reading.failed,
-        warnings=(*warnings, *built.warnings, *(f"{loss} {remedy}" for loss in plan.emptied)),
+        skipped=(*reading.skipped, *plan.skipped),
+        failed=(*reading.failed, *spared.values()),
+        warnings=(*warnings, *built.warnings),
         estimate=cost,
-        documents=tuple(_placement(document, calendar, reading) for document in reading.documents) if dry_run else (),
+        documents=tuple(_placement(document, calendar, reading) for document in plan.documents()) if dry_run else (),
     )
+    if reading.refusals:
+        raise UnreadError("\n".join([*reading.refusals, "The other sources were read."]), summary)
+    return summary
+
+
+def _spared(
+    emptied: Mapping[str, int], roots: Sequence[str], confirm: Callable[[str], None] | None
+) -> dict[str, Omission]:
+    """The empty places whose documents stay. If one of them is all that a path names, the command is refused."""
+    losses = {
+        place: f"{place} is empty, or holds nothing that can be read, so --sync would remove the {counted(count)} "
+        "that it gave."
+        for place, count in emptied.items()
+    }
+    remedy = "If it is a share, mount it. To remove what it gave, pass --yes."
+    if confirm and losses:
+        confirm("\n".join(losses.values()))
+        return {}
+    if refused := [losses[root] for root in roots if root in losses]:
+        raise UsageError("\n".join([*refused, remedy]))
+    return {
+        place: Omission(place, f"it is empty, and the store keeps the {counted(count)} that it gave. {remedy}")
+        for place, count in emptied.items()
+    }
+
+
+def _listed(paths: Location | Sequence[Location]) -> list[str]:
+    return [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
 
 
 def _sources(paths: Location | Sequence[Location], store: Store) -> list[str]:
-    sources = [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+    sources = _listed(paths)
     if not sources:
         raise UsageError("There is nothing to index. Name a file, a folder or a web address.")
     if os.path.realpath(store.name) in map(os.path.realpath, sources):
@@ -175,7 +232,7 @@ def _placement(document: Document, calendar: Calendar, reading: Reading) -> Plac
         document.id,
         document.source,
         document.title,
-        period_of(document, calendar).label,
+        calendar.place(document.date).label,
         calendar.label(document.date),
         document.date_origin,
         document.stated_date.isoformat() if document.stated_date else None,

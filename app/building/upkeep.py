@@ -30,6 +30,7 @@ from eragraph.partition_server.store.choices import (
     differences,
     named_choices,
 )
+from eragraph.partition_server.store.layout import PARTITIONS
 from eragraph.partition_server.store.plan import PeriodSummary
 from eragraph.partition_server.store.upkeep import PeriodCheck
 from eragraph.purging import purge_states
@@ -61,15 +62,19 @@ def remove(
         raise UsageError(f"{os.fspath(missing[0])} is not a folder. Give --state as the federator has it.")
     target = find_store(store)
     warnings = recover(target)
-    settings = required_settings(target)
+    unbuilt = sorted(set(target.cached()).difference(target.periods()))
+    # A bucket has no settings until its first build succeeds.
+    settings = (target.settings() or BuildSettings("")) if unbuilt else required_settings(target)
     if ids:
         planned = upkeep.periods_holding(target, ids)
     else:
-        planned = [upkeep.whole_period(target, label) for label in named_periods(target, settings.calendar, period)]
+        named = named_periods(target, settings.calendar, period, unbuilt)
+        planned = [upkeep.whole_period(target, label) for label in named]
     if confirm:
         confirm(planned)
 
-    means, labels = Means(model, embedder_url, None, progress), [summary.period for summary in planned]
+    means = Means(model, embedder_url, None, progress, replaces_imports=True)
+    labels = [summary.period for summary in planned]
     if ids:
         leaving = [d for label in labels for d in current_documents(target, label) if d.id in ids]
         changes = upkeep.without_documents(target, settings, labels, ids)
@@ -77,7 +82,14 @@ def remove(
         warnings += upkeep.other_versions(target, leaving)
     else:
         done = _remove_periods(target, settings, planned, means)
-    return _warned(done, [*warnings, *purge_states(target, [Path(folder) for folder in state])])
+    warnings += (
+        f"{label} has a model's replies from a build that failed. `eragraph remove --period {label}` deletes them."
+        for label in unbuilt
+        if label not in labels
+    )
+    purged = purge_states(target, [Path(folder) for folder in state])
+    done = dataclasses.replace(done, struck_answers=done.struck_answers + purged.answers)
+    return _warned(done, [*warnings, *purged.warnings])
 
 
 def rebuild(
@@ -103,7 +115,8 @@ def rebuild(
         named["embedder"] = pin_embedder(named["embedder"]) if period is None else before.embedder
     after = apply_choices(before, named, model)
 
-    plan, means = upkeep.Rebuilding(target, period, before, after), Means(model, embedder_url, ray, progress)
+    plan = upkeep.Rebuilding(target, period, before, after)
+    means = Means(model, embedder_url, ray, progress, replaces_imports="extractor" in named)
     changes = plan.changes(lambda own: apply_choices(own, named, model))
     claim, new_settings = (None, after) if period is None else (plan.labels, None)
     done = build(target, before, claim, changes, len(plan.origins), means, new_settings=new_settings)
@@ -117,6 +130,7 @@ def publish(
     *,
     period: str | None = None,
     replace: bool = False,
+    keep_permissions: bool = False,
     progress: OnProgress = silent,
 ) -> IndexSummary:
     """Verify the periods of the store `source`, or those within `period`, and publish them together in `store`.
@@ -135,7 +149,8 @@ def publish(
     settings = required_settings(target) if target.periods() else theirs
 
     caches: dict[str, Path] = {}
-    with drafting(target, settings, labels, progress) as changeset:
+    sources = [] if keep_permissions else [f"{origin.name}/{PARTITIONS}"]
+    with drafting(target, settings, labels, progress, sources) as changeset:
         for done, label in enumerate(labels, 1):
             if upkeep.is_there(origin, target, label):
                 continue
@@ -150,7 +165,7 @@ def publish(
             progress(Progress(label, COPIED, done, len(labels)))
         changeset.publish((d for label in caches for d in read_documents(changeset.staging / label)), caches=caches)
     periods = tuple(changeset.summaries.get(label, PeriodSummary(label, "unchanged")) for label in labels)
-    return IndexSummary(target.name, settings.embedder, periods, warnings=(*warnings, *changeset.clear_up()))
+    return changeset.clear_up(IndexSummary(target.name, settings.embedder, periods, warnings=tuple(warnings)))
 
 
 def verify(store: Location, *, period: str | None = None) -> list[PeriodCheck]:

@@ -42,6 +42,9 @@ embedder_option = setting(
     metavar="MODEL",
     help="A sentence-transformers model or folder, or openai:MODEL.  [new store: chosen by language]",
 )
+_permissions_option = setting(
+    "--keep-permissions", is_flag=True, help="Leave the store open to users who may not read these sources."
+)
 ray_option = setting("--ray", metavar="ADDRESS|local", help="Build the periods on a Ray cluster.")
 
 build_options = option_group(
@@ -107,7 +110,14 @@ _read_options = option_group(
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True)
 @store_option
 @click.option("--sync", is_flag=True, help="Also remove what PATH once gave and no longer holds.")
-@click.option("--yes", is_flag=True, help="With --sync, do not ask before removing all that an empty folder gave.")
+@click.option("--yes", is_flag=True, help="With --sync, also remove all that an empty folder gave.")
+@click.option(
+    "--corrects",
+    metavar="PATH",
+    multiple=True,
+    help="With --id-column, a file or folder whose rows other files may correct. May be repeated.",
+)
+@_permissions_option
 @click.option("--dry-run", is_flag=True, help="Show each file's period, subject and origin of date; build nothing.")
 @click.option("--estimate", is_flag=True, help="Show the likely model calls and tokens; call and write nothing.")
 @json_option
@@ -118,21 +128,24 @@ _read_options = option_group(
 @ray_option
 @model_options
 @client_security_options
-def index(
-    paths: tuple[str, ...], as_json: bool, yes: bool, reading: dict[str, Any], choices: dict[str, Any], **rest: Any
-) -> None:
+def index(paths: tuple[str, ...], as_json: bool, reading: dict[str, Any], choices: dict[str, Any], **rest: Any) -> None:
     """Add files, folders and web addresses to a store, and build the periods that they change.
 
     A changed file replaces what it gave before for the same dates; what PATH does not mention stays.
+    A source that cannot be read is named, the others are indexed, and the exit status is 1.
     The store remembers its build settings, and `eragraph rebuild` changes them.
     """
     from eragraph.building import indexing
     from eragraph.cli.build_report import asking, changing_a_store, show_summary
 
     with changing_a_store() as report:
-        confirm = None if yes else asking(report)
-        summary = indexing.index(paths, progress=report, confirm=confirm, **reading, **choices, **rest)
+        try:
+            summary = indexing.index(paths, progress=report, confirm=asking(report), **reading, **choices, **rest)
+        except indexing.UnreadError as error:
+            summary = error.summary
     show_summary(summary, as_json, planned=rest["dry_run"] or rest["estimate"])
+    if summary.failed:
+        sys.exit(1)
 
 
 _period_option = click.option("--period", metavar="P|A..B", help="Only the periods within this.")
@@ -148,7 +161,7 @@ _period_option = click.option("--period", metavar="P|A..B", help="Only the perio
 @embedder_url_option
 @model_options
 def remove(yes: bool, as_json: bool, **options: Any) -> None:
-    """Take documents or periods out of a store, with their old generations, cached replies and saved answers.
+    """Take documents or periods out of a store, its old generations, cached replies and saved answers.
 
     `eragraph documents` lists the ids. The source files stay, and indexing them again brings them back.
     """
@@ -169,7 +182,8 @@ def _confirm(periods: Sequence["PeriodSummary"]) -> None:
         if len(periods) == 1
         else f"{len(periods)} periods, {periods[0].period} to {periods[-1].period}"
     )
-    question = f"Remove {count(sum(period.removed for period in periods), 'document')} of {where}, for good?"
+    lost = sum(period.removed for period in periods)
+    question = f"Remove {count(lost, 'document') if lost else 'all that is kept'} of {where}, for good?"
     if not sys.stdin.isatty():
         raise UsageError(f"{question} There is no terminal to ask: pass --yes.")
     click.confirm(question, abort=True, err=True)
@@ -219,6 +233,7 @@ def verify(store: str, period: str | None, as_json: bool) -> None:
 @store_option
 @_period_option
 @click.option("--replace", is_flag=True, help="Replace a period even if it then loses documents.")
+@_permissions_option
 @json_option
 def publish(as_json: bool, **options: Any) -> None:
     """Verify the periods of the store SOURCE and publish them, all at once, in another. Either may be in a bucket.
@@ -241,6 +256,7 @@ def publish(as_json: bool, **options: Any) -> None:
 @fiscal_year_option
 @embedder_option
 @embedder_url_option
+@_permissions_option
 @json_option
 def import_graphrag(as_json: bool, **options: Any) -> None:
     """Make one period of the Parquet tables that GraphRAG 2 or 3 wrote.

@@ -38,7 +38,7 @@ def changing_a_store(bar: bool = True) -> Iterator[OnProgress]:
 
 
 def asking(report: OnProgress) -> Callable[[str], None] | None:
-    """Asks whether to go on despite a warning. A script is not asked: it finds the warning in the summary."""
+    """Asks whether to go on despite a warning. A script cannot be asked."""
 
     def ask(warning: str) -> None:
         report(Progress("", _ASKING))
@@ -147,6 +147,8 @@ def _notes(summary: IndexSummary, changed: list[PeriodSummary], planned: bool) -
         yield f"Skipped {len(summary.skipped) - _SKIPPED_SHOWN:,} more; --json lists them."
     if summary.failed:
         yield f"{count(len(summary.failed), 'source')} could not be read."
+    if summary.struck_answers:
+        yield f"Removed text was struck from {count(summary.struck_answers, 'saved answer')}."
     if summary.earlier_versions:
         yield (
             f"Kept {count(summary.earlier_versions, 'earlier version')}, which these sources once gave for other "
@@ -164,6 +166,8 @@ def _notes(summary: IndexSummary, changed: list[PeriodSummary], planned: bool) -
         yield f"Nothing was written. The embedder would be {summary.embedder}."
     elif changed:
         yield f"Changed {count(len(changed), 'period')} in {summary.store}{f'; {same:,} unchanged' if same else ''}."
+    elif summary.failed:
+        yield f"No period of {summary.store} was changed."
     else:
         yield f"Nothing to do: {summary.store} is up to date."
 

@@ -1,5 +1,6 @@
 """`eragraph partitions`, `documents` and `entities`, and `merge` and `split`, which correct the entities."""
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -8,6 +9,7 @@ import click
 from eragraph.cli.options import Destination, json_option, setting, target_options
 from eragraph.cli.output import say, say_json, say_table, warn
 from eragraph.partition_server.store import is_remote
+from eragraph.shared.errors import UnavailableError
 
 if TYPE_CHECKING:
     from eragraph.shared.api.federator import AlignedEntity
@@ -40,11 +42,19 @@ def partitions(target: Destination, as_json: bool) -> None:
 @target_options
 @click.option("--period", metavar="P|A..B", help="Only those of these periods.")
 @click.option("--id", "id_", metavar="ID", help="Only this one, with its text.")
+@click.option("--require-all", is_flag=True, help="Fail, rather than list the others, if a period cannot be asked.")
 @json_option
-def documents(target: Destination, period: str | None, id_: str | None, as_json: bool) -> None:
+def documents(target: Destination, period: str | None, id_: str | None, require_all: bool, as_json: bool) -> None:
     """List the documents, with their dates and subjects."""
     with target.open() as client:
-        found = client.documents(period=period, id=id_, with_text=as_json or bool(id_))
+        listing = partial(client.documents, period=period, id=id_, with_text=as_json or bool(id_))
+        try:
+            found = listing()
+        except UnavailableError as error:
+            if require_all:
+                raise
+            found = listing(allow_partial=True)
+            warn("This list lacks the periods that could not be asked:\n" + str(error).partition("\n")[2])
     if as_json:
         say_json(found)
         return

@@ -12,7 +12,7 @@ import click
 from click.core import ParameterSource
 
 from eragraph.cli.output import warn
-from eragraph.settings_file import SECTIONS, read_yaml, translate
+from eragraph.settings_file import SECTIONS, FoundSettings, read_yaml, translate
 from eragraph.shared.errors import UsageError
 from eragraph.shared.model.settings import Model
 from eragraph.shared.rpc.security import MAX_TOKEN_CHARACTERS, Security
@@ -30,18 +30,31 @@ class Setting(click.Option):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.key = max(self.opts, key=len).lstrip("-").replace("-", "_")
-        self.envvar = f"ERAGRAPH_{self.key.upper()}"
+        self.envvar = _variable(self.key)
 
     def consume_value(self, ctx: click.Context, opts: Any) -> Any:
         saved = ctx.find_object(dict) or {}
         if saved.get(self.key) is not None:
             ctx.default_map = {**(ctx.default_map or {}), str(self.name): self._as_typed(saved[self.key])}
-        return super().consume_value(ctx, opts)
+        value, source = super().consume_value(ctx, opts)
+        if source is ParameterSource.DEFAULT_MAP and isinstance(saved, FoundSettings):
+            saved.check(
+                self.key, lambda key: any(map(_is_text, (opts.get(key), os.getenv(_variable(key)), saved.get(key))))
+            )
+        return value, source
 
     def _as_typed(self, value: object) -> object:
         """A YAML value as it would have been typed, so that one conversion checks both."""
         values = [str(item) for item in (value if isinstance(value, list) else [value])]
         return values if self.multiple else ",".join(values)
+
+
+def _variable(key: str) -> str:
+    return f"ERAGRAPH_{key.upper()}"
+
+
+def _is_text(value: object) -> bool:
+    return isinstance(value, str) and bool(value)
 
 
 def setting(*names: str, **attributes: Any) -> Callable[[Command], Command]:
@@ -57,8 +70,8 @@ def read_settings_file() -> dict[str, object]:
     saved = read_yaml(path)
     # GraphRAG's own settings file may stand in for ours. Its other sections, such as `llm`, are not our flags.
     if any(section in saved for section in SECTIONS):
-        return translate(saved, path) | {key: value for key, value in saved.items() if not isinstance(value, dict)}
-    return saved
+        saved = translate(saved, path) | {key: value for key, value in saved.items() if not isinstance(value, dict)}
+    return saved if named else FoundSettings(path, saved)
 
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]

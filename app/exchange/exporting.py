@@ -25,6 +25,8 @@ from eragraph.partition_server.store import (
     read_current,
     required_settings,
 )
+from eragraph.partition_server.store.layout import PARTITIONS
+from eragraph.partition_server.store.permissions import narrow
 from eragraph.shared.api.federator import AlignedEntity
 from eragraph.shared.errors import UsageError
 
@@ -209,6 +211,7 @@ def export(store: Location, folder: Location, *, period: str | None = None) -> E
     target.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".export-", dir=target) as staging:
         rows = _write(_parts(source, labels, aligned), Nodes({entity.id: entity for entity in aligned}), Path(staging))
+        narrow([Path(staging, name) for name in _FILES], [f"{source.name}/{PARTITIONS}"])
         for name in _FILES:
             Path(staging, name).replace(target / name)
     return ExportSummary(str(target), tuple(labels), len(labels) > 1, rows)

@@ -44,6 +44,7 @@ def import_graphrag(
     fiscal_year_start: int | None = None,
     embedder: str | None = None,
     embedder_url: str | None = None,
+    keep_permissions: bool = False,
     progress: OnProgress = silent,
 ) -> IndexSummary:
     """Make a period of a GraphRAG index, as `eragraph import-graphrag` does. If this fails, nothing is changed.
@@ -72,7 +73,8 @@ def import_graphrag(
             f"These documents are mostly not in English. Import them with --embedder {MULTILINGUAL_EMBEDDER}."
         )
 
-    with drafting(target, ours, [label], progress) as draft:
+    sources = [] if keep_permissions else [str(tables / "documents.parquet")]
+    with drafting(target, ours, [label], progress, sources) as draft:
         before, held = target.generation(label), current_documents(target, label)
         _require_same_index(target, label, held, list(documents.values()))
         model = load_embedder(ours.embedder, embedder_url)
@@ -92,7 +94,7 @@ def import_graphrag(
         )
         draft.publish(new.values())
     progress(Progress(label, BUILT, 1, 1))
-    return IndexSummary(target.name, ours.embedder, (draft.summaries[label],), warnings=(*warnings, *draft.clear_up()))
+    return draft.clear_up(IndexSummary(target.name, ours.embedder, (draft.summaries[label],), warnings=tuple(warnings)))
 
 
 def _their_settings(tables: Path, named: Location | None) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from fastapi import APIRouter, Path, Query, Response
 from pydantic import TypeAdapter, ValidationError
 
 from eragraph.client import updates_of, whole_answer
-from eragraph.federator.saved.answers import ID_PATTERN, MAX_SAVED, SavedAnswers
+from eragraph.federator.saved.answers import ID_PATTERN, SavedAnswers
 from eragraph.http.guard import HEARTBEAT, INTERNAL, EventStream, Problem, documented_events, event, problem_of
 from eragraph.http.questions import Ask
 from eragraph.shared.api.answers import Answer
@@ -37,6 +37,8 @@ class SavedAnswer:
     """While it runs, the answer so far."""
     answer: Answer | None = None
     error: Problem | None = None
+    struck: bool = False
+    """Text that has since left the store was struck from it."""
 
     @classmethod
     def begin(cls, request: Ask) -> "SavedAnswer":
@@ -48,7 +50,7 @@ class SavedAnswer:
     def heading(self) -> "AnswerHeading":
         asked, status = self.request, self.answer.status if self.answer else None
         limits = asked.period, asked.title, len(asked.only)
-        return AnswerHeading(self.id, self.asked_at, self.state, asked.question, status, *limits)
+        return AnswerHeading(self.id, self.asked_at, self.state, asked.question, status, *limits, self.struck)
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,6 +64,7 @@ class AnswerHeading:
     title: str | None
     ticked: int
     """How many quotes the question chose with `only`."""
+    struck: bool
 
 
 SAVED_JSON = TypeAdapter(SavedAnswer)
@@ -102,10 +105,10 @@ class AnswerJobs:
         job = self._jobs.get(answer_id)
         saved = job.saved if job else _parsed(await self._saved.get(answer_id))
         if saved is None:
-            raise NotFoundError("There is no such saved answer. It was deleted, or text that it quotes was removed.")
+            raise NotFoundError("There is no such saved answer. It may have been deleted.")
         return saved
 
-    async def headings(self, limit: int = MAX_SAVED) -> list[AnswerHeading]:
+    async def headings(self, limit: int | None = None) -> list[AnswerHeading]:
         by_id = {job.saved.id: job.saved.heading() for job in self._jobs.values()}
         for fields in await self._saved.headings(limit):
             if saved := _parsed(fields):
@@ -145,7 +148,7 @@ class AnswerJobs:
         await asyncio.wait([job.asking])
         ended = _ended(job.saved, job.asking)
         try:
-            await self._saved.put(SAVED_JSON.dump_python(ended, mode="json"))
+            ended = SAVED_JSON.validate_python(await self._saved.put(SAVED_JSON.dump_python(ended, mode="json")))
         finally:
             del self._jobs[ended.id]
             job.show(ended)
@@ -213,7 +216,7 @@ def background_routes(background: AnswerJobs) -> APIRouter:
         return saved
 
     @router.get("")
-    async def list_answers(limit: Annotated[int, Query(ge=1, le=MAX_SAVED)] = MAX_SAVED) -> list[AnswerHeading]:
+    async def list_answers(limit: Annotated[int | None, Query(ge=1)] = None) -> list[AnswerHeading]:
         """Running and saved answers, newest first."""
         return await background.headings(limit)
 

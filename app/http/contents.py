@@ -1,9 +1,10 @@
 """The routes that only look: what is indexed, how it changed, and whether it can be asked."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated
+from urllib.parse import quote
 
-from fastapi import APIRouter, Path, Query
+from fastapi import APIRouter, Path, Query, Response
 
 from eragraph.federator.operations.requests import MAX_LIMIT
 from eragraph.http.questions import MAX_NAME_CHARACTERS
@@ -19,6 +20,7 @@ from eragraph.shared.api.queries import DiffQuery, ThemesQuery, TimelineQuery
 from eragraph.shared.errors import NotFoundError, UnavailableError
 
 MAX_LISTED = 100_000
+_MOST_REASONS = 1_000
 
 _PERIODS = Query(min_length=1, max_length=100, description="`P` or `A..B`.")
 _NAME = Query(min_length=1, max_length=MAX_NAME_CHARACTERS, description="An entity's name or id.")
@@ -41,10 +43,19 @@ def looking_routes(federator: FederatorApi) -> APIRouter:
 
     @router.get("/documents")
     async def list_documents(
-        period: AnyPeriods = None, offset: Annotated[int, Query(ge=0, le=2**31)] = 0, limit: Listed = 1_000
+        response: Response,
+        period: AnyPeriods = None,
+        offset: Annotated[int, Query(ge=0, le=2**31)] = 0,
+        limit: Listed = 1_000,
     ) -> list[IndexedDocument]:
-        """Documents without their text, oldest period first."""
-        return await federator.list_documents(api.ListDocumentsRequest(period, None, False, offset, limit))
+        """Documents without their text, oldest period first. If some periods cannot be asked, the reply has the
+        others', and `X-Partial` gives the reasons, percent-encoded."""
+        request = api.ListDocumentsRequest(period, None, False, offset, limit)
+        try:
+            return await federator.list_documents(request)
+        except UnavailableError as error:
+            response.headers["X-Partial"] = quote(str(error).partition("\n")[2][:_MOST_REASONS])
+            return await federator.list_documents(replace(request, allow_partial=True))
 
     @router.get("/documents/{id}")
     async def get_document(id: Annotated[str, Path(max_length=100)], period: AnyPeriods = None) -> IndexedDocument:

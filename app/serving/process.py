@@ -235,7 +235,7 @@ def run_federator(members: Path | Sequence[str], settings: FederatorSettings, an
     listing = FileListing(members) if isinstance(members, Path) else FixedListing(members)
     settings.server.check(settings.http)
     if settings.state:
-        settings.state.mkdir(parents=True, exist_ok=True)
+        settings.state.mkdir(0o700, parents=True, exist_ok=True)
     prepare(settings.server.log_level)
     membership = NetworkMembership(listing, settings.server.security, settings.state)
     asyncio.run(federate(membership, settings, announce))

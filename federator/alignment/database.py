@@ -182,7 +182,7 @@ def _open(path: Path) -> sqlite3.Connection:
 
 
 def _clear_abandoned(state: Path) -> None:
-    for draft in state.glob("alignment-*.draft"):
+    for draft in state.glob(f"alignment-{'[0-9a-f]' * 32}.draft"):
         with suppress(FileNotFoundError):
             if draft.stat().st_mtime < time.time() - _ABANDONED_SECONDS:
                 draft.unlink()

@@ -7,23 +7,99 @@ import re
 import time
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from datetime import datetime
 from pathlib import Path
+from typing import Any
 
-from eragraph.federator.listing import find_documents
+from pydantic import TypeAdapter
+
+from eragraph.federator.alignment import database, decisions
+from eragraph.federator.listing import find_documents, find_names
 from eragraph.federator.members import Membership
+from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.members.roster import Roster
-from eragraph.federator.saved.removed import Documents, Fields, Removals, Saved
+from eragraph.federator.saved.striking import CUT, Found, Kept, Removals, Striker, Wanted
+from eragraph.shared.api.answers import Answer, Evidence
 from eragraph.shared.api.partition import Removal, RemovalsRequest
 from eragraph.shared.errors import EragraphError
 from eragraph.shared.logs import log
 
-# Beyond this, the oldest go.
-MAX_SAVED = 1_000
+Fields = dict[str, Any]
+"""A saved answer as JSON: its `id`, `asked_at`, `answer` and `error`, and whatever else its saver keeps with it.
+`struck` is true once removed text has been struck from it."""
+
+# Of those that could not be written. Beyond this, the oldest go.
+MAX_IN_MEMORY = 1_000
 ID_PATTERN = r"^[0-9a-f]{24}$"
 UNDO_SECONDS = 600
-_SWEEP_SECONDS = 30
+STRUCK_NOTICE = "Some of what this answer drew on has since been removed or edited, and is struck from it."
+_SWEEP_SECONDS, _REFRESH_SECONDS = 30, 2
+_BATCH = 500
 _FOLDER, _PURGED = "answers", "purged.json"
+_OWN_ANSWER = re.compile(r"[0-9a-f]{24}\.(json|new)")
+_DERIVED = re.compile(rf"{re.escape(database.FILE)}|alignment-[0-9a-f]{{32}}\.draft|judgements\.(draft|new)")
+_ANSWER: TypeAdapter[Answer | None] = TypeAdapter(Answer | None)
+_EVIDENCE = TypeAdapter(tuple[Evidence, ...])
+# The fields of an answer, at any depth, that may repeat a document's words.
+_PROSE = {"answer", "text", "title", "subject", "measure", "label", "basis", "items", "summary", "command"}
+_PROSE |= {"path", "suggestions", "warnings", "entities", "asked"}
+
+
+@dataclass(frozen=True, slots=True)
+class Saved:
+    fields: Fields
+    kept: Kept
+
+    @classmethod
+    def of(cls, fields: Fields) -> "Saved":
+        since = datetime.fromisoformat(fields["asked_at"]).timestamp() if "asked_at" in fields else 0.0
+        answer = _ANSWER.validate_python(fields.get("answer"))
+        if answer is None:
+            return cls(fields, Kept(since, ()))
+        names = [*answer.suggestions, *answer.path, *(answer.explanation.entities if answer.explanation else ())]
+        names += (name for point in answer.points for name in re.split(r"[,;:] | and ", point.title))
+        return cls(fields, Kept(since, answer.evidence, names, answer.question))
+
+    def heading(self) -> Fields:
+        status = (self.fields.get("answer") or {}).get("status")
+        return {**self.fields, "answer": None, "error": None, "status": status}
+
+    def revised(self, record: Removals, found: Found) -> "Saved":
+        """Without what the record says has left the store."""
+        if (error := self.fields.get("error")) and self.kept.since <= record.last_loss:
+            message = error["message"].partition(" Near names:")[0]
+            return replace(self, fields={**self.fields, "error": {**error, "message": message}})
+        return self.struck(record.striker(self.kept, found))
+
+    def struck(self, striker: Striker) -> "Saved":
+        if not (before := self.fields.get("answer")):
+            return self
+        answer = _struck(before, striker)
+        is_struck = bool(striker.struck) or json.dumps(answer) != json.dumps(before)
+        if not is_struck and striker.quotes == self.kept.quotes:
+            return self
+        answer["evidence"] = _EVIDENCE.dump_python(striker.quotes, mode="json")
+        if not is_struck:
+            return Saved.of({**self.fields, "answer": answer})
+        answer["suggestions"] = [name for name in answer.get("suggestions", ()) if CUT not in name]
+        answer["warnings"] = list(dict.fromkeys([STRUCK_NOTICE, *answer.get("warnings", ())]))
+        return Saved.of({**self.fields, "answer": answer, "struck": True})
+
+
+def _struck(value: Any, striker: Striker, key: str = "") -> Any:
+    """A part of an answer's JSON. A result, figure or theme that rests on a struck quote goes whole."""
+    if isinstance(value, str):
+        return striker.text(value) if key in _PROSE and value != STRUCK_NOTICE else value
+    if key in ("evidence", "query"):
+        return value
+    if isinstance(value, list | tuple):
+        return [part for item in value if (part := _struck(item, striker, key)) is not None or item is None]
+    if not isinstance(value, dict):
+        return value
+    if key and isinstance(cited := value.get("evidence"), list | tuple) and not striker.struck.isdisjoint(cited):
+        return None
+    return {name: _struck(part, striker, name) for name, part in value.items()}
 
 
 class SavedAnswers:
@@ -36,29 +112,40 @@ class SavedAnswers:
         self._records: dict[str, list[Removal]] = {}
         self._record = Removals(())
         self._roster: Roster | None = None
-        self._checked: dict[str, Fields] = {}
-        """The headings of the answers that agree with the record, while the roster stays as it is."""
+        self._headings: dict[str, Fields] = {}
+        self._settled: set[str] = set()
+        """The answers that agree with the record, while the roster stays as it is."""
         self._turn = asyncio.Lock()
 
-    async def put(self, fields: Fields) -> None:
+    async def put(self, fields: Fields) -> Fields:
+        """Gives the answer as it is kept: without any text that was removed while it was being written."""
+        # A frozen server must not hold up the answer. What only it knows of is struck by the next sweep.
+        await asyncio.wait([asyncio.create_task(self._membership.refresh())], timeout=_REFRESH_SECONDS)
         async with self._turn:
-            await asyncio.to_thread(self._add, Saved.of(fields))
+            saved, roster = Saved.of(fields), await self._follow()
+            if roster.members or roster.unplaced:
+                saved = saved.revised(self._record, await find(roster, self._record.wanted([saved.kept])))
+            else:
+                # The last period has gone, and with it the way to the record.
+                saved = saved.struck(Striker((), saved.kept.quotes, living=[saved.kept.typed]))
+            await asyncio.to_thread(self._write, fields["id"], saved)
+        return saved.fields
 
     async def get(self, answer_id: str) -> Fields | None:
         async with self._turn:
             found = await self._check([answer_id], await self._follow())
         return found[0].fields if found else None
 
-    async def headings(self, limit: int = MAX_SAVED) -> list[Fields]:
+    async def headings(self, limit: int | None = None) -> list[Fields]:
         """The newest, each with its answer's `status` in place of the answer. Only these are read."""
         async with self._turn:
             roster, ids = await self._follow(), await asyncio.to_thread(self._ids)
             listed: list[str] = []
-            while ids and (room := limit - len(listed)):
+            while ids and (room := min(_BATCH, limit - len(listed)) if limit else _BATCH):
                 batch, ids = ids[:room], ids[room:]
-                await self._check([key for key in batch if key not in self._checked], roster)
-                listed += (key for key in batch if key in self._checked)
-            return [self._checked[key] for key in listed]
+                await self._check([key for key in batch if key not in self._settled], roster)
+                listed += (key for key in batch if key in self._headings)
+            return [self._headings[key] for key in listed]
 
     async def delete(self, answer_id: str) -> None:
         """It leaves the disk at once, and stays in memory for `restore`."""
@@ -93,37 +180,29 @@ class SavedAnswers:
         if records.keys() != self._records.keys():
             self._record = Removals(removal for record in records.values() for removal in record)
         if records:
-            self._checked.clear()
+            self._settled.clear()
         self._roster, self._records = roster, records
         return roster
 
     async def _check(self, ids: Sequence[str], roster: Roster) -> list[Saved]:
         """Read answers, and bring those that have not been checked into line with the record."""
         read = await asyncio.to_thread(lambda: {key: saved for key in ids if (saved := self._read(key))})
-        unchecked = {key: saved for key, saved in read.items() if key not in self._checked}
-        # The quoted document itself is looked for too: another store may have taken it over.
-        quotes = [pair for saved in unchecked.values() for pair in self._record.affected(saved)]
-        wanted = {key for quote, heirs in quotes for key in (quote.document, *heirs)}
-        found = await find_documents(roster, wanted, {quote.period for quote, _ in quotes}) if wanted else {}
+        unchecked = {key: saved for key, saved in read.items() if key not in self._settled}
+        found = await find(roster, self._record.wanted(saved.kept for saved in unchecked.values()))
         for key, saved in unchecked.items():
-            if (revised := self._record.revise(saved, found)) != saved:
+            if (revised := saved.revised(self._record, found)) != saved:
                 await asyncio.to_thread(self._write, key, revised)
-            if revised:
-                read[key], self._checked[key] = revised, revised.heading()
-            else:
-                del read[key]
+            read[key] = revised
+            if found.is_complete:
+                self._settled.add(key)
+            self._headings[key] = revised.heading()
         return list(read.values())
 
     def _expire(self) -> None:
         self._deleted = {key: entry for key, entry in self._deleted.items() if entry[1] > time.monotonic()}
 
-    def _add(self, saved: Saved) -> None:
-        self._write(saved.fields["id"], saved)
-        for old in self._ids()[MAX_SAVED:]:
-            self._write(old, None)
-
     def _ids(self) -> list[str]:
-        """Newest first. Read afresh each time, since another process may have purged some."""
+        """Newest first. Read afresh each time, since another process may share the folder."""
         stems = [path.stem for path in self._folder.glob("*.json")] if self._folder else []
         return sorted({*self._unwritten, *(stem for stem in stems if re.match(ID_PATTERN, stem))}, reverse=True)
 
@@ -139,7 +218,8 @@ class SavedAnswers:
 
     def _write(self, answer_id: str, saved: Saved | None) -> None:
         self._unwritten.pop(answer_id, None)
-        self._checked.pop(answer_id, None)
+        self._headings.pop(answer_id, None)
+        self._settled.discard(answer_id)
         if path := self._path(answer_id):
             try:
                 _save(path, saved)
@@ -148,46 +228,63 @@ class SavedAnswers:
                 log(logging.WARNING, "saved answer not changed on disk", path=path, cause=error.strerror)
         if saved:
             self._unwritten[answer_id] = saved
+            for old in sorted(self._unwritten)[:-MAX_IN_MEMORY]:
+                del self._unwritten[old]
 
 
-def purge(state: Path, removals: Sequence[Removal], find: Callable[[Collection[str]], Documents]) -> None:
-    """Take out of a state folder all that may hold removed text, unless that was done before.
+async def find(roster: Roster, wanted: Wanted) -> Found:
+    if not (wanted.documents or wanted.names):
+        return Found()
+    fan = FanOut(roster)
+    documents, names = await find_documents(fan, wanted.documents, wanted.periods), await find_names(fan, wanted.names)
+    return Found(documents, names, is_complete=not fan.failures(()))
 
-    The alignment is derived, and simply goes. `find` gives those of some documents that the store holds.
+
+def purge(state: Path, removals: Sequence[Removal], look_for: Callable[[Wanted], Found], after_change: bool) -> int:
+    """Take removed text out of a state folder, and say from how many answers. No file is touched that is not ours.
+
+    The alignment is derived, and simply goes. Except `after_change`, nothing is done that was done before.
     """
     done: set[float] = set()
     with suppress(FileNotFoundError, ValueError, TypeError):
         done = set(json.loads((state / _PURGED).read_bytes()))
     fresh = [removal for removal in removals if removal.lost_at and removal.lost_at not in done]
-    if not fresh:
-        return
-    for path in list(state.glob("alignment*")):
-        path.unlink(missing_ok=True)
-    _forget_judgements(state, {removal.period for removal in fresh})
+    if not (fresh or after_change):
+        return 0
+    if fresh:
+        for path in [path for path in state.glob("*") if _DERIVED.fullmatch(path.name)]:
+            path.unlink(missing_ok=True)
+        _forget_judgements(state / decisions.FILE, {removal.period for removal in fresh})
 
-    record, files = Removals(removals), [path for path in state.glob(f"{_FOLDER}/*") if path.is_file()]
-    # A file that was half written cannot be opened, and may quote anything.
-    answers = {path: _load(path) for path in files}
-    wanted = {key for saved in answers.values() if saved for _, heirs in record.affected(saved) for key in heirs}
-    found = find(wanted) if wanted else {}
-    for path, saved in answers.items():
-        if (revised := saved and record.revise(saved, found)) is None or revised != saved:
-            _save(path, revised)
+    record, count = Removals(removals), 0
+    files = [path for path in state.glob(f"{_FOLDER}/*") if _OWN_ANSWER.fullmatch(path.name)]
+    for first in range(0, len(files), _BATCH):
+        answers = {path: _load(path) if path.suffix == ".json" else None for path in files[first : first + _BATCH]}
+        found = look_for(record.wanted(saved.kept for saved in answers.values() if saved))
+        for path, saved in answers.items():
+            if saved is None:
+                # A file that was half written cannot be opened, and may quote anything.
+                path.unlink(missing_ok=True)
+            elif (revised := saved.revised(record, found)) != saved:
+                _save(path, revised)
+                count += _prose(revised) != _prose(saved)
     # Without this note the purge is merely done again.
     with suppress(OSError):
         state.mkdir(exist_ok=True)
-        _replace(state / _PURGED, json.dumps(sorted(done | {removal.lost_at for removal in fresh})).encode())
+        _replace(state / _PURGED, json.dumps(sorted({removal.lost_at for removal in removals})).encode())
+    return count
 
 
-def _forget_judgements(state: Path, periods: Collection[str]) -> None:
+def _prose(saved: Saved) -> object:
+    return {**(saved.fields.get("answer") or {}), "evidence": len(saved.kept.quotes)}
+
+
+def _forget_judgements(path: Path, periods: Collection[str]) -> None:
     """They were paid for, so those about other periods stay."""
     labels = [json.dumps(label).encode() for label in periods]
-    for path in list(state.glob("judgements*")):
-        if path.suffix == ".jsonl":
-            lines = path.read_bytes().splitlines(keepends=True)
-            _replace(path, b"".join(line for line in lines if not any(label in line for label in labels)))
-        else:
-            path.unlink(missing_ok=True)
+    if path.exists():
+        lines = path.read_bytes().splitlines(keepends=True)
+        _replace(path, b"".join(line for line in lines if not any(label in line for label in labels)))
 
 
 def _load(path: Path) -> Saved | None:

@@ -64,6 +64,10 @@ class UnknownFormatError(InputError):
         super().__init__(f"it is not a kind of file that is read. Save it as one of: {' '.join(_READERS)}.")
 
 
+class UnconvertedError(InputError):
+    """A document of a kind that is read only once it has been saved as another."""
+
+
 @dataclass(frozen=True, slots=True)
 class Parsed:
     contents: Sequence[Content] = ()
@@ -87,7 +91,7 @@ def check_known(name: str) -> None:
     """Lets a film in a folder be passed over without being loaded."""
     suffix = _suffix(_unpacked_name(name))
     if suffix in _SAVE_AS:
-        raise InputError(f"{suffix} files are not read. Save it as {_SAVE_AS[suffix]}.")
+        raise UnconvertedError(f"{suffix} files are not read. Save it as {_SAVE_AS[suffix]}.")
     if suffix not in _READERS and _unpacked_name(name).lower() not in _CHANGELOGS:
         raise UnknownFormatError
 

@@ -155,8 +155,8 @@ def read_documents(folder: Path) -> list[Document]:
     return _documents(_documents_table(folder))
 
 
-def read_document_ids(folder: Path) -> list[str]:
-    return _documents_table(folder).values("id")
+def read_document_column(folder: Path, name: str) -> list[str]:
+    return _documents_table(folder).values(name)
 
 
 def records(kind: type[Record], table: ParquetTable) -> list[Record]:

@@ -19,12 +19,11 @@ from eragraph.partition_server.format.manifest import (
     count_from,
     identify,
     read_manifest,
-    source_keys,
     verify_generation,
 )
 from eragraph.partition_server.store.layout import PARTITIONS, copy_durably, delete, is_period, not_a_store
 from eragraph.shared.api.partition import Removal
-from eragraph.shared.documents import Document
+from eragraph.shared.documents import Document, short_hash
 from eragraph.shared.errors import NotFoundError, StoreError, UsageError
 from eragraph.shared.periods import Calendar, DateRange
 
@@ -50,6 +49,8 @@ class Publication:
     """Staged folders of model replies, which take the place of those periods' own."""
     settings: BuildSettings | None = None
     """The store's new settings, if they change."""
+    copies: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """New entries in the record of copies. An empty one is struck out."""
 
 
 class Writer(Protocol):
@@ -77,7 +78,16 @@ class Store(Protocol):
         """The periods that are gone though nobody removed them, with how many documents each held."""
 
     def removals(self) -> Sequence[Removal]:
-        """What became of every document that was removed, edited or moved."""
+        """What became of the documents that were removed, edited or moved."""
+
+    def copies(self) -> Mapping[str, Sequence[str]]:
+        """For each file that was skipped as a copy, the ids of the documents that it repeats."""
+
+    def cached(self) -> list[str]:
+        """The labels under which model replies are kept, also of periods whose first build failed."""
+
+    def restrict(self, sources: Collection[str]) -> list[str]:
+        """Shut out whoever may not read all of these files. Gives a warning if that changes a store in use."""
 
     def generation(self, label: str) -> str | None:
         """The id of a period's current generation, or None if it has none."""
@@ -160,22 +170,31 @@ def copy_current(store: Store, label: str, target: Path) -> Manifest | None:
     return read_current(store, label, copy)
 
 
-def periods_with_sources(store: Store, labels: Iterable[str], documents: Iterable[Document]) -> dict[str, int]:
-    """Those of the periods that hold anything from the sources of these documents, with how many documents."""
-    keys, counts = set(source_keys(documents)), {}
+def periods_with_sources(store: Store, labels: Iterable[str], identities: Iterable[str]) -> list[str]:
+    """Those of the periods that hold anything from these sources."""
+    keys, counts = {bytes.fromhex(short_hash(identity)) for identity in identities}, {}
     for label in labels:
         # Damage in a period that is only glanced at is for `verify` to report.
         with suppress(StoreError):
             if generation := store.generation(label):
                 counts[label] = count_from(store.read(label, generation, SOURCES) or b"", keys)
-    return {label: count for label, count in counts.items() if count}
+    return [label for label, count in counts.items() if count]
 
 
 def current_ids(store: Store, label: str) -> list[str]:
     """The ids of a period's documents, without reading their text."""
-    from eragraph.partition_server.format.partition import read_document_ids
+    return _column(store, label, "id")
 
-    return _read_documents(store, label, read_document_ids)
+
+def current_places(store: Store, label: str) -> list[str]:
+    """The files and addresses that a period's documents were read from."""
+    return _column(store, label, "location")
+
+
+def _column(store: Store, label: str, name: str) -> list[str]:
+    from eragraph.partition_server.format.partition import read_document_column
+
+    return _read_documents(store, label, lambda folder: read_document_column(folder, name))
 
 
 def current_documents(store: Store, label: str) -> list[Document]:
@@ -207,9 +226,9 @@ def _read_documents(store: Store, label: str, read: Callable[[Path], list[T]]) -
         raise StoreError(f"{error} Run `eragraph verify --store {store.name}` to see what mends it.") from error
 
 
-def named_periods(store: Store, calendar: Calendar, period: str | None) -> list[str]:
+def named_periods(store: Store, calendar: Calendar, period: str | None, unbuilt: Sequence[str] = ()) -> list[str]:
     """All of them for None, and otherwise those that lie wholly within `P` or `A..B`."""
-    labels = store.periods()
+    labels = [*store.periods(), *unbuilt]
     if period is None:
         return labels
     if period in labels:

@@ -16,7 +16,13 @@ from typing import TypeVar
 from eragraph.partition_server.format.manifest import is_whole, read_manifest, write_durably
 from eragraph.partition_server.store import Publication, layout
 from eragraph.partition_server.store.layout import delete, delete_if_empty, sync_folder
-from eragraph.partition_server.store.removals import format_removals, read_removals, updated
+from eragraph.partition_server.store.removals import (
+    format_removals,
+    read_copies,
+    read_removals,
+    updated,
+    updated_copies,
+)
 from eragraph.shared.errors import StoreError
 
 T = TypeVar("T")
@@ -150,6 +156,9 @@ def commit(store: Path, staging: Path, publication: Publication) -> None:
     before = read_removals(store)
     if (removals := updated(before, publication)) != before:
         write_durably(prepared / layout.REMOVALS, format_removals(removals))
+    copied = read_copies(store)
+    if (copies := updated_copies(copied, publication)) != copied:
+        write_durably(prepared / layout.COPIES, json.dumps(copies).encode())
     sync_folder(prepared)
     prepared.rename(staging / layout.COMMITTED)
     sync_folder(staging)
@@ -160,7 +169,7 @@ def finish(store: Path, staging: Path) -> None:
     committed = staging / layout.COMMITTED
     if not committed.is_dir():
         return
-    for name in (layout.PERIODS, layout.REMOVALS, layout.SETTINGS):
+    for name in (layout.PERIODS, layout.REMOVALS, layout.COPIES, layout.SETTINGS):
         if (committed / name).exists():
             (committed / name).replace(store / name)
     sync_folder(store)
@@ -206,8 +215,7 @@ def _swap(pointer: Path, folder: Path) -> None:
         pointer.replace(folder / layout.CURRENT)
         sync_folder(folder)
     else:
-        delete(folder / layout.CURRENT)
-        delete(folder)
+        layout.delete_period(folder)
         pointer.unlink()
 
 

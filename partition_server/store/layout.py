@@ -25,7 +25,9 @@ from eragraph.shared.errors import StoreError
 
 SETTINGS, PARTITIONS, CURRENT, CACHE = "store.json", "partitions", "CURRENT", "cache"
 STAGING, LOCK, MIRROR, OVERRIDES = ".staging", ".lock", ".mirror", "overrides.txt"
-PERIODS, REMOVALS, COMMITTED = "periods.json", "removals.json", "committed"
+PERIODS, REMOVALS, COPIES, COMMITTED = "periods.json", "removals.json", "copies.json", "committed"
+STATE = "state"
+OWN_NAMES = frozenset([SETTINGS, PARTITIONS, STAGING, LOCK, MIRROR, OVERRIDES, PERIODS, REMOVALS, COPIES, STATE])
 
 # That of `store.json` itself. Each generation has a format of its own, so a store may hold several.
 STORE_FORMAT = 1
@@ -45,7 +47,7 @@ def is_generation(name: str) -> bool:
 
 
 def state_folder(store: Path) -> Path:
-    return store / "state"
+    return store / STATE
 
 
 def overrides_file(store: Path) -> Path:
@@ -203,6 +205,13 @@ def delete(path: Path) -> None:
         shutil.rmtree(path)
     else:
         path.unlink(missing_ok=True)
+
+
+def delete_period(folder: Path) -> None:
+    """Whatever else somebody has put in its folder stays."""
+    for path in (folder / CURRENT, *generation_folders(folder), folder / CACHE):
+        delete(path)
+    delete_if_empty(folder)
 
 
 def delete_if_empty(*folders: Path) -> None:

@@ -5,7 +5,9 @@ for as long as it lives. So thousands of periods need one open file, and a kille
 """
 
 import errno
+import re
 import secrets
+import shutil
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
@@ -17,13 +19,15 @@ from filelock import FileLock, Timeout
 from eragraph.partition_server.format.manifest import DOCUMENTS, MANIFEST, BuildSettings
 from eragraph.partition_server.store import FullDiskError, Publication, UnfinishedError, journal, layout, overtaken
 from eragraph.partition_server.store.layout import delete, delete_if_empty, replace_durably
-from eragraph.partition_server.store.removals import read_removals
+from eragraph.partition_server.store.permissions import narrow
+from eragraph.partition_server.store.removals import read_copies, read_removals
 from eragraph.shared.api.partition import Removal
 from eragraph.shared.errors import StoreError
 
 # A build takes seconds at the least, so looking more often would gain nothing.
 _WAIT_SECONDS = 0.2
 _PERIODS, _ALIVE, _EVERYTHING = "periods", "alive", "*"
+_CLAIM = re.compile(r"[0-9a-f]{16}")
 
 
 class LocalStore:
@@ -44,6 +48,25 @@ class LocalStore:
 
     def removals(self) -> Sequence[Removal]:
         return read_removals(self.folder)
+
+    def copies(self) -> Mapping[str, Sequence[str]]:
+        return read_copies(self.folder)
+
+    def cached(self) -> list[str]:
+        return [folder.name for folder in layout.all_period_folders(self.folder) if (folder / layout.CACHE).is_dir()]
+
+    def restrict(self, sources: Collection[str]) -> list[str]:
+        # A folder that holds other things too, such as a home, is not ours to close.
+        is_shared = any(path.name not in layout.OWN_NAMES for path in self.folder.iterdir())
+        parts = [self.folder / name for name in (layout.PARTITIONS, layout.STATE, layout.STAGING)]
+        with self._explained():
+            cause = narrow(parts if is_shared else [self.folder], sources)
+        if not (cause and self.periods()):
+            return []
+        return [
+            f"{self.name} is now closed to users who may not read {cause}. "
+            "To share it all the same, open it with chmod, and pass --keep-permissions from then on."
+        ]
 
     def generation(self, label: str) -> str | None:
         folder = layout.period_folder(self.folder, label)
@@ -175,6 +198,8 @@ class _LocalWriter:
                 if held := other.clash(self._claim.labels):
                     return held
             self.staging.mkdir(parents=True)
+            with suppress(FileNotFoundError):
+                shutil.copymode(self._root / layout.PARTITIONS, self._claim.folder)
             self._life.acquire()
             self._claim.record()
             if self._store.settings() != self._settings:
@@ -268,7 +293,7 @@ def _cause(error: OSError) -> str:
 
 def _claims(store: Path) -> list[_Claim]:
     staging = store / layout.STAGING
-    folders = sorted(staging.iterdir()) if staging.is_dir() else []
+    folders = sorted(path for path in staging.glob("*") if _CLAIM.fullmatch(path.name))
     return [_Claim(folder, _claimed(folder)) for folder in folders if folder.is_dir() and not folder.is_symlink()]
 
 

@@ -179,7 +179,7 @@ def _own(folder: Path, source: str) -> Iterator[None]:
     mark = folder / layout.MIRROR
     if not mark.exists() and (folder / layout.SETTINGS).exists():
         raise UsageError(f"{folder} is a store of its own. Name an empty folder for the copy of {source}.")
-    folder.mkdir(parents=True, exist_ok=True)
+    folder.mkdir(0o700, parents=True, exist_ok=True)
     try:
         lock = FileLock(folder / layout.LOCK).acquire(timeout=0)
     except Timeout:

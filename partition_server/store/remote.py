@@ -5,7 +5,7 @@ import re
 import secrets
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -13,7 +13,7 @@ from eragraph.partition_server.format.manifest import FILES, MANIFEST, BuildSett
 from eragraph.partition_server.store import Publication, UnfinishedError, layout, overtaken
 from eragraph.partition_server.store.bucket import Bucket, ObjectVersion, outdated_copies
 from eragraph.partition_server.store.layout import CACHE, PARTITIONS, SETTINGS
-from eragraph.partition_server.store.removals import from_rows, to_rows, updated
+from eragraph.partition_server.store.removals import from_rows, to_rows, updated, updated_copies
 from eragraph.shared.api.partition import Removal
 from eragraph.shared.errors import EragraphError, StoreError, UnavailableError
 
@@ -33,6 +33,7 @@ class Root:
     discarded: tuple[str, ...] = ()
     """Folders, as `PERIOD/NAME`, that are yet to be deleted."""
     removals: Sequence[Removal] = ()
+    copies: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
 
 def generation_of(upload: str) -> str:
@@ -53,8 +54,8 @@ def parse_root(content: bytes, store: str) -> Root:
             "`eragraph publish DIR --store s3://BUCKET/PREFIX`."
         )
     try:
-        removals = from_rows(saved.get("removals", ()))
-        root = Root(settings, dict(sorted(saved["periods"].items())), tuple(saved["discarded"]), removals)
+        removals, copies = from_rows(saved.get("removals", ())), dict(saved.get("copies", {}))
+        root = Root(settings, dict(sorted(saved["periods"].items())), tuple(saved["discarded"]), removals, copies)
         uploads = {f"{label}/{name}" for label, name in root.periods.items() if _UPLOAD.fullmatch(name)}
         if len(uploads) < len(root.periods) or not all(map(_is_own_folder, (*uploads, *root.discarded))):
             raise ValueError("it names a folder that no store has")
@@ -66,7 +67,7 @@ def parse_root(content: bytes, store: str) -> Root:
 def _format_root(root: Root) -> bytes:
     saved = json.loads(layout.format_store_settings(root.settings))
     saved |= {"periods": dict(sorted(root.periods.items())), "discarded": root.discarded}
-    return json.dumps({**saved, "removals": to_rows(root.removals)}).encode()
+    return json.dumps({**saved, "removals": to_rows(root.removals), "copies": root.copies}).encode()
 
 
 class RemoteStore:
@@ -96,6 +97,18 @@ class RemoteStore:
     def removals(self) -> Sequence[Removal]:
         root = self.root()[1]
         return root.removals if root else ()
+
+    def copies(self) -> Mapping[str, Sequence[str]]:
+        root = self.root()[1]
+        return root.copies if root else {}
+
+    def cached(self) -> list[str]:
+        paths = (key.split("/") for key in self.bucket.keys(PARTITIONS))
+        return sorted({path[1] for path in paths if path[2:3] == [CACHE] and layout.is_period(path[1])})
+
+    def restrict(self, sources: Collection[str]) -> list[str]:
+        """Who may read a bucket is for its policy to say."""
+        return []
 
     def generation(self, label: str) -> str | None:
         return generation_of(self._upload(label)) or None
@@ -222,7 +235,8 @@ class _RemoteWriter:
                     raise overtaken(f"period {label}")
             others = {label: name for label, name in now.periods.items() if label not in publication.generations}
             discarded, removals = tuple(sorted({*now.discarded, *old})), updated(now.removals, publication)
-            root = Root(publication.settings or now.settings, others | uploads, discarded, removals)
+            copies = updated_copies(now.copies, publication)
+            root = Root(publication.settings or now.settings, others | uploads, discarded, removals, copies)
             with _unfinished("The change may or may not be published"):
                 if self._store.bucket.swap(SETTINGS, version, _format_root(root)) or self._landed(root, publication):
                     return
@@ -234,6 +248,7 @@ class _RemoteWriter:
         return (
             now is not None
             and now.settings == wanted.settings
+            and (bool(publication.generations) or now == wanted)
             and all(now.periods.get(label) == wanted.periods.get(label) for label in publication.generations)
         )
 

@@ -84,7 +84,7 @@ def without_documents(
 def other_versions(store: Store, removed: Sequence[Document]) -> Iterator[str]:
     """They are likely to hold much of the same text."""
     series = {key for document in removed for key in document.series}
-    for label in periods_with_sources(store, store.periods(), removed) if series else ():
+    for label in periods_with_sources(store, store.periods(), (d.identity for d in removed)) if series else ():
         with suppress(StoreError):
             if ids := [d.id for d in current_documents(store, label) if series.intersection(d.series)]:
                 yield f"{label} holds another version of what was removed: {', '.join(ids)}."

@@ -273,6 +273,8 @@ class ListDocumentsRequest:
     with_text: bool = True
     offset: int = 0
     limit: int | None = None
+    allow_partial: bool = False
+    """Leave out the periods that cannot be asked, rather than fail."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,13 +1,17 @@
+import re
 import threading
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from eragraph import index
+from eragraph.ingest import sources
 from eragraph.ingest.read import read_sources
-from eragraph.ingest.sources import fetch
+from eragraph.ingest.sources import fetch, locate
 from eragraph.shared.errors import InputError
 from eragraph.shared.periods import Calendar
+from support.stores import actions, documents, holding
 
 PAGE = "<html><title>News</title><p>Sales rose in the café trade.</p></html>".encode("cp1252")
 
@@ -17,7 +21,9 @@ class Site(BaseHTTPRequestHandler):
         pass
 
     def do_GET(self):
-        self.send_response({"/missing": 404, "/moved/2024-Q2": 302}.get(self.path, 200))
+        path, _, query = self.path.partition("?")
+        is_refused = path.startswith("/private") and "token=hunter2" not in query
+        self.send_response(403 if is_refused else {"/missing": 404, "/moved/2024-Q2": 302}.get(path, 200))
         self.send_header("Location", "/2024-Q1")
         self.send_header("Content-Type", "text/html; charset=windows-1252")
         if self.path == "/cut":
@@ -45,7 +51,7 @@ def test_a_page_that_fails_is_reported_and_the_rest_go_on(site):
     assert [(d.title, d.date.start.month) for d in reading.documents] == [("News", 1), ("News", 4)]
     assert "café" in reading.documents[0].text
     reasons = {item.source.removeprefix(site): item.reason for item in reading.failed}
-    assert "404" in reasons["/missing"] and "before the end" in reasons["/cut"]
+    assert "404" in reasons["/missing"] and "could not be fetched" in reasons["/cut"]
 
 
 def test_limits_of_time_and_size(site):
@@ -59,3 +65,22 @@ def test_a_password_in_an_address_is_not_kept(site):
     with pytest.raises(InputError, match="password") as refusal:
         read_sources([site.replace("//", "//ida:hunter2@")], Calendar())
     assert "hunter2" not in str(refusal.value)
+
+
+def test_a_secret_in_an_address_is_sent_and_is_neither_stored_nor_shown(site, tmp_path):
+    store, page = tmp_path / "store", f"{site}/private/2024-Q1"
+    summary = index([f"{page}?id=7&token=hunter2#hunter2", f"{site}/missing?t=hunter2"], store)
+    assert "hunter2" not in repr(summary) and not holding(store, "hunter2")
+    assert [document.source for document in documents(store)["2024-Q1"]] == [f"{page}?id=7"]
+    renewed = index(f"{page}?id=7&token=hunter2&X-Amz-Signature=1", store)
+    assert actions(renewed) == {"2024-Q1": "unchanged"} and not renewed.skipped
+    assert len({locate(f"{page}?doc={n}") for n in (1, 2)} | {locate(locate(f"{page}?doc=1"))}) == 2
+
+
+def test_a_secret_that_an_earlier_release_stored_goes_when_the_address_is_read_again(site, tmp_path, monkeypatch):
+    store, address = tmp_path / "store", f"{site}/private/2024-Q1?token=hunter2"
+    with monkeypatch.context() as patch:
+        patch.setattr(sources, "_PLAIN_PARAMETER", re.compile(".*"))
+        index(address, store)
+    assert holding(store, "hunter2")
+    assert index(address, store).periods[0].moved == 1 and not holding(store, "hunter2")

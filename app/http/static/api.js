@@ -34,6 +34,12 @@ export async function call(method, path, value, signal) {
 
 export const get = (path, values, signal) => call("GET", path + query(values), undefined, signal);
 
+/** A list, and why some periods are missing from it, if any are. */
+export async function getList(path, values, signal) {
+  const reply = await accepted(await send("GET", `api/${path}${query(values)}`, undefined, signal));
+  return [await reaching(reply.json()), decodeURIComponent(reply.headers.get("X-Partial") ?? "")];
+}
+
 /** Server-sent events. EventSource cannot send a token. */
 export async function* events(path, signal) {
   const reply = await accepted(await send("GET", `api/${path}`, undefined, signal));

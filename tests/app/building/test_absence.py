@@ -13,7 +13,7 @@ import pytest
 from eragraph import StoreError, UsageError, index, open_store, publish, remove, verify
 from support.commands import TIMEOUT, run
 from support.servers import Servers
-from support.stores import REPORTS, actions, generations, id_of, snapshot, texts, write_files, write_rows
+from support.stores import REPORTS, actions, generations, id_of, snapshot, texts, write_files
 
 LATEST = "What is Norvik's latest operating margin?"
 EDITED = REPORTS["norvik-2024-Q2.txt"].replace("12.6%", "12.1%")
@@ -107,23 +107,24 @@ def test_a_read_only_store_is_refused_with_a_store_error(docs, store):
     [REPORTS, {name: REPORTS[name] for name in REPORTS if "memo" not in name}, {"norvik-2024-Q2.txt": ""}],
     ids=["beside an unchanged file", "with one in another period", "alone"],
 )
-def test_a_file_that_was_edited_while_its_folder_moved_replaces_its_old_text(tmp_path, files):
+@pytest.mark.parametrize("sync", [False, True])
+def test_a_file_that_was_edited_while_its_folder_moved_replaces_its_old_text(tmp_path, files, sync):
     docs = write_files(tmp_path / "docs", {**files, "norvik-2024-Q2.txt": REPORTS["norvik-2024-Q2.txt"]})
     index(docs, store := tmp_path / "store")
     moved = write_files(docs.rename(tmp_path / "moved"), {"norvik-2024-Q2.txt": EDITED})
-    (warning,) = index(moved, store, sync=True).warnings
+    (warning,) = index(moved, store, sync=sync).warnings
     assert f"is taken for {docs / 'norvik-2024-Q2.txt'}, moved and edited" in warning
     index(moved, tmp_path / "afresh")
     assert generations(store) == generations(tmp_path / "afresh")
 
 
 def test_what_a_moved_folder_no_longer_gives_stays_and_is_named(docs, store, tmp_path):
-    memo, old = id_of(store, "quiet"), id_of(store, "12.6%")
+    memo = id_of(store, "quiet")
     moved = write_files(docs.rename(tmp_path / "moved"), {"norvik-2024-Q2.txt": EDITED})
     (moved / "memo-2024-Q2.txt").unlink()
     warnings = " ".join(index(moved, store).warnings)
-    assert f"remove --document {memo}" in warnings and f"remove --document {old}" in warnings
-    assert len(texts(store)["2024-Q2"]) == 3
+    assert f"remove --document {memo}" in warnings
+    assert len(texts(store)["2024-Q2"]) == 2
 
 
 def test_a_namesake_of_a_vanished_file_does_not_replace_it(docs, store, tmp_path):
@@ -132,21 +133,7 @@ def test_a_namesake_of_a_vanished_file_does_not_replace_it(docs, store, tmp_path
     assert index(other, store, sync=True).warnings == () and len(texts(store)["2024-Q2"]) == 3
 
 
-def test_rows_that_replace_another_files_are_named_with_a_way_to_keep_both(tmp_path):
-    store, files = tmp_path / "store", [tmp_path / "north.jsonl", tmp_path / "south.jsonl"]
-    said = []
-    for path in files:
-        write_rows(path, [{"n": n, "date": "2024-02-01", "text": f"The {path.stem} sold {n} cranes."} for n in (1, 2)])
-        said.append(run("index", path, "--store", store, "--id-column", "n").stderr)
-    assert "warning" not in said[0] and f"{files[1]} replaces 2 documents from {files[0]}" in said[1]
-    assert len(texts(store)["2024-Q1"]) == 2 and "again without --id-column" in said[1]
-    write_rows(files[1], [{"n": n, "date": "2024-02-01", "text": f"The south sold {n} winches."} for n in (1, 2)])
-    assert index(files[1], store, id_column="n").warnings == ()
-    index(files, store)
-    assert len(texts(store)["2024-Q1"]) == 4
-
-
-def test_sync_of_an_empty_folder_asks_at_a_terminal_and_warns_a_script(docs, store):
+def test_sync_of_an_empty_folder_asks_at_a_terminal_and_refuses_a_script(docs, store):
     before, command = snapshot(store), ("index", docs, "--store", store, "--sync")
     shutil.rmtree(docs)
     docs.mkdir()
@@ -155,15 +142,34 @@ def test_sync_of_an_empty_folder_asks_at_a_terminal_and_warns_a_script(docs, sto
     said = run(*command, stdin=theirs, status=1).stderr
     os.close(ours)
     os.close(theirs)
-    assert "IS EMPTY" in said and "Go on?" in said and snapshot(store) == before
-    said = run(*command).stderr
-    assert f"{docs} IS EMPTY" in said and "3 documents" in said and texts(store) == {}
+    assert "is empty" in said and "Go on?" in said
+    said = run(*command, status=2).stderr
+    assert f"{docs} is empty" in said and "3 documents" in said and "--yes" in said
+    with pytest.raises(UsageError, match="is empty"):
+        index(docs, store, sync=True)
+    assert snapshot(store) == before
+    index(docs, store, sync=True, yes=True)
+    assert texts(store) == {}
 
 
-def test_sync_warns_of_an_empty_share_inside_the_folder_but_not_of_a_deleted_file(docs, store):
-    index(write_files(docs, {"share/audit-2024-Q3.txt": "The audit found nothing."}), store)
+@pytest.mark.parametrize("left", ["a link to nothing", "a link to an empty folder", "an empty folder"])
+def test_sync_keeps_and_names_an_unmounted_share_and_goes_on(docs, store, tmp_path, left):
+    mounted = docs / "share" if left == "an empty folder" else tmp_path / "mount"
+    write_files(mounted, {"2024/audit-2024-Q3.txt": "The audit found nothing."})
+    if "link" in left:
+        (docs / "share").symlink_to(mounted)
+    index(docs, store)
+    shutil.rmtree(mounted)
+    if "empty" in left:
+        mounted.mkdir()
     (docs / "memo-2024-Q2.txt").unlink()
-    (docs / "share/audit-2024-Q3.txt").unlink()
-    asked = []
-    (warning,) = index(docs, store, sync=True, confirm=asked.append).warnings
-    assert warning.startswith(f"{docs / 'share'} IS EMPTY") and warning.startswith(asked[0])
+    (failure,) = index(docs, store, sync=True).failed
+    assert failure.source == str(docs / "share") and "mount" in failure.reason
+    assert [len(held) for held in texts(store).values()] == [1, 1, 1]
+
+
+def test_a_folder_that_was_emptied_by_moving_its_files_is_no_loss(docs, store):
+    index(write_files(docs, {"inbox/audit-2024-Q3.txt": "The audit found nothing."}), store)
+    (docs / "inbox/audit-2024-Q3.txt").rename(docs / "checked-2024-Q3.txt")
+    summary = index(docs, store, sync=True)
+    assert not summary.failed and summary.periods[-1].moved == 1

@@ -65,11 +65,13 @@ def test_a_moved_folder_is_not_indexed_twice(docs, store, tmp_path):
 
 
 def test_a_copied_file_is_named_and_passed_over(docs, store):
-    before = snapshot(store)
+    before = snapshot(store / "partitions")
     shutil.copy(docs / "norvik-2024-Q1.txt", docs / "norvik-2024-Q1 (1).txt")
     (skipped,) = index(docs, store).skipped
     assert skipped.source.endswith("(1).txt") and skipped.reason.startswith("a copy of")
-    assert snapshot(store) == before
+    assert snapshot(store / "partitions") == before
+    before = snapshot(store)
+    assert index(docs, store).skipped and snapshot(store) == before
 
 
 def test_a_deleted_file_stays_until_sync(docs, store):
@@ -99,13 +101,6 @@ def test_a_changed_date_leaves_an_earlier_version_until_sync(tmp_path):
     assert summary.earlier_versions == 1 and list(texts(store)) == ["2024-Q1", "2024-Q2"]
     assert index(rows, store, id_column="key", sync=True).earlier_versions == 0
     assert texts(store) == {"2024-Q2": ["Refunds take 45 days."]}
-
-
-def test_a_later_file_corrects_a_row_by_its_id(tmp_path):
-    for name, days in (("first", 30), ("erratum", 31)):
-        row = {"key": "refunds", "date": "2024-02-01", "text": f"Refunds take {days} days."}
-        index(write_rows(tmp_path / f"{name}.jsonl", [row]), tmp_path / "store", id_column="key")
-    assert texts(tmp_path / "store") == {"2024-Q1": ["Refunds take 31 days."]}
 
 
 @pytest.mark.parametrize(

@@ -13,17 +13,21 @@ from support.commands import run
 from support.model_server import ModelServer
 from support.stores import REPORTS, SECRET, actions, generations, holding, id_of, snapshot, texts, write_files
 
+NAMES = {"secret": "a" * 24, "other": "b" * 24}
+
 
 def save_answers(store, state):
     """One answer that quotes the secret, and one that does not."""
     with open_store(store) as client:
         client.entities()
         answers = {
-            "secret": client.ask(f"What is Project {SECRET}?"),
+            "secret": client.ask("What is the plan for Halden Marine?"),
             "other": client.ask("Turbines?", period="2024-Q1"),
         }
-    write_files(state, {f"answers/{name}.json": json.dumps({"answer": asdict(a)}) for name, a in answers.items()})
-    assert holding(state / "answers") == [state / "answers/secret.json"]
+    write_files(
+        state, {f"answers/{NAMES[name]}.json": json.dumps({"answer": asdict(a)}) for name, a in answers.items()}
+    )
+    assert holding(state / "answers") == [state / f"answers/{NAMES['secret']}.json"]
 
 
 @pytest.mark.parametrize("what", ["document", "period"])
@@ -35,15 +39,45 @@ def test_removed_text_is_nowhere_in_the_store_its_caches_or_its_state(docs, tmp_
         save_answers(store, state)
         save_answers(store, elsewhere)
         write_files(state, {"judgements.jsonl": "".join(json.dumps(line) + "\n" for line in judgements)})
-        write_files(state, {"answers/cut.new": f'{{"text": "Project {SECRET}'})
+        write_files(state, {f"answers/{'c' * 24}.new": f'{{"text": "Project {SECRET}'})
         assert holding(store / "partitions/2024-Q2/cache") and any("alignment" in str(path) for path in holding(state))
         untouched = snapshot(store / "partitions/2024-Q1")
         named = {"documents": id_of(store, SECRET)} if what == "document" else {"period": "2024-Q2"}
         summary = remove(store, state=[elsewhere], model=server.model(), **named)
     assert holding(store) == holding(elsewhere) == [] and not summary.warnings
     assert snapshot(store / "partitions/2024-Q1") == untouched
-    assert [path.name for path in (state / "answers").iterdir()] == ["other.json"]
+    assert sorted(path.stem for path in (state / "answers").iterdir()) == list(NAMES.values())
+    assert summary.struck_answers == 2
     assert json.loads((state / "judgements.jsonl").read_text()) == judgements[1]
+
+
+def test_only_what_eragraph_wrote_is_deleted(docs, store, tmp_path):
+    names = ["alignment-notes.docx", "alignment-a.draft", "judgements-2024.pdf", "answers/survey.csv", "answers/a.json"]
+    own = [*(f"{state}/{name}" for state in ("store/state", "far") for name in names), "store/.staging/mine/a.txt"]
+    write_files(tmp_path, dict.fromkeys([*own, "store/partitions/2024-Q2/notes.txt"], "Mine."))
+    index(write_files(docs, {"norvik-2024-Q1.txt": "Norvik shipped nothing."}), store)
+    remove(store, period="2024-Q2", state=[tmp_path / "far"])
+    assert len(holding(tmp_path, "Mine.")) == len(own) + 1 and list(texts(store)) == ["2024-Q1"]
+
+
+@pytest.mark.parametrize("is_first", [True, False])
+def test_the_replies_of_a_build_that_failed_can_be_removed(docs, tmp_path, is_first):
+    def fail(progress):
+        if progress.stage == "built":
+            raise KeyboardInterrupt
+
+    store = tmp_path / "store"
+    with ModelServer() as server:
+        options = {"extractor": "llm", "model": server.model()}
+        if not is_first:
+            index(docs / "norvik-2024-Q1.txt", store, **options)
+        with pytest.raises(KeyboardInterrupt):
+            index(docs / "memo-2024-Q2.txt", store, progress=fail, **options)
+    assert holding(store) and "2024-Q2" not in generations(store)
+    if not is_first:
+        assert "remove --period 2024-Q2" in remove(store, period="2024-Q1").warnings[0]
+    assert actions(remove(store, period="2024")) == {"2024-Q2": "removed"}
+    assert holding(store) == []
 
 
 def test_replies_of_a_model_that_is_no_longer_used_go_too(docs, tmp_path):
@@ -59,7 +93,7 @@ def test_replies_of_a_model_that_is_no_longer_used_go_too(docs, tmp_path):
 def test_an_answer_saved_before_its_file_moved_goes_too(docs, store):
     save_answers(store, store / "state")
     index(docs.rename(docs.with_name("moved")), store)
-    assert (store / "state/answers/secret.json").exists()
+    assert holding(store / "state/answers")
     remove(store, documents=id_of(store, SECRET))
     assert holding(store) == []
 

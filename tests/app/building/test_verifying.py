@@ -7,7 +7,7 @@ from eragraph.building.indexing import index
 from eragraph.building.upkeep import rebuild, remove, verify
 from eragraph.client import open_store
 from eragraph.partition_server.format.manifest import DOCUMENTS, FILES, MANIFEST
-from eragraph.shared.errors import StoreError
+from eragraph.shared.errors import StoreError, UnavailableError
 from support.commands import run
 from support.stores import flip_a_bit, generation_folder, generations, is_tidy, snapshot, write_files
 
@@ -41,6 +41,25 @@ def test_a_damaged_index_fails_its_period_only_and_the_named_command_mends_it(st
         rebuild(store, period="2024-Q2")
         assert client.ask("What was Norvik's operating margin?").status == "answered"
     assert generations(store) == before and "is sound" in run("verify", "--store", store).stdout
+
+
+def test_index_builds_a_damaged_period_again_and_says_so(docs, store):
+    before = generations(store)
+    flip_a_bit(generation_folder(store, "2024-Q2") / "passages.faiss")
+    summary = index(docs, store)
+    assert [period.action for period in summary.periods] == ["unchanged", "rebuilt"]
+    assert "passages.faiss" in summary.warnings[0] and problems(store) == {} and generations(store) == before
+
+
+def test_the_documents_of_the_other_periods_are_listed_while_one_is_down(store):
+    flip_a_bit(generation_folder(store, "2024-Q2") / DOCUMENTS)
+    done = run("documents", "--store", store, "--json")
+    assert [document["period"] for document in json.loads(done.stdout)] == ["2024-Q1"] and "2024-Q2" in done.stderr
+    with open_store(store) as client:
+        assert len(client.documents(allow_partial=True)) == 1
+        for options in ({}, {"id": "0" * 16, "allow_partial": True}, {"period": "2024-Q2", "allow_partial": True}):
+            with pytest.raises(UnavailableError, match="2024-Q2"):
+                client.documents(**options)
 
 
 @pytest.mark.parametrize("name", [DOCUMENTS, MANIFEST, "../CURRENT"])

@@ -203,7 +203,7 @@ def test_a_second_delete_takes_nothing_more_and_the_first_can_be_undone(web):
     assert web.post(f"/api/answers/{'0' * 24}/restore").status_code == 404
 
 
-def test_saved_answers_outlive_the_server_but_not_their_documents(own_store, tmp_path):
+def test_saved_answers_outlive_the_server_but_not_the_text_that_is_removed(own_store, tmp_path):
     far_state = tmp_path / "far"
     with Servers(tmp_path) as servers:
         near = servers.store(own_store, "--processes", "1")
@@ -215,14 +215,15 @@ def test_saved_answers_outlive_the_server_but_not_their_documents(own_store, tmp
 
         remove(own_store, period="2024-Q2")
         assert not holding(own_store / "state", MARGINS["2024-Q2"])
-        assert [path.stem for path in (own_store / "state" / "answers").iterdir()] == [kept["id"]]
 
         # The removal could not reach this federator's state, so it finds out for itself.
         member = servers.partition(*(own_store / "partitions" / period for period in ("2024-Q1", "2024-Q4")))
         far = servers.federator("--http", ANY_PORT, "--state", far_state, members=[member])
         with httpx.Client(base_url=far.http, timeout=TIMEOUT, trust_env=False) as web:
             assert web.get(f"/api/answers/{kept['id']}").json() == kept
-            assert web.get(f"/api/answers/{doomed['id']}").status_code == 404
+            struck = web.get(f"/api/answers/{doomed['id']}").json()
+            assert struck["struck"] and MARGINS["2024-Q1"] in struck["answer"]["answer"]
+            assert [heading["struck"] for heading in web.get("/api/answers").json()] == [False, True]
         assert not holding(far_state, MARGINS["2024-Q2"])
 
 

@@ -1,4 +1,4 @@
-"""Only a recorded removal takes a saved answer away, and then its text is nowhere."""
+"""Only a recorded removal strikes text from a saved answer, and then that text is nowhere."""
 
 import json
 import shutil
@@ -8,8 +8,10 @@ import pytest
 
 from eragraph import index, open_store, publish, rebuild, remove
 from eragraph.federator.saved import answers as module
+from eragraph.federator.saved.striking import Striker
 from eragraph.partition_server.service import PartitionService
-from eragraph.shared.api.answers import Answer, Point, Result, SeriesPoint
+from eragraph.partition_server.store import find_store, removals
+from eragraph.shared.api.answers import Answer, Evidence, Point, Result, SeriesPoint
 from support.saved import ask, fields_of, listed, read, save, with_saved
 from support.stores import SECRET, docs, generation_folder, holding, id_of, store, write_files, write_rows
 
@@ -29,6 +31,12 @@ def quoting(store, sentence):
     start = found.start + found.text.index(sentence)
     quote = replace(found, n=1, start=start, end=start + len(sentence), text=sentence)
     return Answer("Why?", "answered", f"{sentence} [1] ({quote.title})", "local", evidence=(quote,))
+
+
+def is_struck(store, state, key):
+    fields = read(store, state, key)
+    answer = fields["answer"]
+    return fields.get("struck") and not answer["evidence"] and answer["warnings"] == [module.STRUCK_NOTICE]
 
 
 def move_the_folder(docs, store):
@@ -87,16 +95,16 @@ def test_an_answer_follows_its_quote_until_that_is_removed(docs, store, state, c
 
     remove(store, documents=document.id)
     for folder in (state, unread):
-        assert listed(store, folder) == [] and not holding(folder / "answers", "plan to buy")
+        assert is_struck(store, folder, key) and not holding(folder / "answers", "plan to buy")
 
 
 def test_an_answer_stays_while_its_period_is_away_or_lost(docs, store, state):
     key = save(store, state, quoting(store, PLAN))
     edit_another_sentence(docs, store)
     remove(store, documents=id_of(store, "Bergen"))
-    assert listed(store, state, periods=["2024-Q1"]) == [key]
+    assert read(store, state, key, periods=["2024-Q1"])["answer"]["evidence"]
     shutil.rmtree(store / "partitions/2024-Q2")
-    assert listed(store, state) == [key]
+    assert read(store, state, key)["answer"]["evidence"]
 
 
 def edit_it_out(docs, store):
@@ -136,8 +144,8 @@ def test_removed_text_leaves_quotes_near_names_titles_and_errors(docs, store, st
 
     change(docs, store)
     assert holding(store) == []
-    assert read(store, state, doomed) is None
-    assert listed(store, state) == [failed["id"], *reversed(kept)] and not holding(state / "answers")
+    assert is_struck(store, state, doomed)
+    assert listed(store, state) == [failed["id"], *reversed(kept), doomed] and not holding(state / "answers")
     assert read(store, state, kept[-1]) == untouched
     assert read(store, state, kept[1])["answer"]["answer"] == f"margin, …: {other.answer}"
 
@@ -167,16 +175,63 @@ def test_a_document_that_is_indexed_again_can_be_quoted_again(docs, store, state
     remove(store, documents=id_of(store, SECRET))
     index(docs, store)
     key = save(store, state, quoting(store, PLAN))
-    assert listed(store, state, periods=["2024-Q1"]) == [key]
+    assert read(store, state, key, periods=["2024-Q1"])["answer"]["evidence"]
     remove(store, period="2024-Q1")
-    assert listed(store, state) == [key]
+    assert read(store, state, key)["answer"]["evidence"]
 
 
-def test_an_answer_that_was_being_written_during_a_removal_goes_too(store, state):
-    answer = quoting(store, PLAN)
-    remove(store, documents=id_of(store, SECRET))
-    save(store, state, answer)
-    assert listed(store, state) == [] and not holding(state / "answers")
+@pytest.mark.parametrize("periods", ["2024-Q2", "2024"])
+def test_an_answer_that_was_being_written_during_a_removal_is_saved_without_the_text(store, state, periods):
+    fields = fields_of(quoting(store, PLAN))
+    remove(store, period=periods)
+    shown = with_saved(store, state, lambda saved: saved.put(fields))
+    assert shown["struck"] and SECRET not in json.dumps(shown)
+    assert (state / f"answers/{fields['id']}.json").exists() and not holding(state / "answers")
+
+
+def test_an_edit_strikes_only_what_it_removed_and_says_from_how_many_answers(docs, store):
+    state, plan, quiet = store / "state", quoting(store, PLAN), quoting(store, QUIET)
+    both = replace(plan, answer=f"{PLAN} [1]\n{QUIET} [2]", evidence=(*plan.evidence, replace(quiet.evidence[0], n=2)))
+    theme = Point("Plants.", 1.0, ("2024-Q2",), (), (1,), "Bergen, operating margin")
+    keys = [save(store, state, answer) for answer in (both, replace(plan, points=(theme,), path=("Bergen",)))]
+    untouched = read(store, state, keys[1])
+    summary = index(write_files(docs, {MEMO: f"{PLAN} {QUIET.replace('quiet', 'secret')}"}), store)
+    assert summary.struck_answers == 1 and read(store, state, keys[1]) == untouched
+    struck = read(store, state, keys[0])["answer"]
+    assert struck["answer"] == f"{PLAN} [1]\n[removed]" and [quote["n"] for quote in struck["evidence"]] == [1]
+    assert struck["warnings"] == [module.STRUCK_NOTICE] and not holding(store, "quiet")
+
+
+@pytest.mark.parametrize(
+    ("prose", "left"),
+    [
+        ("They hired a crew [1]. Fares rose [2].", "[removed] Fares rose [2]."),
+        ("Fares rose [2]; both helped [2][1].", "Fares rose [2]; [removed]"),
+        ("[1] A crew was hired, the report says.", "[removed]"),
+        ("Path: Norvik → Quillon, with 140 of them", "Path: Norvik → …, with … of them"),
+        ("It seems they took on seasonal crew from abroad.", "It seems they … abroad."),
+        ("No crew is named in 2024-Q2.", "No crew is named in 2024-Q2."),
+    ],
+)
+def test_prose_loses_the_claims_names_figures_and_phrases_of_a_struck_quote(prose, left):
+    def quote(n, text):
+        return Evidence(n, "2024-Q2", "d", "Call", "Norvik", "2024-Q2", "a.txt", None, 0, len(text), "", False, text)
+
+    gone = quote(1, "We took on seasonal crew from Quillon, 140 in all.")
+    assert Striker([quote(2, "Norvik put its fares up.")], [gone]).text(prose) == left
+
+
+def test_the_record_of_removals_is_bounded_and_still_tells_what_to_strike(docs, store, tmp_path, monkeypatch):
+    monkeypatch.setattr(removals, "MOST_ENTRIES", 4)
+    state, rows = tmp_path / "federator", docs / "rows.jsonl"
+    doomed, kept = (save(store, state, quoting(store, text)) for text in (PLAN, "Norvik opened a plant in Bergen."))
+    sync_without_it(docs, store)
+    for turn in range(6):
+        write_rows(rows, [{"date": f"2024-02-{3 * turn + n:02}", "text": f"Crate {turn}{n} left."} for n in (1, 2, 3)])
+        index(docs, store, sync=True)
+        assert len(find_store(store).removals()) <= 4 + 3 + 2
+    assert [removal.document for removal in find_store(store).removals() if removal.period == "2024-Q2"] == [""]
+    assert is_struck(store, state, doomed) and "struck" not in read(store, state, kept)
 
 
 def test_a_deletion_can_be_undone_for_a_while_but_a_removal_cannot(store, state, monkeypatch):
@@ -194,7 +249,7 @@ def test_a_deletion_can_be_undone_for_a_while_but_a_removal_cannot(store, state,
         assert await saved.get(third) is None
         remove(store, documents=id_of(store, SECRET))
         await saved.restore(second)
-        assert await saved.headings() == []
+        assert second not in str(holding(state / "answers")) and (await saved.get(second))["struck"]
 
     with_saved(store, state, undo)
 
@@ -220,8 +275,8 @@ def test_reading_and_listing_cost_what_they_return(docs, store, tmp_path, monkey
 
 
 @pytest.mark.parametrize("folder", ["state", "file/state", None])
-def test_the_newest_are_kept_with_or_without_a_folder_to_write_in(store, tmp_path, monkeypatch, folder):
-    monkeypatch.setattr(module, "MAX_SAVED", 2)
+def test_all_are_kept_in_a_folder_and_the_newest_without_one(store, tmp_path, monkeypatch, folder):
+    monkeypatch.setattr(module, "MAX_IN_MEMORY", 2)
     write_files(tmp_path, {"file": "", f"state/answers/{'0' * 24}.json": "{damaged"})
     answers = [fields_of(Answer("Why?", "no_evidence", "", "local")) for _ in range(3)]
 
@@ -231,4 +286,5 @@ def test_the_newest_are_kept_with_or_without_a_folder_to_write_in(store, tmp_pat
             await saved.put(fields)
         return [await saved.get(fields["id"]) for fields in answers]
 
-    assert json.dumps(with_saved(store, folder and tmp_path / folder, fill)) == json.dumps([None, *answers[1:]])
+    expected = answers if folder == "state" else [None, *answers[1:]]
+    assert json.dumps(with_saved(store, folder and tmp_path / folder, fill)) == json.dumps(expected)

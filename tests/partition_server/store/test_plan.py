@@ -14,7 +14,7 @@ def read(folder):
 
 
 def revised(stored, folder, sync=False):
-    return revise(stored, read(folder), lambda document: sync, folder.__contains__, {})
+    return revise(stored, read(folder), lambda document: sync, folder.__contains__, {}, {})
 
 
 def contents(documents):

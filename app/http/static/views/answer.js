@@ -49,10 +49,10 @@ async function follow(path, result, signal) {
   throw new Problem("The answer broke off before its end.");
 }
 
-function outcome({ state, request, answer, error }, periods, unfinished) {
+function outcome({ state, request, answer, error, struck }, periods, unfinished) {
   if (state === "done") {
     const evidence = answer.evidence.length > 0 && evidenceList(answer.evidence, request);
-    return h(`div.answer.${evidence ? "split" : ""}`, answerCard(answer, request, periods), evidence);
+    return h(`div.answer.${evidence ? "split" : ""}`, answerCard(answer, request, periods, struck), evidence);
   }
   // Ticked quotes that are gone would fail the question each time.
   const areGone = error?.type === "not_found" && request.only.length > 0;
@@ -79,7 +79,7 @@ function aboutTicks(request, evidence) {
   return notice("warn", h("p", `Made from ${used} of ${ticked}.`), unticked(request));
 }
 
-function answerCard(answer, request, periods) {
+function answerCard(answer, request, periods, struck) {
   const tokens = answer.usage.prompt_tokens + answer.usage.completion_tokens;
   const isCharted = answer.series.length > 0;
   const isUnsure = answer.confidence === "low" && answer.evidence.length > 0;
@@ -102,13 +102,15 @@ function answerCard(answer, request, periods) {
     "section.card.stack",
     { "aria-label": "Answer" },
     h("div.bar", h("h2", title, caution), h("span.facts", facts.filter(Boolean).join(" · "))),
-    request.only.length > 0 && aboutTicks(request, answer.evidence),
+    // The first warning of a struck answer says so.
+    struck && notice("warn", h("p", answer.warnings[0]), askButton("Ask again", { ...request, only: [] })),
+    !struck && request.only.length > 0 && aboutTicks(request, answer.evidence),
     coverageStrip(answer.coverage, periods),
     leads && headline(first, answer.evidence),
     isCharted && figures(answer),
     prose(lines.join("\n"), answer.evidence, byModel),
     suggestions.length > 0 && h("div.chips", "Names like it:", suggestions),
-    warnings(answer.warnings),
+    warnings(answer.warnings.slice(struck ? 1 : 0)),
   );
 }
 

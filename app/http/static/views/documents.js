@@ -1,11 +1,11 @@
 // The documents of one period.
 
-import { get } from "../api.js";
+import { getList } from "../api.js";
 import { counted, fill, h } from "../dom.js";
 import { go, remember } from "../links.js";
 import { controls, select } from "../parts/fields.js";
 import { opener } from "../parts/quotes.js";
-import { empty, heading, inSteps, later } from "../parts/states.js";
+import { empty, heading, inSteps, later, notice } from "../parts/states.js";
 
 // Up to this many documents, all periods are listed together at first.
 const FEW = 2_000;
@@ -13,7 +13,7 @@ const MOST = 100_000;
 
 export function documentsView({ values, signal, partitions, periods }) {
   const up = partitions.filter((partition) => !partition.problem);
-  const together = up.length === partitions.length && up.reduce((sum, one) => sum + one.documents, 0) <= FEW;
+  const together = up.reduce((sum, one) => sum + one.documents, 0) <= FEW;
   const chosen = values.period === ".." ? "" : (values.period ?? (together ? "" : (up.at(-1)?.period ?? "")));
   const period = select("period", [["", "All periods"], ...periods.map((one) => [one, one])], chosen);
   const filter = h("input", {
@@ -26,9 +26,19 @@ export function documentsView({ values, signal, partitions, periods }) {
   period.addEventListener("change", () => go("documents", read()));
 
   async function draw() {
-    const documents = await get("documents", { period: chosen, limit: MOST }, signal);
+    const [documents, missing] = await getList("documents", { period: chosen, limit: MOST }, signal);
     const box = h("div.stack");
-    const show = () => fill(box, table(documents, filter.value.trim().toLowerCase()));
+    const partial =
+      missing &&
+      notice(
+        "warn",
+        h("p", h("strong", "This is partial. "), "The documents of these periods could not be listed:"),
+        h(
+          "ul",
+          missing.split("\n").map((line) => h("li", line.trim())),
+        ),
+      );
+    const show = () => fill(box, partial, table(documents, filter.value.trim().toLowerCase()));
     filter.addEventListener("input", () => {
       remember({ filter: filter.value.trim() });
       show();

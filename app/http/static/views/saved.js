@@ -18,7 +18,7 @@ export async function savedView({ signal }) {
   const trouble = h("div.trouble");
   return h(
     "div.stack",
-    heading("Saved answers", "As they were when asked. Everyone who uses this server sees the same list."),
+    heading("Saved answers", "As they were when asked, less any text since removed. Everyone who uses this server sees the same list."),
     trouble,
     headings.length
       ? answerList(headings, (one) => remover(one, trouble))
@@ -64,6 +64,7 @@ export function answerList(headings, action) {
       h("a", { href: link(`answers/${one.id}`), dir: "auto" }, one.question),
       limits.filter(Boolean).map((limit) => h("span.tag.limit", limit)),
       tag && h(`span.tag.${["failed", "partial"].includes(tag) ? "warn" : ""}`, tag),
+      one.struck && h("span.tag.warn", "text struck"),
       h("time.facts", { datetime: one.asked_at }, when),
       action?.(one),
     );
