@@ -18,7 +18,6 @@ from eragraph.ingest.formats import (
     UnconvertedError,
     UnknownFormatError,
     check_known,
-    is_incidental,
     parse,
     stem_of,
 )
@@ -107,8 +106,6 @@ class _Reader:
 
     def read(self, source: Source) -> None:
         self._room = MOST_BYTES
-        if not source.named and source.path and is_incidental(source.file_name):
-            source = replace(source, is_incidental=True)
         with self._accounting(source):
             if source.path is None:
                 page = fetch(source.address)
@@ -164,7 +161,7 @@ class _Reader:
             with _as_input_error():
                 yield
         except InputError as error:
-            if source.named or (isinstance(error, ColumnError) and not source.is_incidental):
+            if source.named or (isinstance(error, ColumnError) and source.path):
                 self.failed[source.location] = Omission(source.name, str(error))
                 self.refused.append(self.failed[source.location])
             elif isinstance(error, UnconvertedError):

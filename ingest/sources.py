@@ -56,8 +56,6 @@ class Source:
     """None for a web address, or a file within a file."""
     named: bool = False
     """The user named this very file, so it is read whatever its suffix."""
-    is_incidental: bool = False
-    """It came along with what was asked for, so it is only reported if it cannot be dated."""
     address: str = field(default="", repr=False)
     """A web address in full. It may hold a secret, and is never stored or shown."""
 
@@ -65,8 +63,7 @@ class Source:
         """A file in this one, which is then like a folder. An attachment is dated by its message, not by folders."""
         *folders, name = path.split("/")
         dating = () if is_attached else (*self.folders, self.file_name.removesuffix(".zip"), *folders)
-        incidental = is_attached or self.is_incidental
-        return Source(f"{self.name}/{path}", f"{self.location}/{path}", name, dating, is_incidental=incidental)
+        return Source(f"{self.name}/{path}", f"{self.location}/{path}", name, dating)
 
 
 @dataclass(frozen=True, slots=True)

@@ -80,11 +80,15 @@ class Saved:
         if not is_struck and striker.quotes == self.kept.quotes:
             return self
         answer["evidence"] = _EVIDENCE.dump_python(striker.quotes, mode="json")
+        fields = {**self.fields, "answer": answer}
+        if ticked := fields.get("request", {}).get("only"):
+            ids = {old.id: new.id for old in self.kept.quotes for new in striker.quotes if old.n == new.n}
+            fields["request"] = {**fields["request"], "only": [ids.get(key, key) for key in ticked]}
         if not is_struck:
-            return Saved.of({**self.fields, "answer": answer})
+            return Saved.of(fields)
         answer["suggestions"] = [name for name in answer.get("suggestions", ()) if CUT not in name]
         answer["warnings"] = list(dict.fromkeys([STRUCK_NOTICE, *answer.get("warnings", ())]))
-        return Saved.of({**self.fields, "answer": answer, "struck": True})
+        return Saved.of({**fields, "struck": True})
 
 
 def _struck(value: Any, striker: Striker, key: str = "") -> Any:

@@ -16,6 +16,7 @@ from dataclasses import dataclass, field, replace
 from eragraph.shared.api.answers import Evidence
 from eragraph.shared.api.federator import IndexedDocument
 from eragraph.shared.api.partition import Removal
+from eragraph.shared.api.text import quote_key
 from eragraph.shared.documents import ROW_COLUMNS
 from eragraph.shared.terms import UNSPACED, words
 
@@ -126,12 +127,14 @@ class Removals:
         return wanted
 
     def striker(self, kept: Kept, found: Found) -> Striker:
-        quotes, struck, living = {quote.n: quote for quote in kept.quotes}, [], {kept.typed}
+        # An id with two colons names a generation, and would fail once its period is built again.
+        quotes = {quote.n: _with_id(quote) if quote.id.count(":") == 2 else quote for quote in kept.quotes}
+        struck, living = [], {kept.typed}
         changes = {name: CUT for name in self._in_doubt(kept) if found.is_complete and name not in found.names}
         for quote, heirs, is_traced in self._affected(kept):
             documents = [found.documents[key] for key in (quote.document, *heirs) if key in found.documents]
             living.update(text for document in documents for text in (document.text, document.title, document.subject))
-            if home := next(filter(None, (_rehomed(quote, document) for document in documents)), None):
+            if home := next(filter(None, (_rehomed(quotes[quote.n], document) for document in documents)), None):
                 if not is_traced or self._lost_at.get(quote.document):
                     home = _relabelled(home, found.documents[home.document])
                     labels = {quote.title: home.title, quote.context: home.context, quote.subject: home.subject}
@@ -172,10 +175,17 @@ def _rehomed(quote: Evidence, document: IndexedDocument) -> Evidence | None:
         found = re.search(r"\s+".join(map(re.escape, quote.text.split())), document.text)
         if found is None:
             return None
-        quote = replace(quote, start=found.start(), end=found.end(), text=found[0])
+        moved = replace(quote, start=found.start(), end=found.end(), text=found[0])
+        quote = moved if moved.text == quote.text else _with_id(moved)
+    if document.id != quote.document:
+        quote = replace(quote, date=document.stated_date or document.date, version=document.version)
     if (document.period, document.id) != (quote.period, quote.document):
-        quote = replace(quote, period=document.period, date=document.stated_date or document.date)
-    return replace(quote, document=document.id, source=document.source)
+        quote = _with_id(replace(quote, period=document.period, document=document.id))
+    return replace(quote, source=document.source)
+
+
+def _with_id(quote: Evidence) -> Evidence:
+    return replace(quote, id=f"{quote.period}:{quote_key(quote.document, quote.text)}")
 
 
 def _relabelled(quote: Evidence, document: IndexedDocument) -> Evidence:

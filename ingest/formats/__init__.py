@@ -41,7 +41,6 @@ _OFFICE_FOLDERS = {"word/": "word", "xl/": "excel", "ppt/": "slides"}
 _SAVE_AS = {".doc": ".docx", ".rtf": ".docx", ".odt": ".docx", ".ppt": ".pptx", ".odp": ".pptx", ".msg": ".eml"}
 _CHANGELOGS = ("changelog", "changes", "news", "history")
 """Text files that by custom have no suffix."""
-_INCIDENTAL = (".log", ".pptx", ".pptm", ".vtt", ".srt", ".zip", "")
 MARKDOWN = re.compile(r"^#{1,6} \S.*\n\n|\]\(https?://|^\|? ?:?-{3,}:? ?\|", re.MULTILINE)
 """What tells Markdown from plain text, where no suffix does."""
 _GZIP = b"\x1f\x8b"
@@ -80,11 +79,6 @@ def stem_of(name: str) -> str:
     """The name without its suffixes. A dot in "notes 15.03.2024" starts none."""
     unpacked = _unpacked_name(clean(name))
     return PurePath(unpacked).stem if _suffix(unpacked) in _READERS else unpacked
-
-
-def is_incidental(name: str) -> bool:
-    """Whether it is of a kind that often lies about in a folder of documents, and must not stop their reading."""
-    return _suffix(_unpacked_name(name)) in _INCIDENTAL
 
 
 def check_known(name: str) -> None:

@@ -45,7 +45,7 @@ def test_a_terminal_is_shown_a_progress_bar(folder, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "status", "says"),
     [
-        (["missing.txt"], 1, "missing.txt does not exist"),
+        (["missing.txt"], 1, "missing.txt: it does not exist"),
         (["rows.jsonl", "--text-column", "body"], None, "body"),
         (["undated.txt", "--period", "2024-Q5"], 2, "four quarters"),
         (["rows.jsonl", "--like", "docs"], 1, "is not a store"),

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from eragraph import rebuild
 from eragraph.building.indexing import index
 from eragraph.client import open_store
 from eragraph.exchange.graphrag_tables import TextUnitRow
@@ -61,6 +62,16 @@ def test_two_indexes_are_asked_together(tmp_path):
             answer = client.ask("For how long did Norvik Marine lease the berth?", mode=mode)
             assert {item.period for item in answer.evidence if "leased" in item.text} == {"2023", "2024"}
             assert all(texts[item.document][item.start : item.end] == item.text for item in answer.evidence)
+
+
+def test_an_imported_graph_is_given_up_only_when_an_extractor_is_named(tmp_path):
+    import_graphrag(write_index(tmp_path / "output", tables()), store := tmp_path / "store", "2024-Q1")
+    (late := tmp_path / "2024-Q1.txt").write_text("Norvik hired ninety welders.")
+    for command in (lambda: index(late, store), lambda: rebuild(store)):
+        with pytest.raises(UsageError, match=r"would lose its graph.*--extractor fast"):
+            command()
+    rebuild(store, period="2024-Q1", extractor="fast")
+    assert index(late, store).periods[0].added == 1
 
 
 def test_importing_again_changes_only_what_changed(tmp_path):

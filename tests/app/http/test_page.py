@@ -7,9 +7,10 @@ import shutil
 import pytest
 from playwright.sync_api import expect
 
+from eragraph import remove
 from support.browser import chromium
 from support.model_server import HANG_SECONDS, Response
-from support.servers import ANY_PORT, eventually
+from support.servers import ANY_PORT, Servers, eventually
 from support.web import MARGINS, MARKUP, QUESTION, RANKING
 
 pytestmark = pytest.mark.browser
@@ -145,6 +146,26 @@ def test_ticked_quotes_that_are_gone_are_counted_and_there_is_a_way_on(page, web
     expect(page.locator(".notice").first).to_contain_text(words)
     button(page, "Ask again without ticks").click()
     expect(page.locator("blockquote")).to_have_count(len(held))
+
+
+def test_an_answer_says_that_removed_text_was_struck_from_it(page, own_store, tmp_path):
+    with Servers(tmp_path) as servers:
+        server = servers.store(own_store, "--processes", "1").http
+        ask(page, server=server)
+        expect(region(page, "Answer")).to_contain_text(MARGINS["2024-Q2"])
+        assert remove(own_store, period="2024-Q2").struck_answers == 1
+        page.reload()
+        expect(region(page, "Answer").locator(".notice").first).to_contain_text("is struck from it")
+        expect(region(page, "Answer")).to_contain_text("[removed]")
+        expect(page.locator("main")).not_to_contain_text(MARGINS["2024-Q2"])
+        page.get_by_role("link", name="Saved").click()
+        expect(page.locator(".rows li")).to_contain_text("text struck")
+
+
+def test_documents_lists_the_other_periods_and_names_the_one_that_is_down(page, troubled):
+    page.goto(f"{troubled.http}/#/documents")
+    expect(page.locator("tbody tr")).to_have_count(2)
+    expect(page.locator("main .notice")).to_contain_text("2024-Q2")
 
 
 def test_a_double_click_deletes_one_answer_and_that_can_be_undone(page, web):

@@ -92,10 +92,21 @@ def test_an_answer_follows_its_quote_until_that_is_removed(docs, store, state, c
     with open_store(store) as client:
         (document,) = client.documents(id=quote["document"])
     assert document.text[quote["start"] : quote["end"]] == quote["text"] == PLAN
+    assert quote["id"] == quoting(store, PLAN).evidence[0].id or change is edit_another_sentence
 
     remove(store, documents=document.id)
     for folder in (state, unread):
         assert is_struck(store, folder, key) and not holding(folder / "answers", "plan to buy")
+
+
+def test_the_quotes_of_an_answer_that_an_earlier_release_saved_can_be_ticked_after_a_rebuild(docs, store, state):
+    answer = ask(store, PLAN, mode="naive")
+    first = replace(answer.evidence[0], id=f"2024-Q2:{generation_folder(store, '2024-Q2').name}:0")
+    fields = {**fields_of(replace(answer, evidence=(first,))), "request": {"only": [first.id]}}
+    write_files(state, {f"answers/{fields['id']}.json": json.dumps(fields)})
+    index(write_files(docs, {"agenda-2024-Q2.txt": "The board meets in June."}), store)
+    ticked = read(store, state, fields["id"])["request"]["only"]
+    assert [quote.text for quote in ask(store, "Why?", only=ticked).evidence] == [first.text]
 
 
 def test_an_answer_stays_while_its_period_is_away_or_lost(docs, store, state):

@@ -86,7 +86,7 @@ def test_a_folder_goes_on_past_what_it_cannot_read_and_says_so(read):
     assert [document.text for document in reading.documents] == [PROSE]
     assert sorted(item.source.rpartition("/")[2] for item in reading.failed) == ["2024-Q2.docx"]
     assert any("old.doc: .doc files are not read" in warning for warning in reading.warnings)
-    assert sorted(item.source.rpartition("/")[2] for item in reading.skipped) == ["empty.txt", "photo.jpg"]
+    assert sorted(item.source.rpartition("/")[2] for item in reading.skipped) == ["empty.txt", "old.doc", "photo.jpg"]
 
 
 @pytest.mark.parametrize("overline", ["", "=============\n"])

@@ -100,7 +100,7 @@ def test_attachments_of_one_name_in_a_mailbox_are_not_versions_of_each_other(rea
 def test_an_archive_is_read_like_a_folder(read):
     files = {"2024/Q1/fees.txt": OLD, "logo.png": "x", "bad-2024-Q2.pdf": "x", "__MACOSX/._fees.txt": "x"}
     reading = read({"a.zip": zipped(files)})
-    assert by_day(reading) == {"2024-01-01": [OLD]} and reading.covers(reading.documents[0])
+    assert by_day(reading) == {"2024-01-01": [OLD]} and reading.documents[0].location.startswith(reading.roots)
     assert [o.source.rpartition("a.zip/")[2] for o in (*reading.skipped, *reading.failed)] == [
         "logo.png",
         "bad-2024-Q2.pdf",
