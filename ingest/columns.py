@@ -221,7 +221,7 @@ def _is_value(cell: str) -> bool:
 
 
 def _joined_header(grid: Grid, y: int) -> list[str] | None:
-    """Rows `y` and `y + 1` as one header, if the upper names groups of the columns that the lower names."""
+    """Rows `y` and `y + 1` as one header, if the upper names groups of columns, or the lower their units."""
     if not 0 <= y < len(grid.rows) - 2 or any(map(_is_value, (*grid.rows[y], *grid.rows[y + 1]))):
         return None
     pairs = [(above.strip(), below.strip()) for above, below in zip_longest(*grid.rows[y : y + 2], fillvalue="")]
@@ -230,10 +230,15 @@ def _joined_header(grid: Grid, y: int) -> list[str] | None:
     is_grouped = any(group and below and not above for group, (above, below) in zip(groups, pairs, strict=True))
     is_merged = any(grid.spans.get((y, x), 1) > 1 for x in range(1, len(pairs)))
     is_partial = len(set(lower)) < len(lower) or pairs[0][1] in ("", upper[0])
-    if not (is_grouped and any(upper[1:]) and (is_merged or is_partial)):
+    units = [cell for (_, unit), cell in zip(pairs, grid.rows[y + 2], strict=False) if unit]
+    is_units = not pairs[0][1] and units and all(map(is_amount, units)) and all(upper)
+    if not (is_units or (is_grouped and any(upper[1:]) and (is_merged or is_partial))):
         return None
     for x in (x for x in range(len(pairs)) if is_merged and not upper[x]):
         groups[x] = groups[x] if any(grid.spans.get((y, left), 1) > x - left for left in range(x)) else ""
+    for x, (_, below) in enumerate(pairs):
+        if lower.count(below) == 1 and any(known_as(role, [below]) for role in ("text", "title", "subject", "date")):
+            groups[x] = ""
     return [" ".join(dict.fromkeys((group, below))).strip() for group, (_, below) in zip(groups, pairs, strict=True)]
 
 

@@ -25,6 +25,7 @@ from eragraph.ingest.tables import grid_body
 from eragraph.shared.documents import ROW, Block
 from eragraph.shared.periods import Calendar
 
+_INLINE_HTML = re.compile(r"</(?:p|a|b|i|em|strong|span)>|<br ?/?>")
 _HTML = re.compile(r"\s*<(?:!doctype|html|body|div|p|h[1-6]|article|section|ul|table)[\s>]", re.IGNORECASE)
 
 
@@ -157,7 +158,7 @@ def _line(value: str) -> str:
 
 def read_cell_text(text: str) -> Body:
     """A row's title comes only from its column; a heading in its text merely names it."""
-    if _HTML.match(text) and text.rstrip().endswith(">"):
+    if (_HTML.match(text) and text.rstrip().endswith(">")) or ("\n" not in text and _INLINE_HTML.search(text)):
         from eragraph.ingest.formats.html import html_body, parse_html
 
         body = html_body(parse_html(text))

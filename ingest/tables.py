@@ -178,6 +178,15 @@ def grid_body(grid: Grid, is_headed: bool) -> Body:
         cells = [
             TableCell(" ".join(t.split()), x, x + grid.spans.get((y, x), 1)) for x, t in enumerate(row) if t.strip()
         ]
+        # Without merged cells, as in CSV, a group's name stands above the first of its columns.
+        above = table[-1] if table and len(table) < _MOST_HEADER_ROWS and not grid.spans else []
+        if (
+            1 < len(above) < len(cells)
+            and not any(map(has_figures, (*table, cells)))
+            and any(is_amount(t) for below in grid.rows[y + 1 : y + 2] for t in below)
+        ):
+            ends = [*(cell.left for cell in above[1:]), cells[-1].right]
+            table[-1] = [replace(cell, right=end) for cell, end in zip(above, ends, strict=True)]
         if after_gap and len(cells) > 1 and not has_figures(cells) and any(map(has_figures, table)):
             titles = [table.pop()] if len(table[-1]) == 1 else []
             write_grid(composer, table, is_headed=is_headed)

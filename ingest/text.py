@@ -1,7 +1,6 @@
 """Clean text out of bytes, typed values, wrapped lines, raised characters, equations and formatted numbers."""
 
 import codecs
-import math
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
@@ -36,7 +35,7 @@ _ROOTS = ("rad", "msqrt", "mroot")
 _SPACED = ("sSubSup", "msubsup", "munderover", "nary", "m", "mr", "mtable", "mtr", "eqArr", "func")
 _DEEPEST = 50
 _LITERAL = re.compile(r'"[^"]*"|[\\_*].|\[(?![hms]+])[^]]*]|General|AM/PM|E[-+]', re.IGNORECASE)
-_BARE_NUMBER = re.compile(r"(?!\(?0\d)[-+(]?[\d,]*\.?\d*(?:E[-+]\d+)?\)?|-")
+_BARE_NUMBER = re.compile(r"(?!\(?0\d)[-+(]?[\d,]*\.?\d+(?:E[-+]\d+)?\)?|-|#+")
 
 
 def decode(data: bytes, encoding: str | None = None) -> str:
@@ -183,14 +182,17 @@ def formatted(value: float, code: str, from_1904: bool = False) -> str:
     A format that only rounds and groups digits is not applied, and a minus that is shown only by colour is written.
     """
     letters = _LITERAL.sub("", code).lower()
-    if not math.isfinite(value) or abs(value) > 1e20 or len(code) > 255:
+    # Excel itself would put quotation marks round the unit in `0 mm`.
+    is_malformed = len(code) > 255 or re.search("[#0] ?[a-z]?[ydhms]", letters)
+    if is_malformed or not abs(value) < 1e20:
         return as_text(value)
-    if re.search("[yd]|mmm", letters) and not re.search("[#?0]", letters.partition("s")[0]):
+    if re.search("[yd]|mmm", letters):
         iso = "yyyy-mm-dd" if value % 1 == 0 else 'yyyy-mm-dd"T"hh:mm:ss'
-        return str(format_value(value, iso, from_1904)) if 0 <= value < 2_900_000 else as_text(value)
+        return str(format_value(value, iso, from_1904)) if 1 <= value < 2_900_000 else as_text(value)
     # The library writes "$" for a bare locale, and drops the unit after a point with no digits.
     code = re.sub(r"\[\$-[^]]*]", "", code).replace(".#", ".0").replace("!.", "\\.")
     shown = " ".join(format_value(value, code or "General").split())
-    if shown and _BARE_NUMBER.fullmatch(shown) and not re.search(r"[0#],(?![0#])", letters):
+    is_zero, is_scaled = not re.search("[1-9]", shown), re.search("[0#],(?![0#])", letters)
+    if (is_zero and value) if is_scaled else _BARE_NUMBER.fullmatch(shown):
         return as_text(value)
-    return f"-{shown}" if value < 0 and re.search("[1-9]", shown) and not re.search("[-−(]", shown) else shown
+    return f"-{shown}" if value < 0 and not is_zero and not re.search("[-−(▼]", shown) else shown

@@ -214,7 +214,7 @@ def _chat_message(item: Mapping[str, Any]) -> _Said | None:
             speaker, words = str(author.get("nickname") or name), _unstyled(re.sub(r"([*_~])\1", r"\1", text))
         case _:
             return None
-    return _Said(sent[11:], speaker, words, sent[:10])
+    return _Said(sent[11:], speaker, words, sent[:10]) if re.match(r"\d{4}-\d\d-\d\d.\d\d:", sent) else None
 
 
 def _unmangled(text: str) -> str:

@@ -122,11 +122,13 @@ def _looks_in_xlsx(package: Package) -> Iterator[tuple[str, _Looks]]:
 def _filled_cells(sheet: bytes, looks: _Looks) -> Iterator[tuple[tuple[int, int], Element]]:
     """Also notes what is hidden. A sheet is loaded as one rectangle, so a value in its far corner is refused."""
     y, width = -1, 0
-    for _, line in etree.iterparse(io.BytesIO(sheet), tag=("{*}row", "{*}col"), resolve_entities=False, huge_tree=True):
+    for _, line in etree.iterparse(
+        io.BytesIO(sheet or b"<missing/>"), tag=("{*}row", "{*}col"), resolve_entities=False, huge_tree=True
+    ):
         is_hidden = line.get("hidden") in TRUE
         if line.tag.endswith("col"):
             looks.hidden_columns.update(
-                range(int(line.get("min")) - 1, int(line.get("max")))[: _MOST_COLUMNS * is_hidden]
+                range(int(line.get("min", 1)) - 1, int(line.get("max", 0)))[: _MOST_COLUMNS * is_hidden]
             )
             continue
         x, y = -1, int(line.get("r", y + 2)) - 1

@@ -20,7 +20,7 @@ from eragraph.shared.errors import InputError
 from eragraph.shared.terms import count_words
 
 _UNSEEN = frozenset(
-    ("script", "style", "noscript", "template", "svg", "nav", "datalist", "rt", "rp", "dialog", "del", "s", "strike")
+    ("script", "style", "template", "svg", "nav", "datalist", "rt", "rp", "dialog", "del", "s", "strike")
 )
 _FURNITURE = frozenset(("navigation", "banner", "contentinfo", "search", "menu", "dialog"))
 # No page has an h0. We use it for a document's title.
@@ -125,6 +125,9 @@ def _is_furniture(element: Element) -> bool:
         # A label such as "Share" is no text, but the question that unfolds an answer is.
         opens = above in (*_HEADINGS, "dt", "th") or element.get("aria-controls") or _is_folded(element)
         return not opens and count_words(text_of(element)) < 4 and not text_of(element).endswith("?")
+    if element.tag == "noscript":
+        # Mostly a notice, but a forum keeps its posts there.
+        return sum(map(is_prose, element.iter("p"))) < 2
     is_footer = element.tag == "footer" and above in ("body", "div") and not element.xpath("ancestor::article")
     return element.tag in _UNSEEN or element.get("role") in _FURNITURE or is_footer
 
@@ -210,7 +213,7 @@ def write_html(composer: Composer, root: Element, page: int | None = None) -> No
 
 
 def _numbers(element: Element) -> Iterator[str]:
-    items = element.findall("li") if element.tag == "ol" else []
+    items = _own(element, "li") if element.tag == "ol" else []
     step = 1 if element.get("reversed") is None else -1
     number = _whole_number(element, "start", 1 if step > 0 else len(items))
     for item in items:
@@ -271,8 +274,13 @@ def _entered(field: Element) -> str:
     return field.get("value", "") if kind in ("text", "number", "date", "email", "tel", "url") else ""
 
 
-def _rows(table: Element) -> list[Element]:
-    return [row for row in table.iter("tr") if next(row.iterancestors("table")) is table]
+def _own(parent: Element, *tags: str) -> list[Element]:
+    """The items of a list, rows of a table or cells of a row, through any wrappers."""
+    return [
+        one
+        for one in parent.iter(*tags)
+        if next(one.iterancestors(parent.tag, "ul" if parent.tag == "ol" else "table")) is parent
+    ]
 
 
 def _holds_data(table: Element) -> bool:
@@ -282,7 +290,7 @@ def _holds_data(table: Element) -> bool:
         is_marked or next(table.iterdescendants("table", "h0", "h1", "h2"), None) is None
     ):
         return False
-    rows = [[text for cell in row if (text := text_of(cell))] for row in _rows(table)]
+    rows = [[text for cell in _own(row, "td", "th") if (text := text_of(cell))] for row in _own(table, "tr")]
     longest = max((len(text) for row in rows for text in row), default=0)
     is_tabular = table.get("role") == "table" or (longest < _LAYOUT_CELL_CHARACTERS and len(rows) > 1)
     return is_tabular and any(len(row) > 1 for row in rows)
@@ -291,10 +299,10 @@ def _holds_data(table: Element) -> bool:
 def table_cells(table: Element) -> Iterator[list[TableCell]]:
     """Row by row. A cell that spans several rows is in each."""
     hanging: dict[float, tuple[TableCell, int]] = {}
-    for y, row in enumerate(_rows(table)):
+    for y, row in enumerate(_own(table, "tr")):
         hanging = {left: held for left, held in hanging.items() if held[1] > y}
         x = 0.0
-        for element in row.iterchildren("td", "th"):
+        for element in _own(row, "td", "th"):
             while x in hanging:
                 x = hanging[x][0].right
             hanging[x] = (TableCell(line_of(element), x, x + _span(element, "colspan")), y + _span(element, "rowspan"))
@@ -306,7 +314,7 @@ def _write_table(table: Element, composer: Composer, page: int | None) -> None:
     if caption := " ".join(map(line_of, table.iterfind("caption"))):
         composer.paragraph(caption, page)
         composer.caption = Caption(caption, units_in(caption))
-    rows = list(zip(_rows(table), table_cells(table), strict=True))
+    rows = list(zip(_own(table, "tr"), table_cells(table), strict=True))
     filled = [(row, cells) for row, cells in rows if any(cell.text for cell in cells)]
     marked = next((n for n, (row, _) in enumerate(filled) if any(map(text_of, row.iterfind("td")))), len(filled))
     is_bold = all(bold for row, _ in filled[:1] for _, _, text, bold in _walk(row) if text.strip())

@@ -54,7 +54,7 @@ _HEADER = re.compile(rf"(?:^| )\*?({'|'.join(_HEADERS)}) ?[:：]\*? ?", re.IGNOR
 def read(data: bytes, encoding: str | None) -> list[Content]:
     if data.startswith((b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff")) or b"\0" in data[:4]:
         data = decode(data).encode()
-    data = data.lstrip()
+    data = (data if b"\n" in data else data.replace(b"\r", b"\n")).lstrip()
     messages = [one for one in (_ENVELOPE.split(data) if _ENVELOPE.match(data) else [data]) if one.strip()]
     contents: list[Content] = []
     for n, one in enumerate(messages, 1):

@@ -32,7 +32,11 @@ from eragraph.shared.terms import count_words
 _CHARSET = re.compile(rb"""<(?:meta|\?xml)[^>]{0,200}?(?:charset|encoding)=["']?([\w-]+)""", re.IGNORECASE)
 _COMMENTS = re.compile(r"(?<!\S)(?:comments(?:[-_](?:area|section|list|wrapper))?|comment-?list|disqus_thread)(?!\S)")
 _NOT_PUBLISHED = re.compile(r"modif|updat|expir|copyright", re.IGNORECASE)
-_AMBIGUOUS_DATE = re.compile(r"(?<![\d/-])(?:0?\d|1[0-2])([/-])(?:0?\d|1[0-2])\1\d{2,4}")
+# The library would guess at 03/04/2024, and take a version or a telephone number for a date.
+_MISLEADING = re.compile(
+    r"(?<![\d/-])(?:0?\d|1[0-2])([/-])(?:0?\d|1[0-2])\1\d{2,4}|\b[Vv](?:ersion)? ?\d\.[\d.]+|(?<=\d )\d{8}"
+)
+_BYLINE = re.compile(r"(?:last )?(?:posted|published|updated|modified)\b.{5,90}|\D{0,6}\d{4}年\d+月\d+日[\d :]*", re.I)
 _TEASER_CHARACTERS = 400
 _DATE_CHARACTERS = 40
 
@@ -63,8 +67,8 @@ def read(text: str) -> list[Content]:
         ),
         *_drop_others(root, "dated links to other pages", list(_teasers(root))),
     ]
-    declared = _find_date(_declarations(root))
-    found = "" if declared else _find_date([_without_prose(root)]) or _find_date(_updates(root))
+    declared = _declared_period(root) or _find_date(_declarations(root))
+    found = "" if declared else _find_date([_without_prose(root)]) or _byline(root) or _find_date(_updates(root))
     unread += ["hidden passages"] if remove_unseen(root) else []
     main = main_part(root)
     inside = set(main.iter("p"))
@@ -131,6 +135,21 @@ def _teasers(root: Element) -> Iterator[Element]:
             yield from boxes
 
 
+def _declared_period(root: Element) -> str:
+    """The library knows only days, and would make one up for 2024-03."""
+    dates = (meta.get("content", "") for meta in root.iter("meta") if meta.get("name", "").lower().endswith("date"))
+    return next((date for date in dates if re.fullmatch(r"\d{4}(?:-\d\d|-?Q\d)?", date)), "")
+
+
+def _byline(root: Element) -> str:
+    blocks = (
+        one
+        for one in root.iter(*BLOCKS)
+        if len(one) < 5 and one.find("div") is None and not one.xpath("ancestor::aside")
+    )
+    return next((line for line in map(text_of, blocks) if _BYLINE.fullmatch(line) and re.search(r"\d{4}", line)), "")
+
+
 def _declarations(root: Element) -> Iterator[Element]:
     for meta in root.iter("meta"):
         if not _NOT_PUBLISHED.search(" ".join(str(value) for name, value in meta.items() if name != "content")):
@@ -159,10 +178,9 @@ def _without_prose(root: Element) -> Element:
 
 
 def _find_date(elements: Iterable[Element]) -> str:
-    """The library would guess at 03/04/2024, so it is not shown such dates."""
     from htmldate import find_date
 
     tags = "".join(etree.tostring(one, method="html", encoding="unicode", with_tail=False) for one in elements)
-    page = f"<html><body><div></div><div></div>{_AMBIGUOUS_DATE.sub('', tags)}</body></html>"
+    page = f"<html><body><div></div><div></div>{_MISLEADING.sub('', tags)}</body></html>"
     limits = {"min_date": "1900-01-01", "max_date": "2099-12-31"}
     return find_date(page, extensive_search=False, original_date=True, deferred_url_extractor=True, **limits) or ""

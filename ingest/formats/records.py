@@ -31,6 +31,7 @@ _DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=lambd
 
 def read_delimited(text: str) -> list[Content]:
     csv.field_size_limit(MOST_BYTES)
+    text = re.sub(r"\A```\w*\n|\n```\s*\Z", "\n", text)
     if declared := _DECLARED.match(text):
         separator, text = declared[1], text[declared.end() - 1 :]
     else:

@@ -55,6 +55,10 @@ class _Document:
         styles, numbering = (package.xml(package.first(self.main, kind)) for kind in ("styles", "numbering"))
         self._styles = {style.get("styleId"): style for style in styles.iter("style")}
         self._abstracts = {one.get("abstractNumId"): one for one in numbering.iterfind("abstractNum")}
+        # A list may take its levels from the one that defines a style.
+        styled = {_setting(one, "styleLink"): one for one in self._abstracts.values()}
+        for key, one in self._abstracts.items():
+            self._abstracts[key] = styled.get(_setting(one, "numStyleLink") or "", one)
         self._lists = {one.get("numId"): one for one in numbering.iterfind("num")}
         self._counts: dict[Element, dict[int, int]] = defaultdict(dict)
         self._started: set[Element] = set()

@@ -76,6 +76,8 @@ SAVED = {
     "book.xlsx": workbook([["Calls"], [], HEADER, *TYPED]),
     "sheets.xlsx": workbook([HEADER, TYPED[0]], [HEADER, TYPED[1]], [["Exported by the finance team"]]),
     "table.parquet": parquet([dict(zip(HEADER, row, strict=True)) for row in TYPED]),
+    "fenced.csv": f"```csv\n{delimited()}```\n",
+    "tagged.csv": delimited().replace("rose", "<b>rose</b>"),
     "really-xml.xls": f"<Workbook><Worksheet>{marked_up('<Row>{}</Row>', '<Cell><Data>{}</Data></Cell>')}",
     "nested.json": json.dumps({"status": "ok", "data": {"calls": RECORDS[:1], "pages": [{"items": RECORDS[1:]}]}}),
     "really-tabs.xls": delimited(delimiter="\t"),
@@ -231,3 +233,12 @@ def test_no_column_is_passed_over_in_silence(read, one):
     assert (
         "not clerk" in read({"a.csv": delimited([["date", "text", "clerk"], ["2024-01-05", note, "Ida"]])}).warnings[0]
     )
+
+
+def test_a_row_of_units_is_part_of_the_header(one):
+    assert one("a.csv", "date,fee,depth\n,€,m\n2024-01-05,90,7").text == "fee €: 90; depth m: 7"
+
+
+def test_groups_of_columns_need_no_merged_cells(one):
+    document = one("2024-Q1.csv", "Ship,North,,South,\n,In,Out,In,Out\nTern,1,2,3,4")
+    assert document.blocks[-1].context == "columns: Ship: North In; North Out; South In; South Out"

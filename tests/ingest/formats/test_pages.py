@@ -44,6 +44,7 @@ def test_a_page_is_read_as_a_browser_shows_or_unfolds_it(one, page, shown):
         f'{STORY}<span itemprop="datePublished" content="2021-05-20">Thursday</span>',
         f'<article>{STORY}<time datetime="2021-05-20">Thursday</time></article>',
         f'<article>{STORY}<footer class="entry-meta">Posted on May 20, 2021</footer></article>',
+        f"{STORY}<footer>Last updated: 20 May 2021</footer>",
         f'{STORY}<p class="date">20 May 2021</p><aside><time datetime="2023-02-01">Fair</time></aside>',
     ],
 )
@@ -58,6 +59,7 @@ def test_a_page_has_its_own_date_and_not_a_comment_s(read, page):
     [
         "<p>The old one was built on 1999-04-20 and has never once broken down.</p>",
         '<meta itemprop="copyrightYear" content="2019"><footer>© 2019</footer>',
+        '<div class="meta">Version 1.2.2019, call 0171 20190304</div>',
         '<meta name="date" content="03/04/2024">',
     ],
 )
@@ -86,3 +88,8 @@ def test_a_page_saved_as_one_file_is_read(one):
 
 def test_markdown_s_anchors_are_no_text(one):
     assert one("2024-Q1.md", "## Fees {: #fees }\n\n## Term {#term}\n\nA year.").text == "Fees\n\nTerm\n\nA year."
+
+
+def test_a_page_dated_to_a_month_is_given_no_day(one):
+    span = one("a.html", f'<meta name="date" content="2024-02">{STORY}').date
+    assert (span.start.day, span.last.day) == (1, 29)
