@@ -6,7 +6,6 @@ from functools import partial
 
 from eragraph.federator.answerer import Answerer, Background, Refinement
 from eragraph.federator.answers.events import find_event
-from eragraph.federator.answers.series import follow_measure
 from eragraph.federator.change.questions import answer_change
 from eragraph.federator.members.coverage import coverage_of
 from eragraph.federator.members.evidence import quote_id
@@ -90,7 +89,5 @@ async def _work_out(wanted: Wanted, plan: Plan, asking: Asking) -> tuple[Plan, F
     searched = plan.scope.members and not (plan.refused or plan.question.only)
     if not (wanted.kind and searched) or plan.question.mode in ("naive", "global", "relations"):
         return None
-    found = await follow_measure(wanted, plan, asking)
-    if not found and wanted.kind in EVENTS:
-        found = await find_event(wanted, plan, asking)
+    found = await find_event(wanted, plan, asking) if wanted.kind in EVENTS else None
     return (plan, found) if found else None

@@ -61,7 +61,8 @@ class Federator:
             from eragraph.federator.research.judging import alignment_judge
 
             judge = alignment_judge(model)
-        self._snapshots = Snapshots(membership, Aligner(state, overrides, judge), Register(overrides))
+        glossary = overrides.with_name("glossary.txt") if overrides else None
+        self._snapshots = Snapshots(membership, Aligner(state, overrides, judge), Register(overrides), glossary)
 
     async def warm(self) -> None:
         """Align and load the embedder now, so that the first question does not wait for them."""

@@ -19,6 +19,7 @@ from eragraph.partition_server.search import candidates, grep, lookup, mapping, 
 from eragraph.partition_server.store.layout import Stamp, stamp
 from eragraph.shared.api import history, text
 from eragraph.shared.api import partition as api
+from eragraph.shared.api.figures import FactsReply, FactsRequest
 from eragraph.shared.api.partition import PartitionInfo
 from eragraph.shared.api.scope import PartitionRef
 from eragraph.shared.errors import StaleGenerationError, StoreError
@@ -257,8 +258,8 @@ class PartitionService:
     async def match(self, request: history.MatchRequest) -> history.MatchReply:
         return await self._run(matching.match_documents, request)
 
-    async def figures(self, request: history.FiguresRequest) -> history.FiguresReply:
-        return await self._run(measures.stated_values, request)
+    async def facts(self, request: FactsRequest) -> FactsReply:
+        return await self._run(measures.find_facts, request)
 
     def _run(self, work: Callable[[Partition, Request], Reply], request: Request) -> Awaitable[Reply]:
         return self._host.run(request.partition, lambda partition: work(partition, request))

@@ -886,56 +886,106 @@ class MatchReply(_message.Message):
     next_date: DateRange
     def __init__(self, documents: _Optional[int] = ..., matching: _Optional[int] = ..., passages: _Optional[_Iterable[int]] = ..., later: _Optional[int] = ..., next_date: _Optional[_Union[DateRange, _Mapping]] = ...) -> None: ...
 
-class FiguresRequest(_message.Message):
-    __slots__ = ("partition", "filter", "wordings", "moved", "limit")
+class MeasureName(_message.Message):
+    __slots__ = ("text", "doubt")
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    DOUBT_FIELD_NUMBER: _ClassVar[int]
+    text: str
+    doubt: float
+    def __init__(self, text: _Optional[str] = ..., doubt: _Optional[float] = ...) -> None: ...
+
+class FactsRequest(_message.Message):
+    __slots__ = ("partition", "filter", "names", "moved", "printed", "limit")
     PARTITION_FIELD_NUMBER: _ClassVar[int]
     FILTER_FIELD_NUMBER: _ClassVar[int]
-    WORDINGS_FIELD_NUMBER: _ClassVar[int]
+    NAMES_FIELD_NUMBER: _ClassVar[int]
     MOVED_FIELD_NUMBER: _ClassVar[int]
+    PRINTED_FIELD_NUMBER: _ClassVar[int]
     LIMIT_FIELD_NUMBER: _ClassVar[int]
     partition: PartitionRef
     filter: Filter
-    wordings: _containers.RepeatedScalarFieldContainer[str]
+    names: _containers.RepeatedCompositeFieldContainer[MeasureName]
     moved: bool
+    printed: _containers.RepeatedScalarFieldContainer[str]
     limit: int
-    def __init__(self, partition: _Optional[_Union[PartitionRef, _Mapping]] = ..., filter: _Optional[_Union[Filter, _Mapping]] = ..., wordings: _Optional[_Iterable[str]] = ..., moved: _Optional[bool] = ..., limit: _Optional[int] = ...) -> None: ...
+    def __init__(self, partition: _Optional[_Union[PartitionRef, _Mapping]] = ..., filter: _Optional[_Union[Filter, _Mapping]] = ..., names: _Optional[_Iterable[_Union[MeasureName, _Mapping]]] = ..., moved: _Optional[bool] = ..., printed: _Optional[_Iterable[str]] = ..., limit: _Optional[int] = ...) -> None: ...
 
-class StatedValue(_message.Message):
-    __slots__ = ("passage", "document", "subject", "date", "value", "unit", "written", "span", "ahead", "variant", "basis", "doubt", "step")
+class StatedTime(_message.Message):
+    __slots__ = ("months", "year", "quarter", "month", "day")
+    MONTHS_FIELD_NUMBER: _ClassVar[int]
+    YEAR_FIELD_NUMBER: _ClassVar[int]
+    QUARTER_FIELD_NUMBER: _ClassVar[int]
+    MONTH_FIELD_NUMBER: _ClassVar[int]
+    DAY_FIELD_NUMBER: _ClassVar[int]
+    months: int
+    year: int
+    quarter: int
+    month: int
+    day: int
+    def __init__(self, months: _Optional[int] = ..., year: _Optional[int] = ..., quarter: _Optional[int] = ..., month: _Optional[int] = ..., day: _Optional[int] = ...) -> None: ...
+
+class Fact(_message.Message):
+    __slots__ = ("passage", "document", "page", "label", "value", "unit", "precision", "written", "time", "is_own_time", "is_cell", "basis", "variant", "doubt", "step")
     PASSAGE_FIELD_NUMBER: _ClassVar[int]
     DOCUMENT_FIELD_NUMBER: _ClassVar[int]
-    SUBJECT_FIELD_NUMBER: _ClassVar[int]
-    DATE_FIELD_NUMBER: _ClassVar[int]
+    PAGE_FIELD_NUMBER: _ClassVar[int]
+    LABEL_FIELD_NUMBER: _ClassVar[int]
     VALUE_FIELD_NUMBER: _ClassVar[int]
     UNIT_FIELD_NUMBER: _ClassVar[int]
+    PRECISION_FIELD_NUMBER: _ClassVar[int]
     WRITTEN_FIELD_NUMBER: _ClassVar[int]
-    SPAN_FIELD_NUMBER: _ClassVar[int]
-    AHEAD_FIELD_NUMBER: _ClassVar[int]
-    VARIANT_FIELD_NUMBER: _ClassVar[int]
+    TIME_FIELD_NUMBER: _ClassVar[int]
+    IS_OWN_TIME_FIELD_NUMBER: _ClassVar[int]
+    IS_CELL_FIELD_NUMBER: _ClassVar[int]
     BASIS_FIELD_NUMBER: _ClassVar[int]
+    VARIANT_FIELD_NUMBER: _ClassVar[int]
     DOUBT_FIELD_NUMBER: _ClassVar[int]
     STEP_FIELD_NUMBER: _ClassVar[int]
     passage: int
     document: int
-    subject: str
-    date: str
+    page: int
+    label: str
     value: float
     unit: str
+    precision: float
     written: str
-    span: str
-    ahead: bool
-    variant: str
+    time: StatedTime
+    is_own_time: bool
+    is_cell: bool
     basis: str
+    variant: str
     doubt: float
     step: int
-    def __init__(self, passage: _Optional[int] = ..., document: _Optional[int] = ..., subject: _Optional[str] = ..., date: _Optional[str] = ..., value: _Optional[float] = ..., unit: _Optional[str] = ..., written: _Optional[str] = ..., span: _Optional[str] = ..., ahead: _Optional[bool] = ..., variant: _Optional[str] = ..., basis: _Optional[str] = ..., doubt: _Optional[float] = ..., step: _Optional[int] = ...) -> None: ...
+    def __init__(self, passage: _Optional[int] = ..., document: _Optional[int] = ..., page: _Optional[int] = ..., label: _Optional[str] = ..., value: _Optional[float] = ..., unit: _Optional[str] = ..., precision: _Optional[float] = ..., written: _Optional[str] = ..., time: _Optional[_Union[StatedTime, _Mapping]] = ..., is_own_time: _Optional[bool] = ..., is_cell: _Optional[bool] = ..., basis: _Optional[str] = ..., variant: _Optional[str] = ..., doubt: _Optional[float] = ..., step: _Optional[int] = ...) -> None: ...
 
-class FiguresReply(_message.Message):
-    __slots__ = ("values", "subjects", "more")
-    VALUES_FIELD_NUMBER: _ClassVar[int]
-    SUBJECTS_FIELD_NUMBER: _ClassVar[int]
+class FiscalYears(_message.Message):
+    __slots__ = ("last_month", "lag")
+    LAST_MONTH_FIELD_NUMBER: _ClassVar[int]
+    LAG_FIELD_NUMBER: _ClassVar[int]
+    last_month: int
+    lag: int
+    def __init__(self, last_month: _Optional[int] = ..., lag: _Optional[int] = ...) -> None: ...
+
+class Report(_message.Message):
+    __slots__ = ("document", "subject", "date", "time", "fiscal_years")
+    DOCUMENT_FIELD_NUMBER: _ClassVar[int]
+    SUBJECT_FIELD_NUMBER: _ClassVar[int]
+    DATE_FIELD_NUMBER: _ClassVar[int]
+    TIME_FIELD_NUMBER: _ClassVar[int]
+    FISCAL_YEARS_FIELD_NUMBER: _ClassVar[int]
+    document: int
+    subject: str
+    date: DateRange
+    time: StatedTime
+    fiscal_years: FiscalYears
+    def __init__(self, document: _Optional[int] = ..., subject: _Optional[str] = ..., date: _Optional[_Union[DateRange, _Mapping]] = ..., time: _Optional[_Union[StatedTime, _Mapping]] = ..., fiscal_years: _Optional[_Union[FiscalYears, _Mapping]] = ...) -> None: ...
+
+class FactsReply(_message.Message):
+    __slots__ = ("facts", "reports", "more")
+    FACTS_FIELD_NUMBER: _ClassVar[int]
+    REPORTS_FIELD_NUMBER: _ClassVar[int]
     MORE_FIELD_NUMBER: _ClassVar[int]
-    values: _containers.RepeatedCompositeFieldContainer[StatedValue]
-    subjects: _containers.RepeatedScalarFieldContainer[str]
+    facts: _containers.RepeatedCompositeFieldContainer[Fact]
+    reports: _containers.RepeatedCompositeFieldContainer[Report]
     more: bool
-    def __init__(self, values: _Optional[_Iterable[_Union[StatedValue, _Mapping]]] = ..., subjects: _Optional[_Iterable[str]] = ..., more: _Optional[bool] = ...) -> None: ...
+    def __init__(self, facts: _Optional[_Iterable[_Union[Fact, _Mapping]]] = ..., reports: _Optional[_Iterable[_Union[Report, _Mapping]]] = ..., more: _Optional[bool] = ...) -> None: ...

@@ -128,10 +128,10 @@ class PartitionServiceStub:
                 request_serializer=eragraph_dot_proto_dot_partition__pb2.MatchRequest.SerializeToString,
                 response_deserializer=eragraph_dot_proto_dot_partition__pb2.MatchReply.FromString,
                 _registered_method=True)
-        self.Figures = channel.unary_unary(
-                '/eragraph.partition.v1.PartitionService/Figures',
-                request_serializer=eragraph_dot_proto_dot_partition__pb2.FiguresRequest.SerializeToString,
-                response_deserializer=eragraph_dot_proto_dot_partition__pb2.FiguresReply.FromString,
+        self.Facts = channel.unary_unary(
+                '/eragraph.partition.v1.PartitionService/Facts',
+                request_serializer=eragraph_dot_proto_dot_partition__pb2.FactsRequest.SerializeToString,
+                response_deserializer=eragraph_dot_proto_dot_partition__pb2.FactsReply.FromString,
                 _registered_method=True)
 
 
@@ -268,8 +268,8 @@ class PartitionServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
-    def Figures(self, request, context):
-        """The values that each document gives to one measure.
+    def Facts(self, request, context):
+        """The values that each document gives to one measure, each with its own time.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -368,10 +368,10 @@ def add_PartitionServiceServicer_to_server(servicer, server):
                     request_deserializer=eragraph_dot_proto_dot_partition__pb2.MatchRequest.FromString,
                     response_serializer=eragraph_dot_proto_dot_partition__pb2.MatchReply.SerializeToString,
             ),
-            'Figures': grpc.unary_unary_rpc_method_handler(
-                    servicer.Figures,
-                    request_deserializer=eragraph_dot_proto_dot_partition__pb2.FiguresRequest.FromString,
-                    response_serializer=eragraph_dot_proto_dot_partition__pb2.FiguresReply.SerializeToString,
+            'Facts': grpc.unary_unary_rpc_method_handler(
+                    servicer.Facts,
+                    request_deserializer=eragraph_dot_proto_dot_partition__pb2.FactsRequest.FromString,
+                    response_serializer=eragraph_dot_proto_dot_partition__pb2.FactsReply.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -875,7 +875,7 @@ class PartitionService:
             _registered_method=True)
 
     @staticmethod
-    def Figures(request,
+    def Facts(request,
             target,
             options=(),
             channel_credentials=None,
@@ -888,9 +888,9 @@ class PartitionService:
         return grpc.experimental.unary_unary(
             request,
             target,
-            '/eragraph.partition.v1.PartitionService/Figures',
-            eragraph_dot_proto_dot_partition__pb2.FiguresRequest.SerializeToString,
-            eragraph_dot_proto_dot_partition__pb2.FiguresReply.FromString,
+            '/eragraph.partition.v1.PartitionService/Facts',
+            eragraph_dot_proto_dot_partition__pb2.FactsRequest.SerializeToString,
+            eragraph_dot_proto_dot_partition__pb2.FactsReply.FromString,
             options,
             channel_credentials,
             insecure,

@@ -11,7 +11,7 @@ from eragraph.cli.options import Destination, json_option, model_options, settin
 from eragraph.cli.output import bar, padded, say, say_json, say_table, sparkline, terminal_width, warn
 from eragraph.printable import printable
 from eragraph.shared.api.answers import Answer, Evidence, Explanation, SeriesPoint
-from eragraph.shared.api.history import amount_text
+from eragraph.shared.api.figures import amount_text
 from eragraph.shared.api.queries import DEFAULT_EVIDENCE_WORDS, MODES
 from eragraph.shared.errors import InputError, UsageError
 from eragraph.shared.model.settings import Model

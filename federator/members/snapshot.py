@@ -5,6 +5,7 @@ import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -149,6 +150,8 @@ class Snapshot:
     register: Register = field(default_factory=Register)
     unaligned: Mapping[str, str] = field(default_factory=dict)
     """Those, and the periods that were down before their present generation was listed."""
+    glossary: Path | None = None
+    """Where the user may keep other names for measures."""
 
     def fan_out(self, retry_stale: bool) -> FanOut:
         fan = FanOut(self.roster, retry_stale)
@@ -190,7 +193,10 @@ class Presence:
 class Snapshots:
     """Gives the present snapshot, and makes a new one when the members or the corrections have changed."""
 
-    def __init__(self, membership: Membership, aligner: Aligner, register: Register | None = None) -> None:
+    def __init__(
+        self, membership: Membership, aligner: Aligner, register: Register | None = None, glossary: Path | None = None
+    ) -> None:
+        self._glossary = glossary
         self._register = register or Register()
         self._membership = membership
         self._aligner = aligner
@@ -230,5 +236,7 @@ class Snapshots:
         self._frequencies.keep_to(roster)
         unknown = [member for member in roster.members if not member.info.generation]
         unaligned = {failure.period: failure.reason for failure in fan.failures([*missing, *unknown])}
-        self._snapshot = Snapshot(roster, alignment, unlisted, self._frequencies, self._register, unaligned)
+        self._snapshot = Snapshot(
+            roster, alignment, unlisted, self._frequencies, self._register, unaligned, self._glossary
+        )
         return self._snapshot

@@ -1,16 +1,16 @@
-"""The amounts and the times that a text states, as people write them."""
+"""The amounts that a text states, as people write them."""
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
+from eragraph.shared.api.figures import REPORTED, StatedTime
 from eragraph.shared.language import patterns
 from eragraph.shared.terms import words
 
 WORDS = patterns("figure_words", beside=__file__)
 START, END = r"(?<![a-z])", r"(?![a-z])"
-QUARTER, PART, DAY, YEAR, EARLIER = "quarter", "part", "day", "year", "earlier"
 # Stands in for each character of a time, so that the words on either side of it are not read as neighbours.
 GAP = "·"
 
@@ -33,7 +33,6 @@ def _meaning(table: list[tuple[re.Pattern[str], list[str]]], text: str | None) -
 
 
 _SCALES, _SIGNS, _UNITS = _table("scale "), _table("sign "), _table("unit ")
-CURRENCIES = frozenset(meaning[0] for _, meaning in _SIGNS)
 # After an amount of money, these are not metres and millimetres.
 _SHORT_SCALES = {"m": 1e6, "mm": 1e6, "b": 1e9}
 _ONES = (
@@ -59,20 +58,10 @@ _AMOUNT = re.compile(
     rf"(?:[ -]?(?P<unit>{_any(_UNITS)})(?:{END}|(?<![a-z]))| ?(?P<classifier>{WORDS['classifier']}))?"
     r"(?:(?![a-z\d])|(?<![a-z\d]))"
 )
-_ANY_NUMBER = re.compile(rf"\d|\b(?:{_WORD})\b|[一二两三四五六七八九十]", re.IGNORECASE)
 _RANGE = re.compile(r" ?(?:to|-|~|至|到) ?")
 _SCALE, _SIGN = re.compile(rf"(?<![a-z\d])(?:{_any(_SCALES)}){END}"), re.compile(rf"{START}(?:{_any(_SIGNS)}){END}")
 _UNIT = re.compile(rf"{START}(?:{_any(_UNITS)}){END}")
 
-_KINDS = (EARLIER, PART, QUARTER, DAY, YEAR)
-_EDGE = r"(?:(?<![a-z\d])|(?![a-z\d]))"
-_TIME = re.compile(
-    rf"{_EDGE}(?:(?P<basis>{WORDS['yearly_basis']})|(?P<sequential>{WORDS['sequential']})|"
-    rf"{'|'.join(f'(?P<{kind}>{WORDS[kind]})' for kind in _KINDS)}){_EDGE}"
-)
-_SAME_TIME = re.compile(r"(?: of| in| ended)?(?: the| our)?(?: fiscal)?[ -]?")
-_AGAINST = re.compile(rf"{phrases('against', 'against_time')}(?: in)?(?: the)?(?: same)? ?$")
-_NOT_PROSE = re.compile(r"https?://\S+|\bv?\d+(?:\.\d+){2,}(?<!\.\d{3})\b|\[\d+\]|第 ?\d+ ?[期条章节届次号]")
 _NAME_BEFORE = re.compile(r"(?<![\w])[A-Z][\w.&]* $|\b(?:version|section|item|note|page|issue|no\.|step|phase) $")
 _FRACTIONS = str.maketrans({"½": "-1/2", "¼": "-1/4", "¾": "-3/4", "，": ", "}) | str.maketrans("–−‑’İ", "---'I", "®™")
 
@@ -86,14 +75,46 @@ class Amount:
     """The same as `low`, but for a range."""
     unit: str
     scale: float = 1.0
+    precision: float = 1.0
+    """What its last digit stands for."""
 
 
 @dataclass(frozen=True, slots=True)
-class Time:
-    start: int
-    end: int
-    kind: str
-    text: str
+class Figure:
+    """An amount with the words that say what it measures.
+
+    In "In China, sales of tea rose 5% online", the lead is "In China" and the label "sales of tea rose".
+    """
+
+    low: float
+    high: float
+    unit: str
+    precision: float
+    written: str
+    label: str = ""
+    """The clause before the value, or a row's label."""
+    counted: str = ""
+    """The noun after it, as in "12 new stores"; or what sets a cell's column apart, other than its time."""
+    lead: str = ""
+    """What the sentence has said before that clause; or the headings inside the table that a row stands under."""
+    tail: str = ""
+    """What narrows it afterwards: "in China"."""
+    time: StatedTime | None = StatedTime()
+    """None if it is for a time that cannot be placed, such as "the last twelve months"."""
+    basis: str = REPORTED
+    moved: bool = False
+    """It is a rise or a fall, and not a level."""
+    step: int = 0
+    """1 for a level that something was raised to, and -1 for one that it was lowered to."""
+    is_cell: bool = False
+    part: str = ""
+    """The part of its subject that the text around it is about, or that tells its row from others with its label."""
+    doubt: float = 0.0
+    """How unsure its time, its scale or its owner is."""
+
+    @property
+    def value(self) -> float:
+        return (self.low + self.high) / 2
 
 
 def tidy(text: str) -> str:
@@ -101,34 +122,6 @@ def tidy(text: str) -> str:
     return " ".join(
         unicodedata.normalize("NFKC", re.sub(r"(?<!\d)-(?=[13]/[24])", "", text.translate(_FRACTIONS))).split()
     )
-
-
-def has_number(text: str) -> bool:
-    """A quick test, which spares most sentences the reading."""
-    return bool(_ANY_NUMBER.search(text))
-
-
-def read_times(text: str) -> tuple[str, list[Time]]:
-    """The text with its times hidden, and those of them that say when a figure holds."""
-    lower, found, hidden = text.lower(), list[Time](), list(text)
-    compared_until = -1
-    for match in _TIME.finditer(lower):
-        start, end, kind = *match.span(), match.lastgroup or ""
-        if kind == "sequential":
-            # It makes another measure, so it stays, in one spelling that fits where any other stood.
-            hidden[start:end] = ("qoq" if match[0].isascii() else match[0]).ljust(end - start)
-            continue
-        against = _AGAINST.search(lower, max(0, start - 30), start)
-        if against or (compared_until >= 0 and _SAME_TIME.fullmatch(lower, compared_until, start)):
-            start, compared_until = against.start() if against else compared_until, end
-        elif kind != "basis" and found and _SAME_TIME.fullmatch(lower, found[-1].end, start):
-            before = found.pop()
-            start = before.start
-            found.append(Time(start, end, min(before.kind, kind, key=_KINDS.index), lower[start:end]))
-        elif kind != "basis":
-            found.append(Time(start, end, kind, match[0]))
-        hidden[start:end] = GAP * (end - start)
-    return _NOT_PROSE.sub(lambda match: GAP * len(match[0]), "".join(hidden)), found
 
 
 def read_amounts(text: str) -> list[Amount]:
@@ -140,9 +133,7 @@ def read_amounts(text: str) -> list[Amount]:
         if found and _is_range(lower, found[-1], amount):
             first = found.pop()
             scale = amount.scale if first.scale == 1 and first.low * amount.scale <= amount.low else 1
-            amount = Amount(
-                first.start, amount.end, first.low * scale, amount.low, amount.unit or first.unit, amount.scale
-            )
+            amount = replace(amount, start=first.start, low=first.low * scale, unit=amount.unit or first.unit)
         elif not _counts(match, text) and not match.string.startswith("~", match.end()):
             continue
         found.append(amount)
@@ -166,7 +157,9 @@ def _amount(match: re.Match[str]) -> Amount:
         unit, factor = _meaning(_SIGNS, match["sign"])[0], "1"
     value = _number(match["number"]) * scale * float(factor) * (-1 if match["minus"] or match["inner"] else 1)
     value = float(f"{value:.12g}")
-    return Amount(*match.span(), value, value, unit, scale)
+    decimals = re.search(r"\.(\d+)$|,(\d\d?)$|/()", match["number"])
+    places = len(decimals[1] or decimals[2] or "000") if decimals else 0
+    return Amount(*match.span(), value, value, unit, scale, scale * float(factor) / 10**places)
 
 
 def _number(text: str) -> float:

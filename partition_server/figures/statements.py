@@ -1,132 +1,98 @@
-"""Every figure that a period states, in a form that can be matched with another period's."""
+"""Every figure that a period states for its own time, in a form that can be matched with another period's."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import chain, islice
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from eragraph.partition_server.figures.amounts import (
-    CURRENCIES,
-    GAP,
-    PART,
-    QUARTER,
-    YEAR,
-    Time,
-    has_number,
-    read_times,
-    tidy,
-)
-from eragraph.partition_server.figures.measures import is_own_time, span_before
-from eragraph.partition_server.figures.reading import Figure, naming_words, read_figures
+from eragraph.partition_server.figures.amounts import Figure, tidy
+from eragraph.partition_server.figures.labels import name_of, read_words
+from eragraph.partition_server.figures.passages import Dated, figures_of
+from eragraph.partition_server.figures.times import read_times
 from eragraph.partition_server.format.partition import Partition
 from eragraph.partition_server.search.selection import document_subjects, selected_passages
+from eragraph.shared.api.figures import FORECAST, REPORTED, is_currency
 from eragraph.shared.api.history import Statement, StatementsReply, StatementsRequest
 from eragraph.shared.api.partition import Trait
-from eragraph.shared.terms import terms
 
-_NO_STATEMENT = Trait.QUESTION | Trait.FILLER | Trait.HEADING
-_LONGEST, _NAME_WORDS = 80, 9
-_LENGTH = re.compile(r"\w+(?=[ -]months)|half|h[12]|半|前.")
+_LONGEST, _MOST_DOUBT = 80, 0.2
 _DURATIONS = {"second": 1 / 86_400, "minute": 1 / 1440, "hour": 1 / 24, "day": 1, "week": 7, "month": 30, "year": 360}
-
-# Reading is the slow part, and a generation never changes. Each entry goes when its partition is closed.
-_read: WeakKeyDictionary[Partition, dict[int, tuple[Statement, ...]]] = WeakKeyDictionary()
 
 
 def statements(partition: Partition, request: StatementsRequest) -> StatementsReply:
-    table, read = partition.passages, _read.setdefault(partition, {})
-    allowed = selected_passages(partition, request.selection)
-    rows = np.flatnonzero(
-        allowed & (table.numbers("traits") & _NO_STATEMENT == 0) & (table.numbers("words") <= _LONGEST)
-    )
-    days = np.array([document.date.start.toordinal() for document in partition.document_infos], np.int64)
-    rows = rows[np.argsort(-days[table.numbers("document")[rows]], kind="stable")]
-    subjects = document_subjects(partition)
-
-    def stated_in(row: int) -> tuple[Statement, ...]:
-        if row not in read:
-            read[row] = tuple(_statements(partition, row, subjects))
-        return read[row]
-
+    table, subjects = partition.passages, document_subjects(partition)
+    allowed = selected_passages(partition, request.selection) & figures_of(partition).may_have_figures
+    rows = np.flatnonzero(allowed & (table.numbers("words") <= _LONGEST))
+    rows = rows[np.argsort(-partition.document_days[0][table.numbers("document")[rows]], kind="stable")]
     limit = min(max(0, request.limit), 1 << 30)
-    found = tuple(islice(chain.from_iterable(map(stated_in, rows.tolist())), limit + 1))
+    found = tuple(
+        islice(chain.from_iterable(_statements(partition, row, subjects) for row in rows.tolist()), limit + 1)
+    )
     return StatementsReply(found[:limit], more=len(found) > limit)
 
 
 def _statements(partition: Partition, row: int, subjects: list[str]) -> Iterator[Statement]:
     """One for each thing that is measured: in "Sales were $5 million, up 3%", only the first figure."""
-    table = partition.passages
-    text, context = table.cell("text", row), table.cell("context", row)
-    position, traits = int(table.numbers("document")[row]), int(table.numbers("traits")[row])
-    is_row, document = bool(traits & Trait.ROW), partition.document_infos[position]
-    figures = read_figures(text, context * is_row, is_row) if has_number(text) else ()
-    if not figures:
+    reader, table = figures_of(partition), partition.passages
+    if not (figures := reader.of(row)):
         return
-    hidden, times = read_times(tidy(text))
-    for figure in figures:
-        hidden = hidden.replace(figure.written, " ")
-    wording = " ".join(_plain_terms(hidden))
-    setting = " ".join(_plain_terms(read_times(tidy(f"{document.title} {context}"))[0]))
+    position, setting = int(table.numbers("document")[row]), reader.setting(row)
+    text = read_times(tidy(table.cell("text", row)))[0]
+    around = _terms(read_times(" ".join((setting.title, *setting.headings)))[0])
     named = set()
-    for figure in figures:
-        # A short lead that runs on into the label is part of the name: "Research and development".
-        runs_on = re.fullmatch(r"(?:[^\s\d.]+ ){1,6}(?:and|with) ?", figure.lead)
-        parts = figure.lead * bool(is_row or runs_on), figure.label, figure.counted, figure.tail
-        name = naming_words(" ".join(parts))
-        if not name or (figure.lead, figure.label) in named:
+    for dated in figures:
+        figure, (name, stems) = dated.figure, name_of(dated.figure)
+        when = _when(dated, bool(table.numbers("traits")[row] & Trait.FORECAST))
+        key = (figure.lead, figure.label, *((figure.counted, when) if figure.is_cell else ()))
+        if not stems or when is None or key in named or figure.doubt > _MOST_DOUBT:
             continue
-        named.add((figure.lead, figure.label))
+        named.add(key)
+        if figure.is_cell:
+            # A row's label means something only in its table, and a change beside it is no figure of its own.
+            if figure.moved and figure.counted:
+                continue
+            place = "".join(setting.headings[-2:][:1])
+        else:
+            has_name = any(word.is_name for word in read_words(figure.label, True))
+            place = "" if has_name else figure.part
+            name = f"{place}: {name}" if place else name
         kind = "duration" if figure.unit in _DURATIONS else figure.unit
-        when = _when(partition, row, figure, times)
-        if when is None:
-            continue
-        topic = f"{' '.join(sorted(_plain_terms(' '.join(name))))}/{kind}/{figure.moved:d}/{when}"
-        amounts = tuple(end * _DURATIONS.get(figure.unit, 1) for end in (figure.low, figure.high))
-        facts = topic, wording, setting, (_shown(figure),), _name(parts), amounts
-        yield Statement(row, subjects[position], document.date.start, *facts)
+        basis = "" if figure.basis in (REPORTED, FORECAST) else figure.basis
+        topic = f"{' '.join(sorted(stems))}/{_terms(read_times(place)[0])}/{kind}/{figure.moved:d}/{basis}/{when}"
+        yield Statement(
+            passage=row,
+            subject=subjects[position],
+            date=partition.document_infos[position].date.start,
+            topic=topic,
+            wording=" ".join(sorted(stems)) if figure.is_cell else _terms(text),
+            setting=around,
+            values=(_shown(figure),),
+            measure=f"{name} ({basis})" if basis and basis not in name.lower() else name,
+            amounts=tuple(end * _DURATIONS.get(figure.unit, 1) for end in (figure.low, figure.high)),
+        )
 
 
-def _when(partition: Partition, row: int, figure: Figure, times: Sequence[Time]) -> str | None:
-    """A result is compared with one for as long a time, and a forecast or a past figure with one for the same time.
-
-    None where that cannot be told: each report's forecast may look ahead to another time.
-    """
-    table, time = partition.passages, figure.time.text if figure.time else ""
-    named = " ".join(re.findall(r"\d+|first|second|third|fourth|[一二三四上下]", time))
+def _when(dated: Dated, looks_ahead: bool) -> str | None:
+    """A result is compared with one for as long a time, and a forecast with one for the same time."""
+    figure, time = dated.figure, dated.time
     # "Will" and "if" also state rules, whose values hold at any time.
-    foretold = table.numbers("traits")[row] & Trait.FORECAST or figure.moved or figure.unit == "%"
-    if figure.ahead and foretold and figure.unit not in _DURATIONS:
-        return f"ahead {figure.span} {named}" if named else None
-    if time and not is_own_time(partition, int(table.numbers("document")[row]), time):
-        return f"{figure.span} {named}"
-    spans = {time.kind for time in times} & {QUARTER, PART, YEAR}
-    span = figure.span or (spans.pop() if len(spans) == 1 else "")
-    span = span or (span_before(partition, row) if figure.unit in (*CURRENCIES, "%") else "")
-    if span == PART:
-        # Six months are not nine, and "year to date" is another length each time.
-        length = _LENGTH.search(time)
-        return f"{span} {length[0]}" if length else None
-    return "" if span == QUARTER else span
+    is_foretold = looks_ahead or figure.moved or figure.unit == "%" or figure.is_cell
+    if figure.basis == FORECAST and is_foretold and figure.unit not in _DURATIONS:
+        return f"ahead {time}" if figure.time and figure.time.year else None
+    if not dated.is_own_time:
+        return None
+    is_a_flow = figure.is_cell or figure.unit == "%" or is_currency(figure.unit) or figure.time == time
+    return str(time.months) if is_a_flow and time.months in (6, 9, 12) else ""
 
 
-def _plain_terms(text: str) -> list[str]:
+def _terms(text: str) -> str:
     """Without the numbers and the words of movement by which two statements of one thing differ."""
-    return [term for term in dict.fromkeys(terms(" ".join(naming_words(text)))) if not term[0].isdigit()]
+    found = read_words(re.sub(r"[$€£¥]?\d[\d,.]*(?: ?(?:[mb]illion|%))?", " ", text), True)
+    return " ".join(dict.fromkeys(word.stem for word in found if word.names))
 
 
 def _shown(figure: Figure) -> str:
     if not figure.moved:
         return f"{'-' * (figure.value < 0 and figure.written[0].isdigit())}{figure.written}"
     return f"{'down' if figure.value < 0 else 'up'} {figure.written.removeprefix('-')}"
-
-
-def _name(parts: Sequence[str]) -> str:
-    """Of each part, from the first naming word to the last, as the passage has them."""
-    name = []
-    for part in (f"{parts[0]} {parts[1]}", *parts[2:]):
-        tokens = part.replace(GAP, " ").split()
-        kept = [position for position, token in enumerate(tokens) if naming_words(token)]
-        name += tokens[kept[0] : kept[-1] + 1][-_NAME_WORDS:] if kept else []
-    return " ".join(name).strip(",;:./")

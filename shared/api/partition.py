@@ -6,13 +6,12 @@ from datetime import date as Date
 from enum import IntEnum
 from typing import Protocol
 
+from eragraph.shared.api.figures import FactsReply, FactsRequest
 from eragraph.shared.api.history import (
     CommunitiesReply,
     CommunitiesRequest,
     EditionsReply,
     EditionsRequest,
-    FiguresReply,
-    FiguresRequest,
     MatchReply,
     MatchRequest,
     MentionsReply,
@@ -485,5 +484,5 @@ class PartitionApi(Protocol):
     async def match(self, request: MatchRequest) -> MatchReply:
         """Every document that has some words: how many, the oldest and the newest."""
 
-    async def figures(self, request: FiguresRequest) -> FiguresReply:
-        """The values that each document gives to one measure."""
+    async def facts(self, request: FactsRequest) -> FactsReply:
+        """The values that each document gives to one measure, each with its own time."""

@@ -1,0 +1,306 @@
+"""One value for each time, from candidates that check each other across pages and documents."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from statistics import median
+from typing import TypeVar
+
+from eragraph.federator.figures.timing import Candidate
+from eragraph.shared.api.figures import REPORTED, Fact, is_currency
+from eragraph.shared.periods import Period
+
+MOST_DOUBT = 0.4
+# What each of these adds to the score of a value, from which its doubt is taken.
+_FOR_PAGES, _FOR_OTHER_DOCUMENTS, _FOR_LARGEST, _FOR_FIRST, _OTHER_BASIS = 0.07, 0.03, 0.06, 0.05, -0.3
+_TOO_CLOSE, _FAR_LESS_SURE = 0.035, 0.15
+# A value this many times its neighbours' may be a year's among quarters, or a part's among wholes.
+_NEAR, _FAR_OFF, _FAR_OFF_DOUBT = 1.25, 2.5, 0.3
+
+Item = TypeVar("Item")
+Key = TypeVar("Key")
+
+
+@dataclass(frozen=True, slots=True)
+class Point:
+    time: Period
+    value: float
+    unit: str
+    written: str
+    sources: tuple[Candidate, ...]
+    """The one that states it, or those that it was worked out from."""
+    rival: Candidate | None = None
+    """Another value that fits about as well. Nothing is worked out from such a point."""
+    restates: Candidate | None = None
+    """What an earlier document gave for the same time."""
+    method: str = ""
+    """How it was worked out, if it is not stated."""
+
+    @property
+    def fact(self) -> Fact:
+        return self.sources[0].fact
+
+
+def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
+    groups: dict[Key, list[Item]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups
+
+
+def dimension(unit: str) -> str:
+    return "money" if is_currency(unit) else unit
+
+
+def support(candidates: Iterable[Candidate], feature: Callable[[Fact], str]) -> Counter[str]:
+    """For each value of a feature, how many documents have it, each counting for as much as it is sure."""
+    found = Counter[str]()
+    for (value, _), own in grouped(candidates, lambda c: (feature(c.fact), c.document)).items():
+        pages = len({candidate.fact.page for candidate in own})
+        found[value] += 1 - 2 * min(c.fact.doubt for c in own) + _FOR_PAGES * math.log2(pages)  # type: ignore[assignment]
+    return found
+
+
+def with_currency(candidates: Sequence[Candidate]) -> list[Candidate]:
+    """A speaker who gave dollars last time may say only "1.2 billion", and a table may name no currency at all."""
+    currencies = {c.fact.unit for c in candidates if is_currency(c.fact.unit)}
+    return [
+        replace(c, fact=replace(c.fact, unit=min(currencies), doubt=c.fact.doubt + 0.02))
+        if len(currencies) == 1 and not c.fact.unit and c.fact.written.endswith(("illion", "thousand", "亿"))
+        else c
+        for c in candidates
+    ]
+
+
+def of_one_name(candidates: Sequence[Candidate], as_asked: bool) -> list[Candidate]:
+    """Of sentences, those that give the measure as asked; failing that, the one narrower thing that they keep naming.
+
+    Another name is the same measure if no document has both, and its values run on from the first's.
+    """
+    cells = [c for c in candidates if c.fact.is_cell]
+    sentences = grouped((c for c in candidates if not c.fact.is_cell), lambda c: c.fact.variant)
+    scores = support((c for own in sentences.values() for c in own), lambda fact: fact.variant)
+    plain, ranked = scores.pop("", 0), scores.most_common()
+    if as_asked or not ranked or any(not c.fact.variant for c in cells):
+        return [*cells, *sentences.get("", ())]
+    documents = {variant: {c.document for c in own} for variant, own in sentences.items()}
+    best, score = ranked[0]
+    rivals = sum(other for variant, other in ranked[1:2] if documents[variant] & documents[best])
+    is_only = len(sentences) == 1 and len(best.split()) <= 4 and score >= 0.75
+    is_dominant = (score >= 1.5 or is_only) and score > 3 * plain and score >= 1.5 * rivals
+    kept = list(sentences.get(best if is_dominant else "", ()))
+    joined = set(best.split()) if is_dominant else set()
+    for variant, _ in ranked:
+        held, count = {c.document for c in kept}, len(documents[variant])
+        is_known = count >= 3 or joined.issuperset(variant.split())
+        if len(held) >= 3 and is_known and not held & documents[variant] and _runs_on(kept, sentences[variant]):
+            kept += sentences[variant]
+            joined.update(variant.split())
+    return [*cells, *kept]
+
+
+def _runs_on(one: Sequence[Candidate], other: Sequence[Candidate]) -> bool:
+    first, second = min(((a, b) for a in one for b in other), key=lambda pair: abs(pair[0].span.end - pair[1].span.end))
+    sizes = sorted((abs(first.fact.value), abs(second.fact.value)))
+    return abs(first.span.end - second.span.end).days < 400 and sizes[1] < 1.6 * sizes[0] + 5 * (first.fact.unit == "%")
+
+
+def agree(first: Fact, second: Fact) -> bool:
+    """One may be the other rounded, or with the other sign, as a cost is in a statement of cash flows."""
+    gap = abs(abs(first.value) - abs(second.value))
+    return gap <= 0.51 * max(first.precision, second.precision) and gap <= 0.05 * abs(first.value)
+
+
+@dataclass(slots=True)
+class _Line:
+    """The rows and sentences of one document that give the same values for the same times."""
+
+    members: dict[Period, list[Candidate]] = field(default_factory=dict)
+    score: float = 0.0
+
+    @property
+    def all(self) -> list[Candidate]:
+        return [candidate for own in self.members.values() for candidate in own]
+
+    @property
+    def doubt(self) -> float:
+        return min(candidate.fact.doubt for candidate in self.all)
+
+    @property
+    def is_table(self) -> bool:
+        return any(candidate.fact.is_cell for candidate in self.all)
+
+    def best(self, slot: Period) -> Candidate:
+        """Of those that are sure enough, the most exact."""
+        own = self.members[slot]
+        sure = [c for c in own if c.fact.doubt <= min(other.fact.doubt for other in own) + _FAR_LESS_SURE]
+        return min(
+            sure,
+            key=lambda c: (
+                not c.fact.is_cell,
+                c.fact.precision,
+                c.fact.basis != REPORTED,
+                len(c.fact.label),
+                c.fact.doubt,
+            ),
+        )
+
+    def agreement(self, other: "_Line") -> list[bool]:
+        return [agree(self.best(slot).fact, other.best(slot).fact) for slot in self.members if slot in other.members]
+
+
+def choose(placed: Sequence[tuple[Period, Candidate]]) -> list[Point]:
+    """Oldest first."""
+    documents = [_lines(own) for own in grouped(placed, lambda entry: entry[1].document).values()]
+    points = _choose(documents, {})
+    levels = [point for point in points if point.unit != "%" and not point.fact.is_cell]
+    if len(levels) < 3:
+        return points
+    points = _choose(documents, {p.time: median(_around(levels, n)) for n, p in enumerate(levels)})
+    return [point for n, point in enumerate(points) if not _strays(point, _around(points, n))]
+
+
+def _lines(placed: Sequence[tuple[Period, Candidate]]) -> list[_Line]:
+    def place(entry: tuple[Period, Candidate]) -> object:
+        fact = entry[1].fact
+        return (fact.passage, fact.label, fact.basis) if fact.is_cell else entry
+
+    rows = [_Line({slot: [candidate] for slot, candidate in own}) for own in grouped(placed, place).values()]
+    lines: list[_Line] = []
+    for row in sorted(rows, key=lambda row: (not row.is_table, -len(row.members), row.all[0].fact.precision)):
+        same = next((line for line in lines if (shared := line.agreement(row)) and all(shared)), None)
+        if same is None:
+            lines.append(row)
+            continue
+        for slot, own in row.members.items():
+            same.members.setdefault(slot, []).extend(own)
+    return lines
+
+
+def _choose(documents: Sequence[Sequence[_Line]], usual: Mapping[Period, float]) -> list[Point]:
+    by_slot = grouped(((slot, line) for own in documents for line in own for slot in line.members), lambda e: e[0])
+    offers: dict[Period, list[tuple[_Line, _Line | None]]] = {}
+    for own in documents:
+        for line in own:
+            others = {
+                id(o): o for slot in line.members for _, o in by_slot[slot][:50] if all(o is not mine for mine in own)
+            }
+            line.score = _score(line, own, list(others.values()), usual)
+        for slot, offer in _offered(own).items():
+            offers.setdefault(slot, []).append(offer)
+    # A report that has only a part's or a namesake's row must not fill a gap with it.
+    tables = [line for own in offers.values() for line, _ in own if line.is_table]
+    surest = min((line.doubt for line in tables), default=1.0)
+    sure = [line for line in tables if line.doubt <= surest + _FAR_LESS_SURE]
+
+    def belongs(line: _Line) -> bool:
+        limit = surest + _FAR_LESS_SURE * (1 if line.is_table else 2)
+        return line.doubt <= limit or any(any(line.agreement(other)) for other in sure)
+
+    kept = {slot: [offer for offer in own if belongs(offer[0])] for slot, own in offers.items()}
+    return [_settle(slot, own) for slot, own in sorted(kept.items()) if own]
+
+
+def _score(line: _Line, beside: Sequence[_Line], elsewhere: Sequence[_Line], usual: Mapping[Period, float]) -> float:
+    candidates = line.all
+    places = {c.fact.page or c.fact.passage for c in candidates}
+    score = _FOR_PAGES * math.log2(min(len(places), 16)) * (1 if line.is_table else 0.5) - line.doubt
+    score += _FOR_OTHER_DOCUMENTS * any(any(line.agreement(other)) for other in elsewhere)
+    score += _OTHER_BASIS * all(c.fact.basis != REPORTED for c in candidates)
+    rivals = [o for o in beside if o.members.keys() & line.members.keys() and o.doubt <= line.doubt + _FAR_LESS_SURE]
+    rivals = [other for other in rivals if other is not line and other.doubt >= line.doubt - _FAR_LESS_SURE]
+    slot = max(line.members)
+    size = abs(line.best(slot).fact.value)
+    if candidates[0].fact.unit != "%" and (line.is_table or candidates[0].report.time.year):
+        # The whole is larger than its parts.
+        score += _FOR_LARGEST * all(size >= 0.9 * abs(o.best(slot).fact.value) for o in rivals if slot in o.members)
+    if candidates[0].report.time.year and not (line.is_table and candidates[0].fact.unit != "%"):
+        # A report gives the whole before its parts.
+        first = min(c.fact.passage for c in candidates)
+        score += _FOR_FIRST * all(first <= min(c.fact.passage for c in other.all) for other in rivals)
+    if size and usual.get(slot) and not line.is_table:
+        off = abs(math.log(size / usual[slot])) - math.log(_NEAR)
+        score -= _FAR_OFF_DOUBT * min(1, max(0, off) / math.log(_FAR_OFF / _NEAR))
+    return score
+
+
+def _offered(lines: Sequence[_Line]) -> dict[Period, tuple[_Line, _Line | None]]:
+    """What one document gives for each time, with a rival that is too close to call.
+
+    A row that loses for one year is another thing, and is not taken for the other years either.
+    """
+    ranked = sorted(lines, key=lambda line: -line.score)
+    offered: dict[Period, tuple[_Line, _Line | None]] = {}
+    for line in ranked:
+        shared = [slot for slot in line.members if slot in offered]
+        for slot in shared:
+            winner, rival = offered[slot]
+            is_other = not agree(winner.best(slot).fact, line.best(slot).fact)
+            is_of_one_sentence = not line.is_table and line.all[0].source == winner.all[0].source
+            if is_other and not (rival or is_of_one_sentence) and line.score > winner.score - _TOO_CLOSE:
+                offered[slot] = winner, line
+        is_like = not ranked[0].is_table or line.doubt <= ranked[0].doubt + _TOO_CLOSE
+        if not shared and is_like and _is_in_scale(line, ranked[0]):
+            offered |= dict.fromkeys(line.members, (line, None))
+    return offered
+
+
+def _is_in_scale(line: _Line, best: _Line) -> bool:
+    sizes = [abs(candidate.fact.value) for candidate in best.all]
+    size = median(abs(candidate.fact.value) for candidate in line.all)
+    return not best.is_table or min(sizes) / _FAR_OFF <= size <= max(sizes) * _FAR_OFF
+
+
+def _settle(slot: Period, offers: Sequence[tuple[_Line, _Line | None]]) -> Point:
+    """A later table restates an earlier one. Of sentences, that of the time's own document is believed."""
+
+    def order(offer: tuple[_Line, _Line | None]) -> tuple[object, ...]:
+        line, chosen = offer[0], offer[0].best(slot)
+        is_near = line.score >= max(other.score for other, _ in offers) - _FAR_LESS_SURE or line.doubt <= 0.05
+        when = chosen.report.time.last_day or chosen.report.date.last
+        return is_near, chosen.fact.is_cell, chosen.fact.is_cell or chosen.fact.is_own_time, when, line.score
+
+    line, rival = max(offers, key=order)
+    latest = line.best(slot)
+    same = [(other.best(slot), own) for other, own in offers if agree(other.best(slot).fact, latest.fact)]
+    chosen = min(
+        (candidate for candidate, _ in same),
+        key=lambda c: (
+            not c.fact.is_cell,
+            c.fact.precision,
+            c.fact.doubt > latest.fact.doubt + 0.05,
+            not c.fact.is_own_time,
+        ),
+    )
+    earlier = [(other, other.best(slot)) for other, _ in offers if not agree(other.best(slot).fact, latest.fact)]
+    earlier = [(other, c) for other, c in earlier if c.fact.is_cell and latest.fact.is_cell and c.is_dated]
+    restated = next((c for other, c in earlier if _is_the_same_row(other, line, slot)), None)
+    # Another document that has no doubt of the value settles it.
+    against = rival.best(slot) if rival and all(own for _, own in same) else None
+    if earlier and not restated and not against:
+        against = next((c for other, c in earlier if other.score > line.score - _TOO_CLOSE), None)
+    return Point(slot, chosen.fact.value, chosen.fact.unit, chosen.fact.written, (chosen,), against, restated)
+
+
+def _is_the_same_row(earlier: _Line, later: _Line, slot: Period) -> bool:
+    labels = [{candidate.fact.label.lower() for candidate in line.all} for line in (earlier, later)]
+    sizes = sorted(abs(line.best(slot).fact.value) for line in (earlier, later))
+    return any(earlier.agreement(later)) or bool(labels[0] & labels[1]) or sizes[1] < _NEAR * sizes[0]
+
+
+def _around(points: Sequence[Point], position: int) -> list[float]:
+    return [abs(point.value) for point in (*points[max(0, position - 2) : position], *points[position + 1 :][:2])]
+
+
+def _strays(point: Point, around: Sequence[float]) -> bool:
+    """A sure value may be anything. A doubtful one must not leap from steady ones."""
+    fact, usual = point.fact, median(around)
+    if fact.is_cell:
+        return False
+    # A report that closes a year often gives the year's figure without saying so.
+    if is_currency(point.unit) and fact.time.quarter == 4 and fact.value > _FAR_OFF * max(around):
+        return True
+    far_off = usual > 0 and not 1 / _FAR_OFF < abs(fact.value) / usual < _FAR_OFF
+    steady = len(around) > 1 and max(around) < 1.5 * min(around) and is_currency(point.unit)
+    return far_off and (fact.doubt > 0.2 or (steady and fact.doubt > 0.05))

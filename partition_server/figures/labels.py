@@ -1,0 +1,346 @@
+"""How surely a figure's label names the measure that was asked for, and no other."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import lru_cache
+
+from eragraph.partition_server.figures.amounts import GAP, Figure, phrases, tidy
+from eragraph.shared.api.figures import ADJUSTED
+from eragraph.shared.terms import is_unspaced, stem, words
+
+ANOTHER_MEASURE = 1.0
+# What each of these adds to the doubt.
+_SLIGHT, _NEAR, _NARROWED, _IN_A_PART, _FROM_AFAR = 0.02, 0.05, 0.1, 0.15, 0.25
+_MOST_OTHER_WORDS = 3
+
+
+class Role(Enum):
+    NAMING = auto()
+    APART = auto()
+    """It names, and makes the measure another: "deferred"."""
+    OUTLAY = auto()
+    PLAIN = auto()
+    OPTIONAL = auto()
+    WHOLE = auto()
+    ARTICLE = auto()
+    PREPOSITION = auto()
+    AND = auto()
+    BREAK = auto()
+    """A verb, a pronoun or a time, at which a name ends."""
+
+
+_ROLES = {
+    Role.ARTICLE: re.compile("the|an?|our|its|their|的"),
+    Role.PREPOSITION: re.compile("of|for|from|in|on|to|at|by|under"),
+    Role.AND: re.compile("and|or|[,/—和与及]"),
+    Role.PLAIN: re.compile(phrases("plain", ADJUSTED)),
+    Role.WHOLE: re.compile(phrases("whole")),
+    Role.OPTIONAL: re.compile(phrases("optional")),
+    Role.OUTLAY: re.compile(phrases("outlay")),
+    Role.APART: re.compile(phrases("apart")),
+}
+_LINK = re.compile(rf"{phrases('link', 'up', 'down', 'growth', 'roughly', 'ahead')}|\b[a-z]{{3,}}[^p\W]ly\b")
+_MOVEMENT = re.compile(rf"{phrases('growth')}|\b(?:changes?|(?:in|de)creases?)\b(?: in)?|%", re.IGNORECASE)
+_SPELLINGS = (
+    (re.compile(r"\b(non|pre|after|pro|company)[- ](?=tax|forma|wide)|\b(non)-", re.IGNORECASE), r"\1\2"),
+    (re.compile(r"\bU\.S\.?(?:A\b\.?)?|\bUS\b|\bUnited States\b"), "USA"),
+    (re.compile(r"\bex-?(?= ?[A-Z])"), "excluding "),
+    (re.compile(r"'s?(?!\w)"), ""),
+    (re.compile(r" & "), " and "),
+    (re.compile(r"%(?= of)|\bpercentage\b", re.IGNORECASE), "percent"),
+)
+_TOKEN = re.compile(rf"[\u4e00-\u9fff]+|[^\W_\u4e00-\u9fff]+(?:[&.][^\W_]+)*|[,/—;:|>]|\.(?= )|{GAP}+")
+# What follows the name in a row's label, and says only how or when it was reckoned.
+_REMARK = re.compile(
+    r"\([^()]*\)|(?<=\bnet) of\b.*|\b(?:less (?=allow|accum)|including|at cost).*|\b(?:provided|generated|used)\b"
+    r"|\b(?:attributable|applicable|available) to (?!non|redeem).*?(?= per | — |$)"
+    r"|\b(?:at |as of )?(?:the )?end of (?:the )?(?:period|year|quarter)|(?<!\d)\d{1,2}$",
+    re.IGNORECASE,
+)
+_STATEMENT = re.compile(phrases("statement"))
+_ASIDE, _SEGMENT = re.compile(phrases("aside")), re.compile(r"\b(?:segment|division)\b", re.IGNORECASE)
+_OPENING = re.compile(r"(?:^|\. )(?:and |but |now,? )?(?:in|for|at|within|across|excluding) ([^,]+),")
+_SETS_APART = re.compile(r"\b(?:excluding|ex|without|before|per|qoq)\b.*|环比", re.IGNORECASE)
+_SHARE_OF = re.compile(r"(?:percent(?:age)?|%|share) of\b", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True)
+class Word:
+    text: str
+    stem: str
+    role: Role
+    is_name: bool
+
+    @property
+    def names(self) -> bool:
+        return self.role in (Role.NAMING, Role.APART, Role.OUTLAY)
+
+
+@lru_cache(maxsize=1 << 14)
+def read_words(text: str, in_prose: bool = False) -> tuple[Word, ...]:
+    for pattern, spelling in _SPELLINGS:
+        text = pattern.sub(spelling, text)
+    links = {n for link in _LINK.finditer(text.lower()) for n in range(*link.span())} if in_prose else set()
+    found: list[Word] = []
+    for token in _TOKEN.finditer(text):
+        start = token.start()
+        for word in _cut(token[0]):
+            is_name = not word.islower() and word.isascii() and (start > 0 or not word[1:].islower())
+            role = _role(word.lower())
+            is_verb = start in links and not (is_name and start) and role in (Role.NAMING, Role.APART)
+            # A participle is a verb after its subject, and otherwise part of a name: "unearned revenue".
+            is_verb |= in_prose and word.endswith("ed") and role is Role.NAMING and _ends_a_subject(found)
+            found.append(Word(word, stem(word.lower()), Role.BREAK if is_verb else role, is_name and word[0].isalpha()))
+            start += len(word)
+    return tuple(found)
+
+
+def _cut(token: str) -> list[str]:
+    if not is_unspaced(token):
+        return [token]
+    import rjieba
+
+    return list(rjieba.cut(token))
+
+
+@lru_cache(maxsize=1 << 14)
+def _role(word: str) -> Role:
+    role = next((role for role, pattern in _ROLES.items() if pattern.fullmatch(word)), None)
+    return role or (Role.NAMING if words(word) else Role.BREAK)
+
+
+def _ends_a_subject(before: Sequence[Word]) -> bool:
+    return bool(before) and before[-1].role not in (Role.ARTICLE, Role.PREPOSITION) and before[-1].text[0] != GAP
+
+
+@lru_cache(maxsize=1 << 10)
+def asked_words(name: str) -> tuple[Word, ...]:
+    """Those that a label must have."""
+    found = read_words(tidy(name))
+    return tuple(w for w in found if w.names or w.role is Role.PLAIN) or tuple(w for w in found if words(w.text))
+
+
+@dataclass(frozen=True, slots=True)
+class Setting:
+    """What stands around a passage."""
+
+    headings: tuple[str, ...]
+    """The nearest first."""
+    title: str
+    previous: str
+    """The sentence before, if it is short enough to be a heading: "Now to the cloud business."."""
+    subject: frozenset[str]
+    """The stems of its document's subject."""
+
+
+@dataclass(frozen=True, slots=True)
+class Fit:
+    doubt: float
+    variant: str
+    label: str
+
+
+def fit(figure: Figure, name: str, setting: Setting) -> Fit | None:
+    """None unless all the words of the name are said of this figure."""
+    asked = frozenset(word.stem for word in asked_words(name))
+    asked = (asked - setting.subject if figure.is_cell else asked) or asked
+    if figure.is_cell:
+        return _fit_cell(figure, asked, {word.stem for word in asked_words(name)[-1:]}, setting)
+    return _fit_sentence(figure, asked, setting)
+
+
+def _stems(*texts: str) -> set[str]:
+    return {word.stem for text in texts for word in read_words(text)}
+
+
+def _other_words(found: Sequence[Word], asked: frozenset[str], setting: Setting) -> tuple[list[str], bool]:
+    """The words that were not asked for, and whether they make the name that of another measure.
+
+    "Trade receivables" may be what "receivables" means. "Sales of receivables" and "receivables turnover" are not.
+    """
+    held = [n for n, word in enumerate(found) if word.stem in asked]
+    others, is_another = [], False
+    for n, word in enumerate(found):
+        is_outlay = word.role is Role.OUTLAY and held and n > held[0]
+        if not word.names or n in held or word.stem in setting.subject or is_outlay:
+            continue
+        others.append(word.text.lower())
+        if not held or word.role is Role.APART:
+            is_another = True
+        elif n < held[0]:
+            is_another |= any(between.role is Role.PREPOSITION for between in found[n : held[0]])
+        elif n > held[-1]:
+            is_another |= not any(between.role in (Role.PREPOSITION, Role.AND) for between in found[held[-1] : n])
+    return others, is_another or len(others) > _MOST_OTHER_WORDS
+
+
+def _phrase(found: Sequence[Word], stems: Iterable[str]) -> Sequence[Word]:
+    """The unbroken run of words around the first of these in a longer text."""
+    wanted = set(stems)
+    held = [n for n, word in enumerate(found) if word.stem in wanted]
+    if not held:
+        return ()
+    start, end = held[0], held[0] + 1
+    while start and (found[start - 1].names or found[start - 1].role in (Role.PLAIN, Role.WHOLE)):
+        start -= 1
+    if start > 1 and found[start - 1].text == "of" and found[start - 2].role in (Role.OUTLAY, Role.APART):
+        start -= 2
+    while end < len(found) and (found[end].names or found[end].stem in wanted):
+        end += 1
+    return found[start:end]
+
+
+def _core(label: str, moved: bool) -> tuple[Word, ...]:
+    return read_words(_REMARK.sub(" ", _MOVEMENT.sub(" ", label) if moved else label))
+
+
+def _fit_cell(figure: Figure, asked: frozenset[str], head: set[str], setting: Setting) -> Fit | None:
+    groups = figure.lead.split(" > ")
+    missing = asked - _stems(figure.label, figure.counted)
+    if not missing <= _stems(figure.lead, *setting.headings):
+        return None
+    own = [_core(text, figure.moved) for text in (figure.label, figure.counted)]
+    is_named = any(word.stem in asked for found in own for word in found)
+    shown, doubt = [figure.label, figure.counted], 0.0
+    if missing & _stems(groups[-1]) or figure.part or not is_named:
+        own.append(_core(re.sub(r" by .*", "", groups[-1]), figure.moved))
+        shown.insert(0, groups[-1])
+        doubt, missing = _SLIGHT * bool(missing), missing - _stems(groups[-1])
+    elif figure.lead:
+        doubt += _IN_A_PART * bool(_ASIDE.search(groups[-1].lower()))
+    is_whole = any(word.role is Role.WHOLE for found in own for word in found)
+    for distance, heading in enumerate((*groups[:-1], *setting.headings)):
+        if borrowed := missing & _stems(heading):
+            if is_named and any(word.text.lower() == "consolidated" for found in own for word in found):
+                # The whole is not the part that a heading further up names.
+                return None
+            phrase = _phrase(read_words(heading, True), borrowed)
+            # A heading that names a part names little else, and one that names the measure names all of it.
+            others, _ = _other_words(
+                phrase if not is_named or borrowed & head else _core(heading, True), asked, setting
+            )
+            is_split = is_named and any(word.stem in asked - borrowed for word in phrase)
+            doubt += _NARROWED + _NEAR * min(distance, 2) + _IN_A_PART * bool(others) + _IN_A_PART * is_split
+            doubt += ANOTHER_MEASURE * any(w.role is Role.APART and w.stem not in asked for w in phrase)
+            shown.insert(0, " ".join(word.text for word in phrase))
+            missing -= borrowed
+        elif distance < 2 and _ASIDE.search(heading.lower()) and not (is_whole or shown[2:]):
+            doubt += _NEAR
+    variant: list[str] = []
+    for found in own:
+        others, is_another = _other_words(found, asked, setting)
+        variant += others
+        doubt += ANOTHER_MEASURE * is_another + _NARROWED * bool(others) + _SLIGHT * len(others)
+        doubt += _SLIGHT * sum(w.role in (Role.PLAIN, Role.OUTLAY) and w.stem not in asked for w in found)
+    is_share = _SHARE_OF.search(f"{groups[-1]} {figure.label} {figure.counted}") and "percent" not in asked
+    doubt += _FROM_AFAR * bool(is_share) - _NEAR * any(_STATEMENT.search(h.lower()) for h in setting.headings[:2])
+    doubt += _SLIGHT * bool(re.search(r"attributable|including|\(ex", figure.label) and "attribut" not in asked)
+    doubt += ANOTHER_MEASURE * bool(re.search("pro ?forma", " ".join((figure.lead, *setting.headings[:2])).lower()))
+    return Fit(doubt - _SLIGHT * is_whole, " ".join(variant), joined(shown))
+
+
+def _fit_sentence(figure: Figure, asked: frozenset[str], setting: Setting) -> Fit | None:
+    missing = asked - _stems(figure.label, figure.counted)
+    clause = re.split(r"\d%|\$\d", figure.lead)[-1]
+    around = (
+        (figure.tail, _NEAR),
+        (clause, _NARROWED),
+        (setting.previous, _IN_A_PART),
+        (figure.part, _IN_A_PART),
+        (" | ".join((figure.lead, *setting.headings, setting.title)), _FROM_AFAR),
+    )
+    if missing == asked or not missing - setting.subject <= _stems(*(text for text, _ in around)):
+        return None
+    label, counted = read_words(figure.label, True), read_words(figure.counted, True)
+    earlier, name = _name_in(label, asked)
+    variant, is_another = _other_words(name, asked, setting)
+    is_whole = any(word.role is Role.WHOLE for word in (*name, *read_words(clause)[-4:]))
+    doubt = _NARROWED * is_another - _NEAR * is_whole
+    shown = [_spelled(name, asked)]
+    if (
+        any(word.stem in asked for word in counted)
+        or figure.counted.startswith(("per ", "/"))
+        or "pace" in figure.counted
+    ):
+        variant += _other_words(counted, asked, setting)[0]
+        shown = [f"{shown[0]} {_spelled(counted, asked)}"]
+    is_borrowed = bool(missing - setting.subject)
+    for text, distance in around:
+        if borrowed := missing & _stems(text):
+            # A word that is borrowed from a longer name brings the rest of it: "the Intelligent Cloud segment".
+            phrase = _phrase(read_words(text, True), borrowed)
+            variant += _names(phrase, asked, setting)
+            doubt, missing = doubt + distance, missing - borrowed
+            shown.insert(0, _spelled(phrase, asked))
+    # It is the subject's own name that is missing, and in "Norvik Cloud" that is part of another.
+    doubt += _NARROWED * bool(missing)
+    opening = _OPENING.search(figure.lead.lower())
+    place = read_words(figure.lead[opening.start() : opening.end()], True) if opening else ()
+    is_a_place = setting.subject and not any(word.role is Role.BREAK for word in place[1:])
+    variant += _other_words(place, asked, setting)[0] if is_a_place else _names(place, asked, setting)
+    tail = read_words(figure.tail, True)
+    variant += _names(tail, asked, setting) + (_names(earlier, asked, setting) if setting.subject else [])
+    for apart in filter(None, map(_SETS_APART.search, (figure.tail, clause))):
+        variant += _other_words(read_words(apart[0].partition(",")[0], True), asked, setting)[0]
+    variant += ["share"] * bool(_SHARE_OF.search(figure.label) and figure.unit == "%")
+    if not (is_borrowed or is_whole or any(word.is_name for word in name)):
+        variant += ["segment"] * bool(_SEGMENT.search(figure.label))
+        doubt += _IN_A_PART * bool(figure.part or _ASIDE.search(" ".join(setting.headings[:1]).lower()))
+    beside = (*earlier, *read_words(figure.lead, True), *read_words(setting.previous, True))
+    doubt += _NARROWED * bool(_names(beside, asked, setting) or _other_words(tail, asked, setting)[0])
+    return Fit(doubt, " ".join(dict.fromkeys(variant)), joined(shown))
+
+
+def _name_in(clause: Sequence[Word], asked: frozenset[str]) -> tuple[Sequence[Word], Sequence[Word]]:
+    """A clause before the name of the measure, and from there on. The name may hang from a noun: "the cost of…"."""
+    held = [max(n for n, word in enumerate(clause) if word.stem == own) for own in asked & {w.stem for w in clause}]
+    if not held:
+        return clause, ()
+    start, hangs = min(held), False
+    while start:
+        word = clause[start - 1]
+        if word.text in ("of", "for", "on", "from") and not hangs:
+            hangs = True
+        elif (word.role is Role.ARTICLE and start > 1 and clause[start - 2].text in ("of", "for")) or (
+            word.text == "and" and start > 1 and clause[start - 2].names
+        ):
+            pass
+        elif not (word.names or word.role in (Role.PLAIN, Role.OPTIONAL, Role.WHOLE) or word.text[0] == GAP):
+            break
+        start -= 1
+    return clause[:start], clause[start:]
+
+
+def _names(found: Sequence[Word], asked: frozenset[str], setting: Setting) -> list[str]:
+    """Its proper names, other than the subject's and those that were asked for."""
+    return [w.text.lower() for w in found if w.is_name and w.names and w.stem not in asked | setting.subject]
+
+
+def _spelled(found: Sequence[Word], asked: frozenset[str] = frozenset()) -> str:
+    """From the first word that is part of a name to the last."""
+    kept = [n for n, w in enumerate(found) if w.names or w.stem in asked or w.role in (Role.PLAIN, Role.WHOLE)]
+    return " ".join(word.text for word in found[kept[0] : kept[-1] + 1]) if kept else ""
+
+
+def name_of(figure: Figure) -> tuple[str, frozenset[str]]:
+    """All that a figure is said to be of, as it is printed and as stems. Empty if nothing is named."""
+    if figure.is_cell:
+        parts = [figure.lead.rpartition(" > ")[2], figure.label, figure.counted]
+        found = [read_words(re.sub(r"\((?:notes? [^()]*|\w)\)", "", part, flags=re.IGNORECASE)) for part in parts]
+    else:
+        opening = _OPENING.search(figure.lead.lower())
+        # A short lead that runs on into the label is part of the name: "Research and development".
+        runs_on = re.fullmatch(r"(?:[^\s\d.]+ ){1,6}(?:and|with) ?", figure.lead)
+        place = figure.lead[opening.start(1) : opening.end(1)] if opening else ""
+        texts = place, f"{figure.lead if runs_on else ''} {figure.label}".strip(), figure.counted, figure.tail
+        found = [read_words(text, True) for text in texts]
+        parts = list(map(_spelled, found))
+    stems = frozenset(word.stem for own in found for word in own if word.names)
+    return (joined(parts), stems) if stems else ("", stems)
+
+
+def joined(parts: Iterable[str]) -> str:
+    plain = (" ".join(part.replace(GAP, " ").split()).replace(" ,", ",").strip(" ,:—-") for part in parts)
+    return re.sub(r"(?<=[\u4e00-\u9fff]) (?=[\u4e00-\u9fff])", "", ", ".join(dict.fromkeys(filter(None, plain))))
