@@ -13,6 +13,7 @@ from eragraph.shared.api.federator import (
     AlignedEntity,
     Diff,
     FederatorApi,
+    Figures,
     IndexedDocument,
     ListDocumentsRequest,
     ListEntitiesRequest,
@@ -26,7 +27,7 @@ from eragraph.shared.api.federator import (
     Timeline,
 )
 from eragraph.shared.api.partition import PartitionApi
-from eragraph.shared.api.queries import DiffQuery, GrepQuery, ReadQuery, ThemesQuery, TimelineQuery, make
+from eragraph.shared.api.queries import DiffQuery, FiguresQuery, GrepQuery, ReadQuery, ThemesQuery, TimelineQuery, make
 from eragraph.shared.errors import UnavailableError, UsageError
 from eragraph.shared.model.settings import Model
 from eragraph.shared.rpc.security import Security
@@ -56,6 +57,10 @@ class Client:
     def grep(self, phrases: str | Sequence[str], **options: Any) -> Matches:
         """Every place where a phrase, or any of several, stands."""
         return self._run(self._api.grep(make(GrepQuery, phrases=phrases, **options)))
+
+    def figures(self, measures: str | Sequence[str], **options: Any) -> Figures:
+        """The dated values of a measure, or of several, and what is worked out from them."""
+        return self._run(self._api.figures(make(FiguresQuery, measures=measures, **options)))
 
     def read(self, id: str, **options: Any) -> Reading:
         """The text around a quote; or a document, or its `page`, `section` or `outline`."""

@@ -16,6 +16,7 @@ from eragraph.federator.members import Membership
 from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.members.snapshot import Snapshot, Snapshots
 from eragraph.federator.operations.diff import diff
+from eragraph.federator.operations.figures import figures
 from eragraph.federator.operations.grep import grep
 from eragraph.federator.operations.read import read
 from eragraph.federator.operations.themes import themes
@@ -30,6 +31,7 @@ from eragraph.shared.api.queries import (
     MODES,
     Asked,
     DiffQuery,
+    FiguresQuery,
     GrepQuery,
     ReadQuery,
     ThemesQuery,
@@ -105,6 +107,9 @@ class Federator:
 
     async def grep(self, request: GrepQuery) -> api.Matches:
         return await self._run(grep, request)
+
+    async def figures(self, request: FiguresQuery) -> api.Figures:
+        return await self._run(figures, request)
 
     async def read(self, request: ReadQuery) -> api.Reading:
         return await self._run(read, request)

@@ -71,6 +71,11 @@ class FederatorServiceStub:
                 request_serializer=eragraph_dot_proto_dot_federator__pb2.ReadQuery.SerializeToString,
                 response_deserializer=eragraph_dot_proto_dot_federator__pb2.Reading.FromString,
                 _registered_method=True)
+        self.Figures = channel.unary_unary(
+                '/eragraph.federator.v1.FederatorService/Figures',
+                request_serializer=eragraph_dot_proto_dot_federator__pb2.FiguresQuery.SerializeToString,
+                response_deserializer=eragraph_dot_proto_dot_federator__pb2.Figures.FromString,
+                _registered_method=True)
         self.GetTimeline = channel.unary_unary(
                 '/eragraph.federator.v1.FederatorService/GetTimeline',
                 request_serializer=eragraph_dot_proto_dot_federator__pb2.TimelineRequest.SerializeToString,
@@ -147,6 +152,13 @@ class FederatorServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Figures(self, request, context):
+        """The dated values of some measures, and what is worked out from them.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def GetTimeline(self, request, context):
         """A name or a phrase in every period.
         """
@@ -212,6 +224,11 @@ def add_FederatorServiceServicer_to_server(servicer, server):
                     servicer.Read,
                     request_deserializer=eragraph_dot_proto_dot_federator__pb2.ReadQuery.FromString,
                     response_serializer=eragraph_dot_proto_dot_federator__pb2.Reading.SerializeToString,
+            ),
+            'Figures': grpc.unary_unary_rpc_method_handler(
+                    servicer.Figures,
+                    request_deserializer=eragraph_dot_proto_dot_federator__pb2.FiguresQuery.FromString,
+                    response_serializer=eragraph_dot_proto_dot_federator__pb2.Figures.SerializeToString,
             ),
             'GetTimeline': grpc.unary_unary_rpc_method_handler(
                     servicer.GetTimeline,
@@ -425,6 +442,33 @@ class FederatorService:
             '/eragraph.federator.v1.FederatorService/Read',
             eragraph_dot_proto_dot_federator__pb2.ReadQuery.SerializeToString,
             eragraph_dot_proto_dot_federator__pb2.Reading.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Figures(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/eragraph.federator.v1.FederatorService/Figures',
+            eragraph_dot_proto_dot_federator__pb2.FiguresQuery.SerializeToString,
+            eragraph_dot_proto_dot_federator__pb2.Figures.FromString,
             options,
             channel_credentials,
             insecure,

@@ -27,7 +27,7 @@ from eragraph.federator.writing.figures import FiguresWriter
 from eragraph.shared.api.answers import HIGH, LOW
 from eragraph.shared.api.federator import Figures
 from eragraph.shared.api.figures import FORECAST, Fact, FactsRequest, FiscalYears, Report
-from eragraph.shared.api.queries import FiguresQuery, check
+from eragraph.shared.api.queries import FiguresQuery
 from eragraph.shared.api.scope import Filter
 from eragraph.shared.errors import UsageError
 from eragraph.shared.periods import Period
@@ -84,7 +84,6 @@ def _order(columns: Sequence[Series], entry: Entry) -> tuple[int, Period]:
 
 
 def _check(query: FiguresQuery, snapshot: Snapshot) -> None:
-    check(query)
     asked_time(query.time, FiscalYears.of(snapshot.roster.calendar))
     if query.compute == "ratio" and len(query.measures) != 2:
         raise UsageError("A ratio needs two measures: the first is divided by the second.")

@@ -1,6 +1,5 @@
 """Every figure that a period states for its own time, in a form that can be matched with another period's."""
 
-import re
 from collections.abc import Iterator
 from itertools import chain, islice
 
@@ -39,6 +38,8 @@ def _statements(partition: Partition, row: int, subjects: list[str]) -> Iterator
         return
     position, setting = int(table.numbers("document")[row]), reader.setting(row)
     text = read_times(tidy(table.cell("text", row)))[0]
+    for dated in figures:
+        text = text.replace(dated.figure.written, " ")
     around = _terms(read_times(" ".join((setting.title, *setting.headings)))[0])
     named = set()
     for dated in figures:
@@ -88,8 +89,8 @@ def _when(dated: Dated, looks_ahead: bool) -> str | None:
 
 def _terms(text: str) -> str:
     """Without the numbers and the words of movement by which two statements of one thing differ."""
-    found = read_words(re.sub(r"[$€£¥]?\d[\d,.]*(?: ?(?:[mb]illion|%))?", " ", text), True)
-    return " ".join(dict.fromkeys(word.stem for word in found if word.names))
+    found = read_words(text, True)
+    return " ".join(dict.fromkeys(word.stem for word in found if word.names and not word.stem[0].isdigit()))
 
 
 def _shown(figure: Figure) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from eragraph.shared.api.answers import HIGH, Coverage, Evidence, Question, Result, SeriesPoint, Update
-from eragraph.shared.api.queries import DiffQuery, GrepQuery, ReadQuery, ThemesQuery, TimelineQuery
+from eragraph.shared.api.queries import DiffQuery, FiguresQuery, GrepQuery, ReadQuery, ThemesQuery, TimelineQuery
 from eragraph.shared.api.text import Heading, Spelling
 
 
@@ -363,6 +363,9 @@ class FederatorApi(Protocol):
 
     async def grep(self, request: GrepQuery) -> Matches:
         """Every place where some phrases stand."""
+
+    async def figures(self, request: FiguresQuery) -> Figures:
+        """The dated values of some measures, and what is worked out from them."""
 
     async def read(self, request: ReadQuery) -> Reading:
         """The text around a quote; or a document, or its page, section or outline."""

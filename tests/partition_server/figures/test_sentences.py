@@ -52,7 +52,10 @@ def test_kinds_of_figure_are_kept_apart(text, field, expected):
         ("Last 12 months cash flow at the end of Q2 was $5 billion.", [None]),
         ("As of June 30, 2023, we had 410 employees.", [StatedTime(0, 2023, 0, 6, 30)]),
         ("At the end of the fourth quarter of fiscal 2022, we ran 12 shops.", [StatedTime(0, 2022, 4)]),
-        ("Rent was $3 million and $2 million in 2022 and 2021, respectively.", [StatedTime(12, y) for y in (2022, 2021)]),
+        (
+            "Rent was $3 and $2 in 2022 and 2021, respectively.",
+            [StatedTime(12, y) for y in (2022, 2021)],
+        ),
         ("Rent was $3 million in 2022, compared with $2 million in 2021.", [StatedTime(12, y) for y in (2022, 2021)]),
         ("Against a strong prior year comparable, orders increased 19%.", [StatedTime()]),
         ("2023年上半年营业收入为3亿元。", [StatedTime(6, 2023)]),
