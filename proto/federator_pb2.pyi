@@ -7,7 +7,7 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Question(_message.Message):
-    __slots__ = ("text", "period", "mode", "as_of", "today", "subjects", "metadata", "evidence_words", "min_score", "only", "level", "depth", "history", "require_all", "explain", "token_budget", "title", "documents", "speaker")
+    __slots__ = ("text", "period", "mode", "as_of", "today", "subjects", "metadata", "evidence_words", "min_score", "only", "level", "depth", "history", "require_all", "explain", "token_budget", "title", "documents", "speaker", "version")
     class MetadataEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -34,6 +34,7 @@ class Question(_message.Message):
     TITLE_FIELD_NUMBER: _ClassVar[int]
     DOCUMENTS_FIELD_NUMBER: _ClassVar[int]
     SPEAKER_FIELD_NUMBER: _ClassVar[int]
+    VERSION_FIELD_NUMBER: _ClassVar[int]
     text: str
     period: str
     mode: str
@@ -53,7 +54,8 @@ class Question(_message.Message):
     title: str
     documents: _containers.RepeatedScalarFieldContainer[str]
     speaker: str
-    def __init__(self, text: _Optional[str] = ..., period: _Optional[str] = ..., mode: _Optional[str] = ..., as_of: _Optional[str] = ..., today: _Optional[str] = ..., subjects: _Optional[_Iterable[str]] = ..., metadata: _Optional[_Mapping[str, str]] = ..., evidence_words: _Optional[int] = ..., min_score: _Optional[float] = ..., only: _Optional[_Iterable[str]] = ..., level: _Optional[int] = ..., depth: _Optional[int] = ..., history: _Optional[_Iterable[_Union[Turn, _Mapping]]] = ..., require_all: _Optional[bool] = ..., explain: _Optional[bool] = ..., token_budget: _Optional[int] = ..., title: _Optional[str] = ..., documents: _Optional[_Iterable[str]] = ..., speaker: _Optional[str] = ...) -> None: ...
+    version: str
+    def __init__(self, text: _Optional[str] = ..., period: _Optional[str] = ..., mode: _Optional[str] = ..., as_of: _Optional[str] = ..., today: _Optional[str] = ..., subjects: _Optional[_Iterable[str]] = ..., metadata: _Optional[_Mapping[str, str]] = ..., evidence_words: _Optional[int] = ..., min_score: _Optional[float] = ..., only: _Optional[_Iterable[str]] = ..., level: _Optional[int] = ..., depth: _Optional[int] = ..., history: _Optional[_Iterable[_Union[Turn, _Mapping]]] = ..., require_all: _Optional[bool] = ..., explain: _Optional[bool] = ..., token_budget: _Optional[int] = ..., title: _Optional[str] = ..., documents: _Optional[_Iterable[str]] = ..., speaker: _Optional[str] = ..., version: _Optional[str] = ...) -> None: ...
 
 class Update(_message.Message):
     __slots__ = ("text", "answer")
@@ -195,7 +197,7 @@ class Step(_message.Message):
     def __init__(self, command: _Optional[str] = ..., summary: _Optional[str] = ...) -> None: ...
 
 class SearchQuery(_message.Message):
-    __slots__ = ("text", "mode", "about", "near", "latest", "each_period", "forecast", "evidence_words", "min_score", "level", "depth", "only", "period", "as_of", "subjects", "metadata", "title", "documents", "speaker", "require_all")
+    __slots__ = ("text", "mode", "about", "near", "latest", "each_period", "forecast", "evidence_words", "min_score", "level", "depth", "only", "period", "as_of", "subjects", "metadata", "title", "documents", "speaker", "require_all", "version")
     class MetadataEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -223,6 +225,7 @@ class SearchQuery(_message.Message):
     DOCUMENTS_FIELD_NUMBER: _ClassVar[int]
     SPEAKER_FIELD_NUMBER: _ClassVar[int]
     REQUIRE_ALL_FIELD_NUMBER: _ClassVar[int]
+    VERSION_FIELD_NUMBER: _ClassVar[int]
     text: str
     mode: str
     about: _containers.RepeatedScalarFieldContainer[str]
@@ -243,7 +246,8 @@ class SearchQuery(_message.Message):
     documents: _containers.RepeatedScalarFieldContainer[str]
     speaker: str
     require_all: bool
-    def __init__(self, text: _Optional[str] = ..., mode: _Optional[str] = ..., about: _Optional[_Iterable[str]] = ..., near: _Optional[str] = ..., latest: _Optional[int] = ..., each_period: _Optional[bool] = ..., forecast: _Optional[bool] = ..., evidence_words: _Optional[int] = ..., min_score: _Optional[float] = ..., level: _Optional[int] = ..., depth: _Optional[int] = ..., only: _Optional[_Iterable[str]] = ..., period: _Optional[str] = ..., as_of: _Optional[str] = ..., subjects: _Optional[_Iterable[str]] = ..., metadata: _Optional[_Mapping[str, str]] = ..., title: _Optional[str] = ..., documents: _Optional[_Iterable[str]] = ..., speaker: _Optional[str] = ..., require_all: _Optional[bool] = ...) -> None: ...
+    version: str
+    def __init__(self, text: _Optional[str] = ..., mode: _Optional[str] = ..., about: _Optional[_Iterable[str]] = ..., near: _Optional[str] = ..., latest: _Optional[int] = ..., each_period: _Optional[bool] = ..., forecast: _Optional[bool] = ..., evidence_words: _Optional[int] = ..., min_score: _Optional[float] = ..., level: _Optional[int] = ..., depth: _Optional[int] = ..., only: _Optional[_Iterable[str]] = ..., period: _Optional[str] = ..., as_of: _Optional[str] = ..., subjects: _Optional[_Iterable[str]] = ..., metadata: _Optional[_Mapping[str, str]] = ..., title: _Optional[str] = ..., documents: _Optional[_Iterable[str]] = ..., speaker: _Optional[str] = ..., require_all: _Optional[bool] = ..., version: _Optional[str] = ...) -> None: ...
 
 class SearchResults(_message.Message):
     __slots__ = ("evidence", "coverage", "warnings")
@@ -256,7 +260,7 @@ class SearchResults(_message.Message):
     def __init__(self, evidence: _Optional[_Iterable[_Union[Evidence, _Mapping]]] = ..., coverage: _Optional[_Union[Coverage, _Mapping]] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class GrepQuery(_message.Message):
-    __slots__ = ("phrases", "case_sensitive", "forms", "all_phrases", "without", "newest_first", "each_document", "missing", "limit", "offset", "with_headings", "period", "as_of", "subjects", "metadata", "title", "documents", "speaker", "require_all")
+    __slots__ = ("phrases", "case_sensitive", "forms", "all_phrases", "without", "newest_first", "each_document", "missing", "limit", "offset", "with_headings", "period", "as_of", "subjects", "metadata", "title", "documents", "speaker", "require_all", "version")
     class MetadataEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -283,6 +287,7 @@ class GrepQuery(_message.Message):
     DOCUMENTS_FIELD_NUMBER: _ClassVar[int]
     SPEAKER_FIELD_NUMBER: _ClassVar[int]
     REQUIRE_ALL_FIELD_NUMBER: _ClassVar[int]
+    VERSION_FIELD_NUMBER: _ClassVar[int]
     phrases: _containers.RepeatedScalarFieldContainer[str]
     case_sensitive: bool
     forms: bool
@@ -302,7 +307,8 @@ class GrepQuery(_message.Message):
     documents: _containers.RepeatedScalarFieldContainer[str]
     speaker: str
     require_all: bool
-    def __init__(self, phrases: _Optional[_Iterable[str]] = ..., case_sensitive: _Optional[bool] = ..., forms: _Optional[bool] = ..., all_phrases: _Optional[bool] = ..., without: _Optional[_Iterable[str]] = ..., newest_first: _Optional[bool] = ..., each_document: _Optional[bool] = ..., missing: _Optional[bool] = ..., limit: _Optional[int] = ..., offset: _Optional[int] = ..., with_headings: _Optional[bool] = ..., period: _Optional[str] = ..., as_of: _Optional[str] = ..., subjects: _Optional[_Iterable[str]] = ..., metadata: _Optional[_Mapping[str, str]] = ..., title: _Optional[str] = ..., documents: _Optional[_Iterable[str]] = ..., speaker: _Optional[str] = ..., require_all: _Optional[bool] = ...) -> None: ...
+    version: str
+    def __init__(self, phrases: _Optional[_Iterable[str]] = ..., case_sensitive: _Optional[bool] = ..., forms: _Optional[bool] = ..., all_phrases: _Optional[bool] = ..., without: _Optional[_Iterable[str]] = ..., newest_first: _Optional[bool] = ..., each_document: _Optional[bool] = ..., missing: _Optional[bool] = ..., limit: _Optional[int] = ..., offset: _Optional[int] = ..., with_headings: _Optional[bool] = ..., period: _Optional[str] = ..., as_of: _Optional[str] = ..., subjects: _Optional[_Iterable[str]] = ..., metadata: _Optional[_Mapping[str, str]] = ..., title: _Optional[str] = ..., documents: _Optional[_Iterable[str]] = ..., speaker: _Optional[str] = ..., require_all: _Optional[bool] = ..., version: _Optional[str] = ...) -> None: ...
 
 class Matches(_message.Message):
     __slots__ = ("count", "of", "documents", "evidence", "total", "next_offset", "spellings", "missing", "coverage")
@@ -327,7 +333,7 @@ class Matches(_message.Message):
     def __init__(self, count: _Optional[int] = ..., of: _Optional[int] = ..., documents: _Optional[_Iterable[_Union[MatchedDocument, _Mapping]]] = ..., evidence: _Optional[_Iterable[_Union[Evidence, _Mapping]]] = ..., total: _Optional[int] = ..., next_offset: _Optional[int] = ..., spellings: _Optional[_Iterable[_Union[Spelling, _Mapping]]] = ..., missing: _Optional[_Iterable[_Union[MatchedDocument, _Mapping]]] = ..., coverage: _Optional[_Union[Coverage, _Mapping]] = ...) -> None: ...
 
 class MatchedDocument(_message.Message):
-    __slots__ = ("id", "title", "date", "period", "source", "count", "subject")
+    __slots__ = ("id", "title", "date", "period", "source", "count", "subject", "version")
     ID_FIELD_NUMBER: _ClassVar[int]
     TITLE_FIELD_NUMBER: _ClassVar[int]
     DATE_FIELD_NUMBER: _ClassVar[int]
@@ -335,6 +341,7 @@ class MatchedDocument(_message.Message):
     SOURCE_FIELD_NUMBER: _ClassVar[int]
     COUNT_FIELD_NUMBER: _ClassVar[int]
     SUBJECT_FIELD_NUMBER: _ClassVar[int]
+    VERSION_FIELD_NUMBER: _ClassVar[int]
     id: str
     title: str
     date: str
@@ -342,7 +349,8 @@ class MatchedDocument(_message.Message):
     source: str
     count: int
     subject: str
-    def __init__(self, id: _Optional[str] = ..., title: _Optional[str] = ..., date: _Optional[str] = ..., period: _Optional[str] = ..., source: _Optional[str] = ..., count: _Optional[int] = ..., subject: _Optional[str] = ...) -> None: ...
+    version: str
+    def __init__(self, id: _Optional[str] = ..., title: _Optional[str] = ..., date: _Optional[str] = ..., period: _Optional[str] = ..., source: _Optional[str] = ..., count: _Optional[int] = ..., subject: _Optional[str] = ..., version: _Optional[str] = ...) -> None: ...
 
 class Spelling(_message.Message):
     __slots__ = ("text", "count")
@@ -353,7 +361,7 @@ class Spelling(_message.Message):
     def __init__(self, text: _Optional[str] = ..., count: _Optional[int] = ...) -> None: ...
 
 class ReadQuery(_message.Message):
-    __slots__ = ("id", "page", "section", "outline", "start", "characters", "period", "as_of", "subjects", "metadata", "title", "documents", "speaker", "require_all")
+    __slots__ = ("id", "page", "section", "outline", "start", "characters", "period", "as_of", "subjects", "metadata", "title", "documents", "speaker", "require_all", "version")
     class MetadataEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -375,6 +383,7 @@ class ReadQuery(_message.Message):
     DOCUMENTS_FIELD_NUMBER: _ClassVar[int]
     SPEAKER_FIELD_NUMBER: _ClassVar[int]
     REQUIRE_ALL_FIELD_NUMBER: _ClassVar[int]
+    VERSION_FIELD_NUMBER: _ClassVar[int]
     id: str
     page: int
     section: str
@@ -389,7 +398,8 @@ class ReadQuery(_message.Message):
     documents: _containers.RepeatedScalarFieldContainer[str]
     speaker: str
     require_all: bool
-    def __init__(self, id: _Optional[str] = ..., page: _Optional[int] = ..., section: _Optional[str] = ..., outline: _Optional[bool] = ..., start: _Optional[int] = ..., characters: _Optional[int] = ..., period: _Optional[str] = ..., as_of: _Optional[str] = ..., subjects: _Optional[_Iterable[str]] = ..., metadata: _Optional[_Mapping[str, str]] = ..., title: _Optional[str] = ..., documents: _Optional[_Iterable[str]] = ..., speaker: _Optional[str] = ..., require_all: _Optional[bool] = ...) -> None: ...
+    version: str
+    def __init__(self, id: _Optional[str] = ..., page: _Optional[int] = ..., section: _Optional[str] = ..., outline: _Optional[bool] = ..., start: _Optional[int] = ..., characters: _Optional[int] = ..., period: _Optional[str] = ..., as_of: _Optional[str] = ..., subjects: _Optional[_Iterable[str]] = ..., metadata: _Optional[_Mapping[str, str]] = ..., title: _Optional[str] = ..., documents: _Optional[_Iterable[str]] = ..., speaker: _Optional[str] = ..., require_all: _Optional[bool] = ..., version: _Optional[str] = ...) -> None: ...
 
 class Reading(_message.Message):
     __slots__ = ("text", "document", "start", "end", "page", "title", "date", "period", "source", "context", "length", "pages", "next_start", "outline", "coverage", "tables")
@@ -440,7 +450,7 @@ class Heading(_message.Message):
     def __init__(self, text: _Optional[str] = ..., start: _Optional[int] = ..., page: _Optional[int] = ..., depth: _Optional[int] = ...) -> None: ...
 
 class FiguresQuery(_message.Message):
-    __slots__ = ("measures", "by", "candidates", "time", "basis", "compute", "above", "below", "step", "period", "as_of", "subjects", "metadata", "title", "documents", "speaker", "require_all")
+    __slots__ = ("measures", "by", "candidates", "time", "basis", "compute", "above", "below", "step", "period", "as_of", "subjects", "metadata", "title", "documents", "speaker", "require_all", "version")
     class MetadataEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -465,6 +475,7 @@ class FiguresQuery(_message.Message):
     DOCUMENTS_FIELD_NUMBER: _ClassVar[int]
     SPEAKER_FIELD_NUMBER: _ClassVar[int]
     REQUIRE_ALL_FIELD_NUMBER: _ClassVar[int]
+    VERSION_FIELD_NUMBER: _ClassVar[int]
     measures: _containers.RepeatedScalarFieldContainer[str]
     by: str
     candidates: bool
@@ -482,7 +493,8 @@ class FiguresQuery(_message.Message):
     documents: _containers.RepeatedScalarFieldContainer[str]
     speaker: str
     require_all: bool
-    def __init__(self, measures: _Optional[_Iterable[str]] = ..., by: _Optional[str] = ..., candidates: _Optional[bool] = ..., time: _Optional[str] = ..., basis: _Optional[str] = ..., compute: _Optional[str] = ..., above: _Optional[float] = ..., below: _Optional[float] = ..., step: _Optional[str] = ..., period: _Optional[str] = ..., as_of: _Optional[str] = ..., subjects: _Optional[_Iterable[str]] = ..., metadata: _Optional[_Mapping[str, str]] = ..., title: _Optional[str] = ..., documents: _Optional[_Iterable[str]] = ..., speaker: _Optional[str] = ..., require_all: _Optional[bool] = ...) -> None: ...
+    version: str
+    def __init__(self, measures: _Optional[_Iterable[str]] = ..., by: _Optional[str] = ..., candidates: _Optional[bool] = ..., time: _Optional[str] = ..., basis: _Optional[str] = ..., compute: _Optional[str] = ..., above: _Optional[float] = ..., below: _Optional[float] = ..., step: _Optional[str] = ..., period: _Optional[str] = ..., as_of: _Optional[str] = ..., subjects: _Optional[_Iterable[str]] = ..., metadata: _Optional[_Mapping[str, str]] = ..., title: _Optional[str] = ..., documents: _Optional[_Iterable[str]] = ..., speaker: _Optional[str] = ..., require_all: _Optional[bool] = ..., version: _Optional[str] = ...) -> None: ...
 
 class Figures(_message.Message):
     __slots__ = ("series", "evidence", "coverage", "warnings", "candidates", "text", "result", "confidence", "labels")
@@ -507,7 +519,7 @@ class Figures(_message.Message):
     def __init__(self, series: _Optional[_Iterable[_Union[SeriesPoint, _Mapping]]] = ..., evidence: _Optional[_Iterable[_Union[Evidence, _Mapping]]] = ..., coverage: _Optional[_Union[Coverage, _Mapping]] = ..., warnings: _Optional[_Iterable[str]] = ..., candidates: _Optional[_Iterable[_Union[SeriesPoint, _Mapping]]] = ..., text: _Optional[str] = ..., result: _Optional[_Union[Result, _Mapping]] = ..., confidence: _Optional[str] = ..., labels: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class TimelineRequest(_message.Message):
-    __slots__ = ("name", "period", "as_of", "subjects", "metadata", "title", "documents", "speaker", "require_all")
+    __slots__ = ("name", "period", "as_of", "subjects", "metadata", "title", "documents", "speaker", "require_all", "version")
     class MetadataEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -524,6 +536,7 @@ class TimelineRequest(_message.Message):
     DOCUMENTS_FIELD_NUMBER: _ClassVar[int]
     SPEAKER_FIELD_NUMBER: _ClassVar[int]
     REQUIRE_ALL_FIELD_NUMBER: _ClassVar[int]
+    VERSION_FIELD_NUMBER: _ClassVar[int]
     name: str
     period: str
     as_of: str
@@ -533,7 +546,8 @@ class TimelineRequest(_message.Message):
     documents: _containers.RepeatedScalarFieldContainer[str]
     speaker: str
     require_all: bool
-    def __init__(self, name: _Optional[str] = ..., period: _Optional[str] = ..., as_of: _Optional[str] = ..., subjects: _Optional[_Iterable[str]] = ..., metadata: _Optional[_Mapping[str, str]] = ..., title: _Optional[str] = ..., documents: _Optional[_Iterable[str]] = ..., speaker: _Optional[str] = ..., require_all: _Optional[bool] = ...) -> None: ...
+    version: str
+    def __init__(self, name: _Optional[str] = ..., period: _Optional[str] = ..., as_of: _Optional[str] = ..., subjects: _Optional[_Iterable[str]] = ..., metadata: _Optional[_Mapping[str, str]] = ..., title: _Optional[str] = ..., documents: _Optional[_Iterable[str]] = ..., speaker: _Optional[str] = ..., require_all: _Optional[bool] = ..., version: _Optional[str] = ...) -> None: ...
 
 class Timeline(_message.Message):
     __slots__ = ("entity", "periods", "coverage", "namesakes")
@@ -548,7 +562,7 @@ class Timeline(_message.Message):
     def __init__(self, entity: _Optional[_Union[EntityRef, _Mapping]] = ..., periods: _Optional[_Iterable[_Union[TimelinePeriod, _Mapping]]] = ..., coverage: _Optional[_Union[Coverage, _Mapping]] = ..., namesakes: _Optional[_Iterable[_Union[EntityRef, _Mapping]]] = ...) -> None: ...
 
 class DiffRequest(_message.Message):
-    __slots__ = ("before", "after", "subject", "limit", "title", "period", "as_of", "subjects", "metadata", "documents", "speaker", "require_all")
+    __slots__ = ("before", "after", "subject", "limit", "title", "period", "as_of", "subjects", "metadata", "documents", "speaker", "require_all", "version")
     class MetadataEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -568,6 +582,7 @@ class DiffRequest(_message.Message):
     DOCUMENTS_FIELD_NUMBER: _ClassVar[int]
     SPEAKER_FIELD_NUMBER: _ClassVar[int]
     REQUIRE_ALL_FIELD_NUMBER: _ClassVar[int]
+    VERSION_FIELD_NUMBER: _ClassVar[int]
     before: str
     after: str
     subject: str
@@ -580,7 +595,8 @@ class DiffRequest(_message.Message):
     documents: _containers.RepeatedScalarFieldContainer[str]
     speaker: str
     require_all: bool
-    def __init__(self, before: _Optional[str] = ..., after: _Optional[str] = ..., subject: _Optional[str] = ..., limit: _Optional[int] = ..., title: _Optional[str] = ..., period: _Optional[str] = ..., as_of: _Optional[str] = ..., subjects: _Optional[_Iterable[str]] = ..., metadata: _Optional[_Mapping[str, str]] = ..., documents: _Optional[_Iterable[str]] = ..., speaker: _Optional[str] = ..., require_all: _Optional[bool] = ...) -> None: ...
+    version: str
+    def __init__(self, before: _Optional[str] = ..., after: _Optional[str] = ..., subject: _Optional[str] = ..., limit: _Optional[int] = ..., title: _Optional[str] = ..., period: _Optional[str] = ..., as_of: _Optional[str] = ..., subjects: _Optional[_Iterable[str]] = ..., metadata: _Optional[_Mapping[str, str]] = ..., documents: _Optional[_Iterable[str]] = ..., speaker: _Optional[str] = ..., require_all: _Optional[bool] = ..., version: _Optional[str] = ...) -> None: ...
 
 class Diff(_message.Message):
     __slots__ = ("before", "after", "gained", "lost", "relations_gained", "relations_lost", "changed", "not_covered", "coverage", "passages_before", "passages_after", "warnings", "wording", "totals")
@@ -632,7 +648,7 @@ class WordingChange(_message.Message):
     def __init__(self, change: _Optional[str] = ..., before: _Optional[_Union[Evidence, _Mapping]] = ..., after: _Optional[_Union[Evidence, _Mapping]] = ...) -> None: ...
 
 class ThemesRequest(_message.Message):
-    __slots__ = ("period", "limit", "as_of", "subjects", "metadata", "title", "documents", "speaker", "require_all")
+    __slots__ = ("period", "limit", "as_of", "subjects", "metadata", "title", "documents", "speaker", "require_all", "version")
     class MetadataEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -649,6 +665,7 @@ class ThemesRequest(_message.Message):
     DOCUMENTS_FIELD_NUMBER: _ClassVar[int]
     SPEAKER_FIELD_NUMBER: _ClassVar[int]
     REQUIRE_ALL_FIELD_NUMBER: _ClassVar[int]
+    VERSION_FIELD_NUMBER: _ClassVar[int]
     period: str
     limit: int
     as_of: str
@@ -658,7 +675,8 @@ class ThemesRequest(_message.Message):
     documents: _containers.RepeatedScalarFieldContainer[str]
     speaker: str
     require_all: bool
-    def __init__(self, period: _Optional[str] = ..., limit: _Optional[int] = ..., as_of: _Optional[str] = ..., subjects: _Optional[_Iterable[str]] = ..., metadata: _Optional[_Mapping[str, str]] = ..., title: _Optional[str] = ..., documents: _Optional[_Iterable[str]] = ..., speaker: _Optional[str] = ..., require_all: _Optional[bool] = ...) -> None: ...
+    version: str
+    def __init__(self, period: _Optional[str] = ..., limit: _Optional[int] = ..., as_of: _Optional[str] = ..., subjects: _Optional[_Iterable[str]] = ..., metadata: _Optional[_Mapping[str, str]] = ..., title: _Optional[str] = ..., documents: _Optional[_Iterable[str]] = ..., speaker: _Optional[str] = ..., require_all: _Optional[bool] = ..., version: _Optional[str] = ...) -> None: ...
 
 class Themes(_message.Message):
     __slots__ = ("threads", "coverage")

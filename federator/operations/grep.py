@@ -14,6 +14,7 @@ from eragraph.shared.api.federator import MatchedDocument, Matches
 from eragraph.shared.api.partition import FetchRequest, GreppedDocument, GrepReply, Quote
 from eragraph.shared.api.queries import GrepQuery
 from eragraph.shared.api.text import GrepRequest, Phrase, Place, Spelling
+from eragraph.shared.periods import UNDATED
 
 _MOST_SPELLINGS = 50
 
@@ -55,6 +56,8 @@ async def find_places(query: GrepQuery, snapshot: Snapshot, fan: FanOut) -> Plac
         return await member.api.grep(request)
 
     replies = await fan.gather(scope.asked, ask)
+    # What has no date is neither the oldest nor the newest, so it comes last in either order.
+    replies = dict(sorted(replies.items(), key=lambda reply: reply[0] == UNDATED))
     page = dict(_page(replies, query))
     fetched = await fan.gather(
         (fan.roster.by_label[period] for period in page),
@@ -78,7 +81,16 @@ async def find_places(query: GrepQuery, snapshot: Snapshot, fan: FanOut) -> Plac
 def as_matches(query: GrepQuery, found: Places, roster: Roster) -> Matches:
     def listed(matches: bool) -> tuple[MatchedDocument, ...]:
         return tuple(
-            MatchedDocument(info.id, info.title, shown_date(info, roster), period, info.source, own.count, info.subject)
+            MatchedDocument(
+                info.id,
+                info.title,
+                shown_date(info, roster),
+                period,
+                info.source,
+                own.count,
+                info.subject,
+                info.version or None,
+            )
             for period, own in found.documents
             if own.matches == matches
             for info in [own.document]
@@ -106,7 +118,7 @@ def _phrase(text: str, query: GrepQuery, snapshot: Snapshot) -> Phrase:
 
 def _page(replies: dict[str, GrepReply], query: GrepQuery) -> Iterator[tuple[str, tuple[Place, ...]]]:
     first, after = query.offset, query.offset + query.limit
-    for period in reversed(replies) if query.newest_first else replies:
+    for period in sorted(reversed(replies) if query.newest_first else replies, key=UNDATED.__eq__):
         if places := replies[period].places[max(0, first) : max(0, after)]:
             yield period, places
         first, after = first - replies[period].total, after - replies[period].total

@@ -9,6 +9,7 @@ from eragraph.federator.members.coverage import coverage_of
 from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.members.roster import Member, Roster
 from eragraph.federator.members.snapshot import Snapshot
+from eragraph.federator.versions.products import Product, choose
 from eragraph.federator.versions.register import ids_by_period, narrowing_by_title
 from eragraph.federator.versions.series import Versions
 from eragraph.shared.api.answers import Coverage
@@ -85,6 +86,11 @@ async def bind_scope(scope: Scope, snapshot: Snapshot, fan: FanOut) -> BoundScop
         narrowing = replace(narrowing, without=_superseded(await snapshot.register.versions(fan), until.end))
     subjects = [snapshot.presence(entity) for name in scope.subjects for entity in subjects_named(name, snapshot, fan)]
     holders = await periods_holding(scope.documents, fan)
+    if scope.version:
+        numbered = {
+            d.id: d.period for product in await versions_named(scope.version, snapshot, fan) for d in product.documents
+        }
+        holders = {id_: period for id_, period in numbered.items() if id_ in holders or not scope.documents}
     members, filters = tuple(roster.overlapping(spans)), {}
     for member in members:
         period, own = member.period.label, member.period.span
@@ -95,16 +101,26 @@ async def bind_scope(scope: Scope, snapshot: Snapshot, fan: FanOut) -> BoundScop
             ids=tuple(id_ for id_, holder in holders.items() if holder == period),
             speaker=scope.speaker or "",
         )
-        ruled_out = (subjects and not wanted.subjects) or (scope.documents and not wanted.ids)
+        ruled_out = (subjects and not wanted.subjects) or ((scope.documents or scope.version) and not wanted.ids)
         if not ruled_out and (narrowed := narrowing.narrowed(wanted, period)):
             filters[period] = narrowed
-    expected = () if scope.as_of or scope.documents else spans
+    expected = () if scope.as_of or scope.documents or scope.version else spans
     return BoundScope(spans, members, filters, expected, scope.require_all)
 
 
 def _superseded(versions: Versions, end: date) -> dict[str, tuple[str, ...]]:
     in_force = ((series, series.in_force(end)) for series in versions.series)
-    return ids_by_period(v for series, last in in_force if last for v in series.versions[: series.versions.index(last)])
+    return ids_by_period(v for series, last in in_force if last for v in series.before(last))
+
+
+async def versions_named(choice: str, snapshot: Snapshot, fan: FanOut) -> list[Product]:
+    """A version that no period has is an error, unless a period that failed may have it."""
+    try:
+        return choose(choice, await snapshot.register.products(fan))
+    except NotFoundError:
+        if fan.failures(fan.roster.members):
+            return []
+        raise
 
 
 def subjects_named(name: str, snapshot: Snapshot, fan: FanOut) -> list[AlignedEntity]:

@@ -13,6 +13,7 @@ from eragraph.partition_server.search.selection import Mask, allowed_documents, 
 from eragraph.shared.api.partition import DocumentInfo, GreppedDocument, GrepReply, Trait
 from eragraph.shared.api.text import NO_PASSAGE, GrepRequest, Place, Spelling
 from eragraph.shared.sentences import Span
+from eragraph.shared.versions import version_key
 
 _SAYS_LITTLE = Trait.HEADING | Trait.QUESTION | Trait.FILLER
 _MOST_SPELLINGS = 50
@@ -102,7 +103,7 @@ def _by_piece(pieces: Pieces, places: Sequence[Span]) -> dict[int, list[Span]]:
 
 
 def _age(document: DocumentInfo) -> tuple[object, ...]:
-    return document.date.start, document.stated_date or document.date.start
+    return document.date.start, document.stated_date or document.date.start, version_key(document.version)
 
 
 def _best_piece(partition: Partition, holder: Holder) -> list[int]:

@@ -33,6 +33,7 @@ class MatchedDocument:
     count: int
     """How many times the phrases stand in it."""
     subject: str = ""
+    version: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -60,6 +60,12 @@ class Scope:
         tuple[str, ...], Argument("Only the document with this id.", "--document", "ID", most_items=MAX_CHOSEN)
     ] = ()
     speaker: Annotated[str | None, Argument("Only what this person says or writes.", "--speaker", "NAME")] = None
+    version: Annotated[
+        str | None,
+        Argument(
+            'Only documents with this version number: 2.1, 2, latest, 1.4..2.0 or "PRODUCT 2.1".', "--version", "V"
+        ),
+    ] = None
     require_all: Annotated[
         bool, Argument("Fail, rather than reply in part, if a period cannot be asked.", "--require-all")
     ] = False
