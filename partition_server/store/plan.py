@@ -57,7 +57,7 @@ class PeriodChange:
     order: Order | None
     """None drops the period."""
     outdated: Sequence[Document] | None = ()
-    """The stored documents that are removed, edited or moved; None if damage hides which they are."""
+    """The stored documents that are removed, edited or moved; None if all its quotes must be looked for again."""
     regrouped: Sequence[str] = ()
     """The ids of those that go to another period as they are."""
 

@@ -30,7 +30,7 @@ MOST_ENTRIES = 2_000
 def trace(
     leaving: Sequence[tuple[str, Document]], hidden: Collection[str], successors: Iterable[Document]
 ) -> list[Removal]:
-    """What became of the documents that periods give up. Those of the `hidden` periods can no longer be read.
+    """What became of the documents that periods give up. Those of the `hidden` periods are not listed.
 
     Heirs are looked for among `successors`, which are drawn only if there is anything to trace.
     """

@@ -113,9 +113,12 @@ class Rebuilding:
             summary = PeriodSummary(label, "rebuilt" if label in self.labels else "added", len(documents))
             settings = self._after if regrouped else choose(period_settings(store, label, self._before))
             leaving = set(current_ids(store, label)).difference(d.id for d in documents) if regrouped else ()
-            yield PeriodChange(summary, Order(calendar.parse(label), settings, documents), regrouped=tuple(leaving))
+            order = Order(calendar.parse(label), settings, documents)
+            yield PeriodChange(summary, order, None if leaving else (), tuple(leaving))
         yield from (
-            PeriodChange(PeriodSummary(label, "removed"), None) for label in self.labels if label not in self.origins
+            PeriodChange(PeriodSummary(label, "removed"), None, None)
+            for label in self.labels
+            if label not in self.origins
         )
 
 

@@ -92,11 +92,21 @@ def test_an_answer_follows_its_quote_until_that_is_removed(docs, store, state, c
     with open_store(store) as client:
         (document,) = client.documents(id=quote["document"])
     assert document.text[quote["start"] : quote["end"]] == quote["text"] == PLAN
-    assert quote["id"] == quoting(store, PLAN).evidence[0].id or change is edit_another_sentence
 
     remove(store, documents=document.id)
     for folder in (state, unread):
         assert is_struck(store, folder, key) and not holding(folder / "answers", "plan to buy")
+
+
+@pytest.mark.parametrize("change", [move_the_folder, correct_the_date, change_the_calendar])
+def test_a_saved_quote_can_be_ticked_after_it_has_moved(docs, store, state, change):
+    answer = ask(store, PLAN, mode="naive")
+    key = save(store, state, answer)
+    change(docs, store)
+    fields = read(store, state, key)
+    ticked = [quote["id"] for quote in fields["answer"]["evidence"]]
+    assert {quote.text for quote in ask(store, "Why?", only=ticked).evidence} == {q.text for q in answer.evidence}
+    assert "struck" not in fields
 
 
 def test_the_quotes_of_an_answer_that_an_earlier_release_saved_can_be_ticked_after_a_rebuild(docs, store, state):
