@@ -23,11 +23,21 @@ from eragraph.shared.api.federator import (
     NeighbourhoodRequest,
     PartitionStatus,
     Reading,
+    SearchResults,
     Themes,
     Timeline,
 )
 from eragraph.shared.api.partition import PartitionApi
-from eragraph.shared.api.queries import DiffQuery, FiguresQuery, GrepQuery, ReadQuery, ThemesQuery, TimelineQuery, make
+from eragraph.shared.api.queries import (
+    DiffQuery,
+    FiguresQuery,
+    GrepQuery,
+    ReadQuery,
+    SearchQuery,
+    ThemesQuery,
+    TimelineQuery,
+    make,
+)
 from eragraph.shared.errors import UnavailableError, UsageError
 from eragraph.shared.model.settings import Model
 from eragraph.shared.rpc.security import Security
@@ -53,6 +63,10 @@ class Client:
         """As `eragraph ask`. `history` holds earlier answers, for a follow-up; `on_text` gets text as it streams."""
         turns = tuple(Turn(earlier.question, earlier.answer) for earlier in history)
         return self._run(whole_answer(self._api, make(Question, text=question, history=turns, **options), on_text))
+
+    def search(self, text: str, **options: Any) -> SearchResults:
+        """The best passages for a text, from which no date and no operation is read."""
+        return self._run(self._api.search(make(SearchQuery, text=text, **options)))
 
     def grep(self, phrases: str | Sequence[str], **options: Any) -> Matches:
         """Every place where a phrase, or any of several, stands."""

@@ -1,26 +1,25 @@
-"""One question, from its words to its cited answer."""
+"""One question, from its words to its cited answer: parse, bind, run, write."""
 
 import time
 from dataclasses import replace
-from functools import partial
+from datetime import date
 
 from eragraph.federator.answerer import Answerer, Background, Refinement
-from eragraph.federator.answers.events import find_event
-from eragraph.federator.change.questions import answer_change
 from eragraph.federator.members.coverage import coverage_of
-from eragraph.federator.members.evidence import quote_id
 from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.members.snapshot import Snapshot
-from eragraph.federator.query.wanted import EVENTS, Wanted, read_wanted
-from eragraph.federator.search.found import Found
-from eragraph.federator.search.global_search import search_globally
-from eragraph.federator.search.local import better_elsewhere, chosen_evidence, may_lie_elsewhere, search_locally
-from eragraph.federator.search.plan import Plan, make_plan
+from eragraph.federator.operations.search import search
+from eragraph.federator.query.bind import bind
+from eragraph.federator.query.parse import FindNames, parse, read_hints
+from eragraph.federator.query.run import run
+from eragraph.federator.search.hints import Hints
 from eragraph.federator.search.rank import parts_of
+from eragraph.federator.search.targets import read_names
 from eragraph.federator.search.terms import QueryVectors
-from eragraph.federator.versions.in_force import Asking, answer_in_force
-from eragraph.federator.writing.draft import draft_answer
+from eragraph.federator.writing.draft import Searched, draft_answer
 from eragraph.shared.api.answers import Answer, Explanation, Question, ScoreParts
+from eragraph.shared.api.federator import SearchResults
+from eragraph.shared.api.queries import SearchQuery
 from eragraph.shared.errors import UnavailableError
 
 
@@ -28,66 +27,64 @@ async def answer_question(
     question: Question, refined: Refinement, answerer: Answerer, vectors: QueryVectors, snapshot: Snapshot, fan: FanOut
 ) -> tuple[Answer, tuple[Background, ...]]:
     """The answer in quotes, and the graph around it for a model to read."""
+    _require_a_period(snapshot, fan)
+    began, calendar = time.perf_counter(), snapshot.roster.calendar
+    today = calendar.parse(question.today).span.last if question.today else date.today()
+
+    parsed = parse(refined.text, calendar, today, _name_finder(snapshot))
+    bound = await bind(parsed, question, today, snapshot, fan)
+    hints = _for_asking(parsed.hints, refined, today)
+    finding, searched = await run(bound, hints, snapshot, fan, vectors, answerer.reads_background)
+    answer = await draft_answer(bound.understanding, finding, searched, snapshot, answerer)
+
+    if question.explain:
+        answer = replace(answer, explanation=_explained(answer, question, searched, fan, vectors, began))
+    return answer, searched.found.background if searched else ()
+
+
+async def search_passages(query: SearchQuery, snapshot: Snapshot, fan: FanOut, vectors: QueryVectors) -> SearchResults:
+    """The search alone. Its text is read only for what bears on ranking, so that it finds what a question does."""
+    _require_a_period(snapshot, fan)
+    return await search(
+        query, read_hints(query.text, query.text, _name_finder(snapshot)(query.text)), snapshot, fan, vectors
+    )
+
+
+def _require_a_period(snapshot: Snapshot, fan: FanOut) -> None:
+    """Until a partition has been reached, nothing says how to embed a text."""
     if not snapshot.roster.embedder:
-        # No partition has ever been reached, so nothing says how to embed the question.
         coverage_of(fan, snapshot.roster.members, ())
         raise UnavailableError("There is no period to ask yet. Add one with `eragraph index PATH --store DIR`.")
-    began = time.perf_counter()
-    wanted = read_wanted(refined.text, snapshot.roster.calendar)
-    refined = replace(refined, text=wanted.text)
-    search = partial(_search, snapshot=snapshot, fan=fan, with_background=answerer.reads_background)
-    asking = Asking(question, refined.text, search, vectors, snapshot, fan)
-    while True:
-        failed_before = fan.failed_count
-        plan = await make_plan(question, refined, snapshot, fan, vectors)
-        worked = await _work_out(wanted, plan, asking)
-        plan, found = worked or await answer_change(plan, asking) or await answer_in_force(plan, asking)
-        # If the latest period turns out to be down, the one before it is the best that can be said.
-        if not plan.scope.latest or fan.failed_count == failed_before:
-            break
-    if not (found.writer or found.note) and may_lie_elsewhere(plan, found):
-        wider = await make_plan(question, refined, snapshot, fan, vectors, wider=True)
-        elsewhere = await search(wider)
-        if better := better_elsewhere(plan, found, elsewhere):
-            plan, found = wider, better
-    coverage = coverage_of(fan, plan.scope.members, plan.scope.expected, question.require_all)
-    answer = await draft_answer(plan, found, coverage, snapshot, answerer)
-    if question.explain:
-        explanation = Explanation(
-            entities=tuple(target.name for target in plan.targets),
-            asked=tuple(asked.text for asked in plan.asked[1:] or plan.asked if asked.text),
-            why_mode=plan.why_mode,
-            partitions=fan.work(),
-            embedding_milliseconds=round(1000 * vectors.seconds, 2),
-            milliseconds=round(1000 * (time.perf_counter() - began), 2),
-            scores=_scores(found, answer),
-        )
-        answer = replace(answer, explanation=explanation)
-    return answer, found.background
 
 
-def _scores(found: Found, answer: Answer) -> tuple[ScoreParts, ...]:
-    picks = {quote_id(pick.period, pick.quote): pick for pick in reversed(found.picks)}
-    quoted = ((item.n, picks.get(item.id)) for item in answer.evidence)
-    return tuple(ScoreParts(n, parts_of(pick)) for n, pick in quoted if pick and pick.signals)
+def _name_finder(snapshot: Snapshot) -> FindNames:
+    return lambda text: read_names(text, snapshot, ()).spans
 
 
-async def _search(plan: Plan, snapshot: Snapshot, fan: FanOut, with_background: bool) -> Found:
-    if plan.question.only:
-        return await chosen_evidence(plan, fan)
-    if not plan.scope.members or plan.refused:
-        return Found()
-    if plan.mode == "global":
-        found = await search_globally(plan, snapshot, fan)
-        # Documents too few or too short to have communities can still be quoted.
-        if found.picks:
-            return found
-    return await search_locally(plan, snapshot, fan, with_background)
+def _for_asking(hints: Hints, refined: Refinement, today: date) -> Hints:
+    return replace(
+        hints,
+        keywords=refined.specific_keywords,
+        themes=refined.theme_keywords,
+        sub_questions=refined.sub_questions,
+        today=today,
+        rerank=True,
+    )
 
 
-async def _work_out(wanted: Wanted, plan: Plan, asking: Asking) -> tuple[Plan, Found] | None:
-    searched = plan.scope.members and not (plan.refused or plan.question.only)
-    if not (wanted.kind and searched) or plan.question.mode in ("naive", "global", "relations"):
-        return None
-    found = await find_event(wanted, plan, asking) if wanted.kind in EVENTS else None
-    return (plan, found) if found else None
+def _explained(
+    answer: Answer, question: Question, searched: Searched | None, fan: FanOut, vectors: QueryVectors, began: float
+) -> Explanation:
+    picks = {(p.quote.document.id, p.quote.start): p for p in reversed(searched.found.picks)} if searched else {}
+    scored = ((item.n, picks.get((item.document, item.start))) for item in answer.evidence)
+    asked = searched.plan.asked if searched else ()
+    broad = "it asks for an overview" if answer.mode == "global" else "it asks for something in particular"
+    return Explanation(
+        entities=tuple(target.name for target in searched.plan.targets) if searched else (),
+        asked=tuple(each.text for each in asked[1:] or asked if each.text),
+        why_mode=broad if question.mode == "auto" else "it was asked for",
+        partitions=fan.work(),
+        embedding_milliseconds=round(1000 * vectors.seconds, 2),
+        milliseconds=round(1000 * (time.perf_counter() - began), 2),
+        scores=tuple(ScoreParts(n, parts_of(pick)) for n, pick in scored if pick and pick.signals),
+    )

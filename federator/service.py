@@ -11,7 +11,7 @@ from typing import TypeVar
 from eragraph.federator import listing
 from eragraph.federator.alignment.aligner import Aligner
 from eragraph.federator.answerer import Answerer, Background, QuotingAnswerer
-from eragraph.federator.ask import answer_question
+from eragraph.federator.ask import answer_question, search_passages
 from eragraph.federator.members import Membership
 from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.members.snapshot import Snapshot, Snapshots
@@ -34,6 +34,7 @@ from eragraph.shared.api.queries import (
     FiguresQuery,
     GrepQuery,
     ReadQuery,
+    SearchQuery,
     ThemesQuery,
     TimelineQuery,
     check,
@@ -83,8 +84,7 @@ class Federator:
         refined = await answerer.refine(request)
 
         def draft(snapshot: Snapshot, fan: FanOut) -> Awaitable[tuple[Answer, tuple[Background, ...]]]:
-            vectors = QueryVectors(partial(self._embedder, snapshot.roster.embedder))
-            return answer_question(request, refined, answerer, vectors, snapshot, fan)
+            return answer_question(request, refined, answerer, self._vectors(snapshot), snapshot, fan)
 
         async with aclosing(answerer.write(*await self._consistently(draft))) as updates:
             async for update in updates:
@@ -104,6 +104,12 @@ class Federator:
 
     async def get_settings(self, request: api.SettingsRequest) -> api.SettingsReply:
         return api.SettingsReply(listing.settings(await self._membership.roster()))
+
+    async def search(self, request: SearchQuery) -> api.SearchResults:
+        def search(query: SearchQuery, snapshot: Snapshot, fan: FanOut) -> Awaitable[api.SearchResults]:
+            return search_passages(query, snapshot, fan, self._vectors(snapshot))
+
+        return await self._run(search, request)
 
     async def grep(self, request: GrepQuery) -> api.Matches:
         return await self._run(grep, request)
@@ -146,6 +152,9 @@ class Federator:
         from eragraph.federator.research.model_answerer import ModelAnswerer
 
         return ModelAnswerer(self._model, question.token_budget)
+
+    def _vectors(self, snapshot: Snapshot) -> QueryVectors:
+        return QueryVectors(partial(self._embedder, snapshot.roster.embedder))
 
     def _embedder(self, name: str) -> Embedder:
         if name not in self._embedders:

@@ -197,7 +197,7 @@ class Step(_message.Message):
     def __init__(self, command: _Optional[str] = ..., summary: _Optional[str] = ...) -> None: ...
 
 class SearchQuery(_message.Message):
-    __slots__ = ("text", "mode", "about", "near", "latest", "each_period", "forecast", "evidence_words", "min_score", "level", "depth", "only", "period", "as_of", "subjects", "metadata", "title", "documents", "speaker", "require_all", "version")
+    __slots__ = ("text", "mode", "current", "near", "latest", "each_period", "forecast", "evidence_words", "min_score", "level", "depth", "only", "period", "as_of", "subjects", "metadata", "title", "documents", "speaker", "require_all", "version")
     class MetadataEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -207,7 +207,7 @@ class SearchQuery(_message.Message):
         def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
     TEXT_FIELD_NUMBER: _ClassVar[int]
     MODE_FIELD_NUMBER: _ClassVar[int]
-    ABOUT_FIELD_NUMBER: _ClassVar[int]
+    CURRENT_FIELD_NUMBER: _ClassVar[int]
     NEAR_FIELD_NUMBER: _ClassVar[int]
     LATEST_FIELD_NUMBER: _ClassVar[int]
     EACH_PERIOD_FIELD_NUMBER: _ClassVar[int]
@@ -228,7 +228,7 @@ class SearchQuery(_message.Message):
     VERSION_FIELD_NUMBER: _ClassVar[int]
     text: str
     mode: str
-    about: _containers.RepeatedScalarFieldContainer[str]
+    current: bool
     near: str
     latest: int
     each_period: bool
@@ -247,7 +247,7 @@ class SearchQuery(_message.Message):
     speaker: str
     require_all: bool
     version: str
-    def __init__(self, text: _Optional[str] = ..., mode: _Optional[str] = ..., about: _Optional[_Iterable[str]] = ..., near: _Optional[str] = ..., latest: _Optional[int] = ..., each_period: _Optional[bool] = ..., forecast: _Optional[bool] = ..., evidence_words: _Optional[int] = ..., min_score: _Optional[float] = ..., level: _Optional[int] = ..., depth: _Optional[int] = ..., only: _Optional[_Iterable[str]] = ..., period: _Optional[str] = ..., as_of: _Optional[str] = ..., subjects: _Optional[_Iterable[str]] = ..., metadata: _Optional[_Mapping[str, str]] = ..., title: _Optional[str] = ..., documents: _Optional[_Iterable[str]] = ..., speaker: _Optional[str] = ..., require_all: _Optional[bool] = ..., version: _Optional[str] = ...) -> None: ...
+    def __init__(self, text: _Optional[str] = ..., mode: _Optional[str] = ..., current: _Optional[bool] = ..., near: _Optional[str] = ..., latest: _Optional[int] = ..., each_period: _Optional[bool] = ..., forecast: _Optional[bool] = ..., evidence_words: _Optional[int] = ..., min_score: _Optional[float] = ..., level: _Optional[int] = ..., depth: _Optional[int] = ..., only: _Optional[_Iterable[str]] = ..., period: _Optional[str] = ..., as_of: _Optional[str] = ..., subjects: _Optional[_Iterable[str]] = ..., metadata: _Optional[_Mapping[str, str]] = ..., title: _Optional[str] = ..., documents: _Optional[_Iterable[str]] = ..., speaker: _Optional[str] = ..., require_all: _Optional[bool] = ..., version: _Optional[str] = ...) -> None: ...
 
 class SearchResults(_message.Message):
     __slots__ = ("evidence", "coverage", "warnings")

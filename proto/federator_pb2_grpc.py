@@ -61,6 +61,11 @@ class FederatorServiceStub:
                 request_serializer=eragraph_dot_proto_dot_federator__pb2.SettingsRequest.SerializeToString,
                 response_deserializer=eragraph_dot_proto_dot_federator__pb2.SettingsReply.FromString,
                 _registered_method=True)
+        self.Search = channel.unary_unary(
+                '/eragraph.federator.v1.FederatorService/Search',
+                request_serializer=eragraph_dot_proto_dot_federator__pb2.SearchQuery.SerializeToString,
+                response_deserializer=eragraph_dot_proto_dot_federator__pb2.SearchResults.FromString,
+                _registered_method=True)
         self.Grep = channel.unary_unary(
                 '/eragraph.federator.v1.FederatorService/Grep',
                 request_serializer=eragraph_dot_proto_dot_federator__pb2.GrepQuery.SerializeToString,
@@ -133,6 +138,13 @@ class FederatorServiceServicer:
 
     def GetSettings(self, request, context):
         """The build settings that a new period must have in order to join.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Search(self, request, context):
+        """The best passages for a text, from which no date and no operation is read.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -214,6 +226,11 @@ def add_FederatorServiceServicer_to_server(servicer, server):
                     servicer.GetSettings,
                     request_deserializer=eragraph_dot_proto_dot_federator__pb2.SettingsRequest.FromString,
                     response_serializer=eragraph_dot_proto_dot_federator__pb2.SettingsReply.SerializeToString,
+            ),
+            'Search': grpc.unary_unary_rpc_method_handler(
+                    servicer.Search,
+                    request_deserializer=eragraph_dot_proto_dot_federator__pb2.SearchQuery.FromString,
+                    response_serializer=eragraph_dot_proto_dot_federator__pb2.SearchResults.SerializeToString,
             ),
             'Grep': grpc.unary_unary_rpc_method_handler(
                     servicer.Grep,
@@ -388,6 +405,33 @@ class FederatorService:
             '/eragraph.federator.v1.FederatorService/GetSettings',
             eragraph_dot_proto_dot_federator__pb2.SettingsRequest.SerializeToString,
             eragraph_dot_proto_dot_federator__pb2.SettingsReply.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Search(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/eragraph.federator.v1.FederatorService/Search',
+            eragraph_dot_proto_dot_federator__pb2.SearchQuery.SerializeToString,
+            eragraph_dot_proto_dot_federator__pb2.SearchResults.FromString,
             options,
             channel_credentials,
             insecure,

@@ -107,6 +107,10 @@ class Alignment:
             for reading in read_links(text, self._lookup)
         ]
 
+    def is_ordinary(self, word: str) -> bool:
+        """Whether this word of a name, in lower case, is also a word of the language."""
+        return self._lookup.is_ordinary(word)
+
     def _meanings(self, form: str) -> list[Meaning]:
         return list(self._lookup.probe(key_of(form)) or ())
 

@@ -1,72 +1,101 @@
-"""What the form of a question shows: the kind of answer that it wants, and the things that it lists."""
+"""What the parts of the parser share: patterns made of word lists, and the text that they are matched against."""
 
 import re
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from eragraph.shared.terms import count_words, terms, words
+from eragraph.shared.language import patterns
+from eragraph.shared.terms import is_unspaced, words
 
-MAX_ASKED = 12
+GAP = "|"
+"""Stands where words of the asking were taken out, so that what lay on either side of them stays apart."""
 
-_AMOUNT = re.compile(r"\bhow (?:many|much|big|large|old|far|high)\b|percent|多少|几|\bwie viel", re.IGNORECASE)
-_TIME = re.compile(
-    r"^\W*when\b|\b(?:what|which) (?:date|day|year)\b|什么时候|何时|哪一?[天年]|^\W*wann\b", re.IGNORECASE
+_WORDS = patterns("question_words", beside=__file__)
+# \b is no use between Chinese and Latin text, and would find a word inside `first_name` or `last-modified`.
+_OPENS, _CLOSES = r"(?:(?<![A-Za-z\d_./-])|(?![A-Za-z]))", r"(?:(?![A-Za-z\d_-])|(?<![A-Za-z]))"
+_LISTS = re.compile(r"\{([a-z ]+)\}")
+
+
+def finder(pattern: str) -> re.Pattern[str]:
+    """`{name other}` stands for any entry of those lists. A word with a capital is a name, and matches none."""
+
+    def entries(names: re.Match[str]) -> str:
+        return f"{_OPENS}(?:{'|'.join(_WORDS[name] for name in names[1].split())}){_CLOSES}"
+
+    return re.compile(_LISTS.sub(entries, pattern))
+
+
+QUOTED = re.compile(r"(?<![A-Za-z\d])[\"“'‘`]([^\"”`]{1,200}?)[\"”'’`](?![A-Za-z\d])|[“「《]([^”」》]{1,200})[”」》]")
+DOCUMENT = finder("{document}")
+_QUOTATION = re.compile(r"Quoted(\d+)Words")
+_OPENING = finder(
+    r"{wh auxiliary polite first last count times highest lowest average total change overview leading stating}"
+    r"|(?:how|why|in|at|on|by|of|the|any|all|every|list|date|history|ratio|since|during|across|mentions?)\b"
 )
-_NAME = re.compile(r"\b(?:who|whom|where|which)\b|谁|哪", re.IGNORECASE)
-_REASON = re.compile(r"\bwhy\b|为什么|为何|\bwarum\b", re.IGNORECASE)
-_PAST = re.compile(r"\b(?:was|were|did|had)\b", re.IGNORECASE)
-
-_QUOTED = re.compile(r"[\"“「《][^\"”」》]{1,200}[\"”」》]")
-_SEPARATOR = re.compile(r"(?:,(?!\d{3})|[;、])\s*(?:and\b|or\b)?|\b(?:and|as well as)\b|以及|和", re.IGNORECASE)
-_CONJUNCTION = re.compile(r"and|or|as well as|[、和]|以及", re.IGNORECASE)
-# A clause has a question word, a pronoun or an auxiliary verb. An item of a list has none.
-_CLAUSE = re.compile(
-    r"\b(?:what|which|who|whose|why|how|that|it|they|he|she|is|are|was|were|do|does|did|has|have|had|will|can)\b",
-    re.IGNORECASE,
-)
-_BIDDING = re.compile(r"^\W*(?:please )?(?:compare|give|list|show|tell|describe|explain)\b", re.IGNORECASE)
-_LONGEST_ITEM = 18
-_EDGE = " ,.;:?!'’\"“”()，。？！：（）「」《》"
+_CLAUSE_OPENING = re.compile(r"(?:^\W*|[:,.] +)([A-Z][a-z]*)\b")
+_SECOND_QUESTION = re.compile(r"(?:[?？]|,? and (?=(?:what|why|how|who|which|when|where)\b))(?=.*\w)")
+_POLITE = finder(r"^(?:\W*{polite})+|\bplease\b")
+_MARKS = ' ,.;:?!"“”()，。？！：（）、'
 
 
 @dataclass(frozen=True, slots=True)
-class Wants:
-    amount: bool
-    time: bool
-    name: bool
-    reason: bool
-    past: bool
-    """It asks what happened, so that a plan is no answer."""
+class Sentence:
+    """The first question of a text, in which only names have capitals and each quotation is one word."""
+
+    text: str
+    quotations: tuple[str, ...]
+    asks_more: bool
+
+    @classmethod
+    def of(cls, question: str) -> "Sentence":
+        quotations: list[str] = []
+
+        def set_aside(quoted: re.Match[str]) -> str:
+            quotations.append(quoted[1] or quoted[2])
+            return f" Quoted{len(quotations) - 1}Words "
+
+        text = QUOTED.sub(set_aside, question.replace(GAP, " "))
+        text, *more = _SECOND_QUESTION.split(_with_plain_capitals(text), maxsplit=1)
+        text = (
+            _POLITE.sub(" ", text.replace("’s ", "'s ")).replace("what's ", "what is ").replace("when's ", "when is ")
+        )
+        return cls(" ".join(text.split()).strip(_MARKS), tuple(quotations), bool(more))
+
+    def restored(self, part: str) -> str:
+        return _QUOTATION.sub(lambda found: "".join(self.quotations[int(found[1]) :][:1]), part)
 
 
-def read_wants(question: str) -> Wants:
-    return Wants(*(bool(pattern.search(question)) for pattern in (_AMOUNT, _TIME, _NAME, _REASON, _PAST)))
+def _with_plain_capitals(text: str) -> str:
+    tokens = text.split()
+    if sum(token.lower() in ("the", "was", "did", "many") for token in tokens if not token.islower()) and not any(
+        map(str.islower, tokens)
+    ):
+        # Typed as a headline or in capitals, where they tell nothing.
+        return " ".join(token if _QUOTATION.match(token) else token.lower() for token in tokens)
+    for opening in _CLAUSE_OPENING.finditer(text):
+        lowered = text[: opening.start(1)] + opening[1].lower() + text[opening.end(1) :]
+        if _OPENING.match(lowered, opening.start(1)):
+            text = lowered
+    return text
 
 
-def listed_things(text: str, names: Sequence[tuple[int, int]], go_together: Callable[[str, str], bool]) -> list[str]:
-    """The items of "What were sales, margin and debt?", or nothing if the question is no list.
+def is_quotation(part: str) -> bool:
+    return bool(_QUOTATION.fullmatch(part))
 
-    It is not split inside a name, or at the "and" of "research and development", whose terms `go_together`.
-    """
-    kept = [*names, *(quoted.span() for quoted in _QUOTED.finditer(text))]
-    parts, start, joined = [], 0, False
-    for separator in _SEPARATOR.finditer(text):
-        before, after = terms(text[start : separator.start()]), terms(text[separator.end() : separator.end() + 60])
-        if any(first < separator.start() < last for first, last in kept):
-            continue
-        if separator[0].lower() == "and" and before and after and go_together(before[-1], after[0]):
-            continue
-        parts.append(text[start : separator.start()])
-        start, joined = separator.end(), joined or bool(_CONJUNCTION.search(separator[0]))
-    parts = [part for part in [*parts, text[start:]] if trimmed(part)]
-    items = list(dict.fromkeys(trimmed(_BIDDING.sub("", part)) or trimmed(part) for part in parts))
-    if not joined or any(map(_CLAUSE.search, parts[1:])) or any(count_words(item) > _LONGEST_ITEM for item in items):
-        return []
-    return items if 1 < len(items) <= MAX_ASKED else []
+
+def is_name(part: str) -> bool:
+    """Every word that carries a topic has a capital or a digit, or is an identifier."""
+    tokens = [token for token in part.split() if words(token)]
+    return bool(tokens) and all(not is_unspaced(token) and (not token.islower() or "_" in token) for token in tokens)
 
 
 def trimmed(text: str) -> str:
-    """From its first word that carries a topic to its last."""
-    tokens = text.split()
-    topical = [position for position, token in enumerate(tokens) if words(token)]
-    return " ".join(tokens[topical[0] : topical[-1] + 1]).strip(_EDGE) if topical else ""
+    """From its first word that carries a topic to its last. "IT" and "May" do, though "it" and "may" do not."""
+    tokens = text.replace(GAP, " ").split()
+    kept = [n for n, token in enumerate(tokens) if words(token) or (token[0].isupper() and (n or token[1:].isupper()))]
+    whole = " ".join(tokens[kept[0] : kept[-1] + 1]).lstrip(_MARKS.replace(".", "")).rstrip(_MARKS) if kept else ""
+    return whole.removesuffix("'s").removesuffix("’s").lstrip("的").rstrip("的了吗呢是").strip()
+
+
+def parts(text: str) -> list[str]:
+    """What lies between the gaps."""
+    return [part for piece in text.split(GAP) if (part := trimmed(piece))]

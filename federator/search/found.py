@@ -94,5 +94,7 @@ class Found:
     """Writes an answer that is more than a list of quotes, once they have their numbers."""
     confident: bool = True
     """False if the picks are only the nearest passages."""
+    absent: tuple[str, ...] = ()
+    """What was asked about, and is in no period that answered."""
     note: str = ""
     """What a reader must know before the quotes."""

@@ -4,21 +4,16 @@ import asyncio
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import replace
 from itertools import chain, zip_longest
-from statistics import median
-
-import numpy as np
 
 from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.members.roster import Member
 from eragraph.federator.members.snapshot import Snapshot
-from eragraph.federator.query.mode import Overview, read_overview, words_for
 from eragraph.federator.search.found import Found, FoundPoint, Pick
 from eragraph.federator.search.plan import Plan
 from eragraph.federator.search.reduce import Mapped, MergedPoint, Reduced, main_names, points_for_each, reduce_mapped
 from eragraph.federator.search.shifts import Filters, Shift, Sides, comparable_sides, find_shifts
-from eragraph.shared.api.partition import MapPoint, MapRequest, Query, Term
+from eragraph.shared.api.partition import MapPoint, MapRequest, Query
 from eragraph.shared.api.scope import Filter
-from eragraph.shared.embedding import Vectors, unit_rows
 from eragraph.shared.terms import count_words, terms
 
 _SHOWN, _MOST_SHOWN = 20, 100
@@ -26,12 +21,7 @@ _SHOWN, _MOST_SHOWN = 20, 100
 _LEAST_WEIGHT = 0.02
 # In the order of evidence, a point's next source counts as this much of its last, and more if its period has none yet.
 _NEXT_SOURCE, _NEW_PERIOD = 0.15, 2.0
-# How much of the meaning of good news is taken from that of trouble.
-_CONTRAST = 0.5
-# The share of all passages from which a name is the author's own.
-_AUTHORS_SHARE = 0.03
-_ON_TOPIC, _LEADING = 0.5, 5
-_NO_TROUBLE = "These documents tell of no recurring trouble, so these are their main stories."
+_ON_TOPIC = 0.5
 # A name with this share of the weight of a story's first is part of what it tells. A speaker's has less.
 _TOLD = 0.12
 _RISES, _FALLS, _COUNTED = 3, 3, 20
@@ -42,77 +32,41 @@ _ENDS = 3
 
 
 async def search_globally(plan: Plan, snapshot: Snapshot, fan: FanOut) -> Found:
-    asked, filters = await _settled(read_overview(plan.topic), plan, snapshot, fan)
-    points = await _map(plan, await _query(asked, plan), filters, fan)
-    if asked.topic and not asked.of_trouble and not any(map(_is_on_topic, chain(*points.values()))):
+    topic, filters = await _settled(plan, fan)
+    points = await _map(plan, await _query(topic, plan), filters, fan)
+    if topic and not any(map(_is_on_topic, chain(*points.values()))):
         return Found()
-    reduced, note = await _reduce(points, asked, plan, snapshot, fan), ""
-    # A body's concerns may be only what it was concerned with.
-    if asked.of_trouble and asked.acts and not asked.topic and _is_scattered(reduced.points):
-        points = await _map(plan, await _query(Overview(""), plan), filters, fan)
-        reduced, note = await _reduce(points, asked, plan, snapshot, fan), _NO_TROUBLE
-    picks = await asyncio.to_thread(_picks, reduced, plan.question.depth * plan.question.evidence_words)
-    found = Found(
-        picks, points=tuple(_found_point(point, reduced.points[0].weight) for point in reduced.points), note=note
-    )
-    if asked.of_change and not (asked.topic or asked.of_trouble):
+    reduced = await _reduce(points, topic, plan, snapshot, fan)
+    picks = await asyncio.to_thread(_picks, reduced, plan.query.depth * plan.query.evidence_words)
+    found = Found(picks, points=tuple(_found_point(point, reduced.points[0].weight) for point in reduced.points))
+    if plan.query.each_period and not topic:
         told = {reduced.entities[name].id for point in reduced.points for name in main_names(point.names, _TOLD)}
         return await _with_changes(found, told, plan, {period: filters[period] for period in points}, snapshot, fan)
     return found
 
 
-async def _settled(asked: Overview, plan: Plan, snapshot: Snapshot, fan: FanOut) -> tuple[Overview, dict[str, Filter]]:
-    """Words that turn out to name the documents, or their author, are no topic."""
-    filters = _filters(plan)
-    is_author = asked.topic and asked.may_be_author and await _is_author(asked.topic, plan, snapshot, fan)
-    may_be_title = asked.may_be_title and not (is_author and asked.acts)
-    if may_be_title and (titled := await _titled(asked.topic, plan, filters, fan)):
-        return replace(asked, topic=""), titled
-    return replace(asked, topic="") if is_author else asked, filters
+async def _settled(plan: Plan, fan: FanOut) -> tuple[str, dict[str, Filter]]:
+    """Words that turn out to name the documents are no topic."""
+    topic, filters = plan.topic, _filters(plan)
+    titled = await _titled(topic, plan, filters, fan) if topic else {}
+    return ("", titled) if titled else (topic, filters)
 
 
-async def _reduce(points: Mapped, asked: Overview, plan: Plan, snapshot: Snapshot, fan: FanOut) -> Reduced:
-    shown = min(_MOST_SHOWN, plan.question.depth * _SHOWN)
-    reduced = await reduce_mapped(points, asked.is_broad or not asked.topic, shown, snapshot, fan)
+async def _reduce(points: Mapped, topic: str, plan: Plan, snapshot: Snapshot, fan: FanOut) -> Reduced:
+    reduced = await reduce_mapped(points, not topic, min(_MOST_SHOWN, plan.query.depth * _SHOWN), snapshot, fan)
     ranked = reduced.points
     return replace(reduced, points=[point for point in ranked if point.weight >= _LEAST_WEIGHT * ranked[0].weight])
-
-
-def _is_scattered(points: Sequence[MergedPoint]) -> bool:
-    """Whether many documents were found, and most of the leading points are made by only one."""
-    documents = {(period, n) for point in points for period, part in point.parts for n in part.documents}
-    return len(documents) >= 2 * _LEADING and median(point.documents for point in points[:_LEADING]) < 2
 
 
 async def _titled(title: str, plan: Plan, filters: Mapping[str, Filter], fan: FanOut) -> dict[str, Filter]:
     """The filters that keep to the documents with this in their title, for the periods that have any."""
     titled = {period: replace(f, title=title) for period, f in filters.items() if not (f.title or f.documents)}
-    points = await _map(plan, await _query(Overview(""), plan), titled, fan)
+    points = await _map(plan, await _query("", plan), titled, fan)
     return {period: titled[period] for period, own in points.items() if own}
 
 
-async def _is_author(name: str, plan: Plan, snapshot: Snapshot, fan: FanOut) -> bool:
-    """Documents name their author all the time, or never. A name that some of them have is a topic."""
-    counted = await snapshot.frequencies.summed(plan.scope.members, terms(name), fan)
-    return not 0 < min(counted.frequencies, default=0) < _AUTHORS_SHARE * counted.passages
-
-
-async def _query(asked: Overview, plan: Plan) -> Query:
-    if not asked.of_trouble:
-        nothing = Query(bytes(4 * plan.scope.members[0].info.dimensions))
-        return (await plan.queries.make([asked.topic]))[0] if asked.topic else nothing
-    # Few troubles are called "risks". They are found by words such as "weak", and by being unlike good news.
-    bad, good = (", ".join(words_for(role)) for role in ("ill", "well"))
-    ill, well, topic = await plan.queries.make([bad, good, asked.topic or bad])
-    vector = _vector(ill) - _CONTRAST * _vector(well) + _vector(topic) * bool(asked.topic)
-    slots = tuple(weight / 2 for weight in topic.slot_weights) if asked.topic else ()
-    any_ill = (Term(term, 0.0, (len(slots),)) for term in dict.fromkeys(terms(bad)))
-    own = topic.terms if asked.topic else ()
-    return Query(unit_rows(vector[None])[0].astype("<f4").tobytes(), (*own, *any_ill), (*slots, 1 - sum(slots)))
-
-
-def _vector(query: Query) -> Vectors:
-    return np.frombuffer(query.vector, "<f4")
+async def _query(topic: str, plan: Plan) -> Query:
+    return (await plan.queries.make([topic]))[0] if topic else Query(bytes(4 * plan.scope.members[0].info.dimensions))
 
 
 def _filters(plan: Plan) -> dict[str, Filter]:
@@ -128,11 +82,11 @@ def _filters(plan: Plan) -> dict[str, Filter]:
 
 async def _map(plan: Plan, query: Query, filters: Mapping[str, Filter], fan: FanOut) -> dict[str, tuple[MapPoint, ...]]:
     members = [member for member in plan.scope.members if member.period.label in filters]
-    budget = points_for_each(len(members), plan.question.depth)
+    budget = points_for_each(len(members), plan.query.depth)
 
     async def map_(member: Member) -> tuple[MapPoint, ...]:
         wanted = filters[member.period.label]
-        request = MapRequest(member.ref, query, wanted, plan.average_length, budget, plan.question.level)
+        request = MapRequest(member.ref, query, wanted, plan.average_length, budget, plan.query.level)
         return (await member.api.map(request)).points
 
     points = await fan.gather(members, map_)
@@ -198,10 +152,10 @@ async def _with_changes(
     for shift in shifts:
         point = _shift_point(shift, sides, score)
         own = [Pick(source[0], quotes[source], score / 100) for source in point.sources]
-        if _words([*picks, *own]) <= _SHARE_OF_EVIDENCE * plan.question.evidence_words:
+        if _words([*picks, *own]) <= _SHARE_OF_EVIDENCE * plan.query.evidence_words:
             points.append(point)
             picks += own
-    kept, room = list(found.picks), max(_words(found.picks), plan.question.depth * plan.question.evidence_words)
+    kept, room = list(found.picks), max(_words(found.picks), plan.query.depth * plan.query.evidence_words)
     while kept and _words([*picks, *kept]) > room:
         kept.pop()
     return replace(found, picks=tuple(_in_turn(picks, kept)), points=(*points, *found.points))

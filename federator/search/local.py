@@ -3,35 +3,25 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
-from eragraph.federator.members.evidence import locate
 from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.members.snapshot import Snapshot
 from eragraph.federator.search.found import Cell, Found, Pick, slots_of
 from eragraph.federator.search.links import answering_chain, follow_links
-from eragraph.federator.search.plan import A_YEAR, Plan, terms_in
+from eragraph.federator.search.plan import Plan
 from eragraph.federator.search.rank import rank, score
 from eragraph.federator.search.retrieve import retrieve
 from eragraph.federator.search.select import leaders, select
-from eragraph.federator.search.window import ALWAYS
 from eragraph.shared.api.partition import Quote, Trait
-from eragraph.shared.errors import NotFoundError
 from eragraph.shared.language import word_list
 from eragraph.shared.periods import DateRange, add_months
-from eragraph.shared.terms import count_words, terms
+from eragraph.shared.terms import count_words
 
 _JUDGED = 5
 # With none of the question's words, a passage no closer than this has nothing to do with it.
 _UNRELATED_COSINE = 0.2
 _LEANS = re.compile(rf"(?:{'|'.join(word_list('leaning_openers'))})\b")
 _FEW_WORDS, _WORDS_AT_A_GLANCE = 7, 45
-# Other dates are tried unless the best passage holds this much of the question.
-_MOST_SAID = 0.6
-# A document this close to a date, by `Scope.closeness`, may well tell of it.
-_SOON = 0.22
-# What happened in so short a time is often told of outside it.
-_BRIEF_DAYS = 31
 
 
 async def search_locally(plan: Plan, snapshot: Snapshot, fan: FanOut, with_background: bool) -> Found:
@@ -51,7 +41,14 @@ async def search_locally(plan: Plan, snapshot: Snapshot, fan: FanOut, with_backg
     # Passages that share only the name with the question, when its other words are nowhere, are not about it.
     only_named = bool(asked.name_slots and asked.absent) and not asked.weight(~asked.name_slots & ~asked.absent)
     confident = bool(steps) or (score(confidence_signals(ranked, plan), "confidence") >= 0 and not only_named)
-    return Found(tuple(select(ranked, first, plan)), empty, path, background=background, confident=confident)
+    return Found(
+        tuple(select(ranked, first, plan)),
+        empty,
+        path,
+        background=background,
+        confident=confident,
+        absent=tuple(plan.unknown_names or plan.absent),
+    )
 
 
 def confidence_signals(ranked: Sequence[Pick], plan: Plan) -> dict[str, float]:
@@ -104,64 +101,3 @@ async def _needed_neighbours(best: Pick, ranked: Sequence[Pick], fan: FanOut) ->
     known = {pick.key: pick for pick in ranked}
     needed = ((key, other) for key, other in beside.items() if is_needed(other))
     return [known.get(key) or Pick(best.period, other, best.score, best.cell) for key, other in needed]
-
-
-def may_lie_elsewhere(plan: Plan, found: Found) -> bool:
-    """Whether the question's own dates may have hidden its answer, or a step on the way to it."""
-    if not (plan.scope.named or plan.scope.latest) or plan.is_grid or plan.question.only or found.path:
-        return False
-    if plan.mode not in ("local", "hybrid"):
-        return plan.question.mode == "auto" and not (found.picks or plan.subjects)
-    if not found.picks:
-        return not plan.refused and bool(plan.asked or not plan.subjects)
-    return plan.asked[0].weight(found.picks[0].slots) < _MOST_SAID or not (found.confident or plan.subjects)
-
-
-def better_elsewhere(plan: Plan, found: Found, elsewhere: Found) -> Found | None:
-    """A subject's documents of another time never stand in for those that were asked about."""
-    if not elsewhere.picks:
-        return None
-    last = elsewhere.picks[max(0, len(elsewhere.path) - 1)]
-    dated = last.quote.document.date
-    if any(m.period.label == last.period for m in plan.scope.members) and any(map(dated.overlaps, plan.scope.spans)):
-        is_brief = all((span.end - span.start).days <= _BRIEF_DAYS for span in plan.scope.spans)
-        is_surer = is_brief and elsewhere.confident and not (found.confident or plan.subjects)
-        return elsewhere if elsewhere.path or is_surer else None
-    if plan.subjects or (found.picks and last.score <= found.picks[0].score and found.confident >= elsewhere.confident):
-        return None
-    # Stating the date is not enough: it must also have more of the other words than any from that time.
-    topic = set(terms(plan.topic))
-    held = [len(topic & terms_in(_wording(pick))) for pick in (last, *found.picks[:_JUDGED])]
-    if found.picks and held[0] <= max(held[1:]):
-        return None
-    years = {str(day.year) for span in plan.scope.named for day in (span.start, span.last)}
-    years = set(A_YEAR.findall(plan.question.text)) or years
-    day, texts = set(terms(plan.question.text)) - topic - years, map(_wording, elsewhere.picks)
-    states = [any(year in text for year in years) or (len(day) > 1 and day <= terms_in(text)) for text in texts]
-    soon = plan.scope.closeness(dated) >= _SOON
-    if any(states[:_JUDGED]) or (soon and found.picks):
-        return replace(elsewhere, note=f"From outside {plan.scope.label}:")
-    return replace(elsewhere, confident=False) if not found.picks and (soon or any(states)) else None
-
-
-def _wording(pick: Pick) -> str:
-    return f"{pick.quote.document.title} {pick.quote.context} {pick.quote.text}"
-
-
-async def chosen_evidence(plan: Plan, fan: FanOut) -> Found:
-    """Evidence that the user picked from an earlier answer, whatever dates the question has."""
-    bound = fan.roster.calendar.parse_range(plan.question.period) if plan.question.period else ALWAYS
-    located = await locate(fan, plan.question.only)
-    keys, lost = list(located.values()), len(set(plan.question.only) - located.keys())
-    if not (keys or fan.failed_count):
-        raise NotFoundError(
-            f'There is no evidence "{plan.question.only[0][:80]}": its text may have changed since. Ask again.'
-        )
-    inside = [key for key in keys if fan.roster.by_label[key[0]].period.span.overlaps(bound)]
-    picks = [Pick(key[0], quote, 1.0, leads=True) for key, quote in (await fan.fetch(inside)).items()]
-    unused = (
-        (lost, "whose text can no longer be found. Ask again without them to see what the documents say"),
-        (len(keys) - len(inside), f"outside {plan.question.period}"),
-    )
-    note = " ".join(f"Not used: {count} of the chosen quotes, {why}." for count, why in unused if count)
-    return Found(tuple(picks), note=note)

@@ -1,34 +1,26 @@
-"""Planning: read the dates and names of a question, and turn what it asks into queries."""
+"""Planning a search: find the names in its text, and turn what it asks into vectors and weighed terms."""
 
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import date
 from functools import lru_cache
 
-from eragraph.federator.answerer import Refinement
 from eragraph.federator.members.fanout import FanOut
-from eragraph.federator.members.roster import Member
 from eragraph.federator.members.snapshot import Snapshot
-from eragraph.federator.query.grammar import MAX_ASKED, Wants, listed_things, read_wants, trimmed
-from eragraph.federator.query.mode import choose_mode
-from eragraph.federator.query.timescope import read_time
-from eragraph.federator.search.targets import Name, Names, Target, read_names, subjects_called
+from eragraph.federator.search.hints import AnswerType, Hints, Item
+from eragraph.federator.search.targets import Name, Names, Target, has_subjects, read_names, subjects_called
 from eragraph.federator.search.terms import QueryMaker, QueryVectors, Statistics, slot_terms
-from eragraph.federator.search.window import ALWAYS, Scope, newest, resolve_scope, widened
-from eragraph.federator.versions.register import Narrowing, narrowing_by_title
-from eragraph.shared.api.answers import Question
+from eragraph.federator.search.window import ALWAYS, Window
 from eragraph.shared.api.partition import Query, Trait
+from eragraph.shared.api.queries import SearchQuery
 from eragraph.shared.api.scope import Filter
 from eragraph.shared.language import any_word_of
-from eragraph.shared.terms import foreign_stems, is_unspaced, term_pairs, terms
+from eragraph.shared.periods import DateRange
+from eragraph.shared.terms import foreign_stems, is_unspaced, term_pairs, terms, words
 
-_FORECAST = re.compile(rf"{any_word_of('forecast_words').pattern}|\b(?:expect|project|plan|anticipat|forecast)", re.I)
+MAX_ASKED = 12
 QUARTER, WHOLE_YEAR = any_word_of("quarter_words", beside=__file__), any_word_of("year_words", beside=__file__)
-A_YEAR = re.compile(r"(?<!\d)[12]\d{3}(?!\d)")
 _COMMON_COUNT, _COMMON_SHARE = 5, 0.02
 _QUARTER_DAYS = range(80, 100)
-_LEFT_BY_BLANKS = re.compile(r"(?:\s+(?:,|and\b|or\b))+(?=\s\s|\s*[?.]?$)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,33 +65,26 @@ def terms_in(text: str) -> frozenset[str]:
 
 @dataclass(frozen=True, slots=True)
 class Plan:
-    question: Question
+    query: SearchQuery
+    hints: Hints
     mode: str
-    why_mode: str
-    scope: Scope
+    scope: Window
     targets: tuple[Target, ...]
-    """The subjects that the question is about, or else the other entities that it names."""
-    only_subjects: tuple[Target, ...]
-    """From the subject filter."""
-    forecast: bool
+    """The subjects that the text is about, or else the other entities that it names."""
     topic: str
-    """The question with its dates and subjects blanked."""
+    """The text without its subjects. For a global search, only what it is to be of."""
     queries: QueryMaker
-    wants: Wants
     asked: tuple[Asked, ...] = ()
     theme: Query | None = None
     """What relations are matched against."""
     average_length: float = 0.0
     unknown: tuple[Name, ...] = ()
-    """Names in the question that no period in scope has."""
+    """Names in the text that no period in scope has."""
     absent: tuple[str, ...] = ()
-    """Words of the question that no period in scope has, the unknown names' among them."""
+    """Words of the text that no period in scope has, the unknown names' among them."""
     refused: bool = False
     """It asks about a subject that the store does not have, so that passages about another would seem to answer."""
-    grain: str = ""
-    """Whether a figure for a "quarter" or for a "year" is wanted, if the question says."""
     named_ids: frozenset[str] = frozenset()
-    narrowing: Narrowing = Narrowing()
 
     @property
     def subjects(self) -> tuple[Target, ...]:
@@ -114,81 +99,89 @@ class Plan:
         """Whether each subject, period or listed thing gets a quote of its own."""
         return len(self.subjects) > 1 or self.scope.by_period or bool(self.subjects and self.asked[1:])
 
-    def filter_for(self, member: Member) -> Filter | None:
-        """None if no document of this period can pass."""
-        subjects = tuple(id_ for target in self.only_subjects for id_ in target.ids.get(member.period.label, ()))
-        if self.only_subjects and not subjects:
-            return None
-        wanted = Filter(self.scope.dates_within(member), subjects, self.question.metadata)
-        return self.narrowing.narrowed(wanted, member.period.label)
+    @property
+    def wants(self) -> AnswerType:
+        return self.hints.answer_type
+
+    @property
+    def grain(self) -> str:
+        """Whether a figure for a "quarter" or for a "year" is wanted, if that is known."""
+        if self.query.forecast and self.hints.grain != "year":
+            return ""
+        quarters = all((span.end - span.start).days in _QUARTER_DAYS for span in self.scope.spans)
+        return self.hints.grain or ("quarter" if quarters else "")
 
     def filters(self) -> dict[str, Filter]:
-        found = ((member.period.label, self.filter_for(member)) for member in self.scope.members)
-        return {period: wanted for period, wanted in found if wanted}
+        return dict(self.scope.filters)
+
+    def among(self, ids: Mapping[str, tuple[str, ...]]) -> "Plan":
+        """Kept to these documents, given by period, whether they are superseded or not."""
+
+        def narrowed(period: str, wanted: Filter) -> Filter | None:
+            own = tuple(id_ for id_ in ids.get(period, ()) if id_ in wanted.ids or not wanted.ids)
+            return replace(wanted, ids=own, without=()) if own else None
+
+        return self._narrowed(narrowed)
+
+    def without(self, ids: Mapping[str, tuple[str, ...]]) -> "Plan":
+        return self._narrowed(lambda period, wanted: replace(wanted, without=(*wanted.without, *ids.get(period, ()))))
+
+    def during(self, spans: Sequence[DateRange]) -> "Plan":
+        def narrowed(period: str, wanted: Filter) -> Filter | None:
+            own = wanted.dates or (self.queries.fan.roster.by_label[period].period.span,)
+            dates = tuple(part for span in spans for held in own if (part := span.intersection(held)))
+            return replace(wanted, dates=dates) if dates else None
+
+        return self._narrowed(narrowed)
+
+    def _narrowed(self, narrowed: Callable[[str, Filter], Filter | None]) -> "Plan":
+        filters = {period: own for period, wanted in self.scope.filters.items() if (own := narrowed(period, wanted))}
+        return replace(self, scope=replace(self.scope, filters=filters))
 
 
 async def make_plan(
-    question: Question, refined: Refinement, snapshot: Snapshot, fan: FanOut, vectors: QueryVectors, wider: bool = False
+    query: SearchQuery, hints: Hints, scope: Window, snapshot: Snapshot, fan: FanOut, vectors: QueryVectors
 ) -> Plan:
-    """With `wider`, the question's dates are among its words, and only make documents near them likelier."""
-    roster, calendar = snapshot.roster, snapshot.roster.calendar
-    today = calendar.parse(question.today).span.last if question.today else date.today()
-    bound = calendar.parse_range(question.period) if question.period else ALWAYS
-    time = read_time(refined.text, calendar, today)
-    scope = resolve_scope(time, roster, bound, calendar.parse(question.as_of).span if question.as_of else None, today)
-    uncovered, scope = not scope.members, widened(scope, roster, bound) if wider else scope
-
-    periods = [member.period.label for member in scope.members]
-    links = [] if question.mode == "naive" else snapshot.alignment.link(time.rest)
-    names = read_names(time.rest, links, snapshot, periods)
-    only_subjects = tuple(target for name in question.subjects for target in subjects_called(name, snapshot, periods))
-    targets = names.subjects or only_subjects or names.others
-    topic = names.rest
-    if wider and not names.subjects:
-        # A date at which nothing was written is all topic. Of any other, the day and month would match other dates.
-        topic = refined.text if uncovered else " ".join([topic, *A_YEAR.findall(refined.text)])
-    mode, why_mode = (
-        choose_mode(names.rest, targets) if question.mode == "auto" else (question.mode, "it was asked for")
-    )
-    if targets and targets[0].is_subject and scope.is_dated and len(periods) > 1 and not wider:
-        # A subject's documents report on their own periods, so a longer time asks for each of them.
-        scope = replace(scope, by_period=True)
-    scope = replace(scope, by_period=False) if mode == "naive" or len(periods) < 2 else scope
+    mode, periods = "local" if query.mode == "auto" else query.mode, [m.period.label for m in scope.members]
+    by_subject = await has_subjects(scope.members, snapshot, fan)
+    names = read_names(query.text, snapshot, periods, by_subject, with_links=mode != "naive")
+    chosen = tuple(target for name in query.subjects for target in subjects_called(name, snapshot, periods))
+    targets = names.subjects or chosen or names.others
+    is_dated = scope.spans != (ALWAYS,) and not (query.as_of or query.current or query.near)
+    # A subject's documents report on their own periods, so a longer time asks for each of them.
+    by_period = query.latest > 1 if query.latest else query.each_period or bool(is_dated and (names.subjects or chosen))
+    if query.latest:
+        scope, targets = _only_newest(scope, targets, query.latest, fan)
+    scope = replace(scope, by_period=by_period and mode != "naive" and len(periods) > 1)
     typed = (*names.typed, *(name.text for name in names.unlinked))
     maker = QueryMaker(scope.members, names.spellings, snapshot.frequencies, fan, vectors, typed, names.people)
-    plan = Plan(
-        question, mode, why_mode, scope, targets, only_subjects, time.forecast, topic, maker, read_wants(refined.text)
-    )
-    plan = replace(plan, narrowing=await narrowing_by_title(question.title, snapshot.register, fan))
-    if time.latest and not scope.state and not wider:
-        plan = _only_newest(plan, time.latest, fan)
-    return await _with_queries(plan, names, refined, snapshot) if plan.scope.members else plan
+    topic = hints.overview_topic if mode == "global" and hints.overview_topic is not None else names.rest
+    plan = Plan(query, hints, mode, scope, targets, topic, maker)
+    if not scope.members:
+        return plan
+    plan = await _with_queries(plan, names, snapshot)
+    return replace(plan, refused=by_subject and not names.subjects and _names_another_subject(plan.unknown, snapshot))
 
 
-async def _with_queries(plan: Plan, names: Names, refined: Refinement, snapshot: Snapshot) -> Plan:
-    scope, topic = plan.scope, " ".join(_LEFT_BY_BLANKS.sub(" ", plan.topic).split())
-    if plan.subjects:
-        topic = trimmed(topic)
-    if not trimmed(topic) and plan.mode != "global":
+async def _with_queries(plan: Plan, names: Names, snapshot: Snapshot) -> Plan:
+    scope, hints, forecast = plan.scope, plan.hints, plan.query.forecast
+    topic = _trimmed(plan.topic) if plan.subjects or not words(plan.topic) else " ".join(plan.topic.split())
+    if not topic and plan.mode != "global":
         topic = " ".join(target.name for target in plan.targets)
     year = str(snapshot.roster.calendar.fiscal_year_of(scope.foretold.start)) if scope.foretold else ""
-    whole = " ".join([topic, *(word for word in refined.specific_keywords if word.lower() not in topic.lower())])
-    themes = [" ".join(refined.theme_keywords)] if refined.theme_keywords else []
+    whole = " ".join([topic, *(word for word in hints.keywords if word.lower() not in topic.lower())])
+    themes = [" ".join(hints.themes)] if hints.themes else []
     statistics = await plan.queries.count(
-        [whole, year, *themes, *refined.sub_questions, *(n.text for n in names.unlinked)]
+        [whole, year, *themes, *hints.sub_questions, *(n.text for n in names.unlinked)]
     )
-
-    listed = (
-        listed_things(plan.topic, names.phrases, statistics.go_together) if plan.mode in ("local", "hybrid") else []
-    )
-    labels = list(dict.fromkeys(["", *listed, *refined.sub_questions]))[: MAX_ASKED + 1]
+    listed = _joined(hints.items, statistics) if plan.mode in ("local", "hybrid") else {}
+    labels = list(dict.fromkeys(["", *listed, *hints.sub_questions]))[: MAX_ASKED + 1]
     texts = [f"{text} {year}".strip() for text in (whole, *labels[1:], *themes)]
     queries = await plan.queries.make(texts, statistics)
     # In "sales, margin and guidance", only the last looks ahead.
-    ahead = [plan.forecast and bool(_FORECAST.search(label)) for label in labels]
-    ahead = ahead if any(ahead[2:]) else [plan.forecast] * len(labels)
-    unknown = [name for name in names.unlinked if _is_absent(name.text, statistics)]
-    name_terms = frozenset(terms(" ".join([*names.typed, *(name.text for name in names.unlinked)])))
+    ahead = [forecast and listed.get(label, False) for label in labels]
+    ahead = ahead if any(ahead[2:]) else [forecast] * len(labels)
+    name_terms = frozenset(terms(" ".join(plan.queries.names)))
     return replace(
         plan,
         asked=tuple(
@@ -197,12 +190,29 @@ async def _with_queries(plan: Plan, names: Names, refined: Refinement, snapshot:
         ),
         theme=queries[-1 if themes else 0],
         average_length=statistics.average_length,
-        unknown=tuple(unknown),
+        unknown=tuple(name for name in names.unlinked if _is_absent(name.text, statistics)),
         absent=tuple(statistics.absent_words(topic)),
-        refused=not names.subjects and _names_another_subject(unknown, snapshot),
-        grain=_grain(refined.text, plan),
         named_ids=frozenset(id_ for target in names.others for ids in target.ids.values() for id_ in ids),
     )
+
+
+def _trimmed(text: str) -> str:
+    """From its first word that carries a topic to its last."""
+    tokens = text.split()
+    topical = [position for position, token in enumerate(tokens) if words(token)]
+    return " ".join(tokens[topical[0] : topical[-1] + 1]).strip(" ,.;:?!'’\"“”()，。？！：（）") if topical else ""
+
+
+def _joined(items: Sequence[Item], statistics: Statistics) -> dict[str, bool]:
+    """Each with whether it looks ahead. "Research and development" is one, if the documents write it so."""
+    joined: list[Item] = []
+    for item in items:
+        before, own = terms(joined[-1].text)[-1:] if joined else [], terms(item.text)[:1]
+        if item.after_and and before and own and statistics.go_together(*before, *own):
+            joined[-1] = Item(f"{joined[-1].text} and {item.text}", forecast=joined[-1].forecast or item.forecast)
+        else:
+            joined.append(item)
+    return {item.text: item.forecast for item in joined} if len(joined) > 1 else {}
 
 
 def _asked(
@@ -247,25 +257,26 @@ def _names_another_subject(unknown: Sequence[Name], snapshot: Snapshot) -> bool:
     return subjects > 1 or (subjects == 1 and any(name.is_company for name in unknown))
 
 
-def _grain(question: str, plan: Plan) -> str:
-    if WHOLE_YEAR.search(question):
-        return "year"
-    quarters = all((span.end - span.start).days in _QUARTER_DAYS for span in plan.scope.spans)
-    return "quarter" if not plan.forecast and (quarters or QUARTER.search(question)) else ""
-
-
-def _only_newest(plan: Plan, count: int, fan: FanOut) -> Plan:
+def _only_newest(
+    scope: Window, targets: Sequence[Target], count: int, fan: FanOut
+) -> tuple[Window, tuple[Target, ...]]:
     """Each subject has its own latest period."""
-    members, targets = plan.scope.members, []
-    chosen: dict[str, Member] = {}
-    for target in plan.targets:
-        held = target.subject_in or target.ids.keys()
-        own = {m.period.label: m for m in newest(members, count, lambda m: m.period.label in held, fan.is_down)}  # noqa: B023
-        targets.append(replace(target, ids={period: ids for period, ids in target.ids.items() if period in own}))
-        chosen |= own
-    if not chosen:
-        chosen = {m.period.label: m for m in newest(members, count, lambda m: m.info.documents > 0, fan.is_down)}
-    ordered = tuple(sorted(chosen.values(), key=lambda member: member.period))
-    label = f"latest ({', '.join(member.period.label for member in ordered if not fan.is_down(member))})"
-    scope = replace(plan.scope, members=ordered, label=label, expected=(), by_period=count > 1, latest=True)
-    return replace(plan, scope=scope, targets=tuple(targets), queries=replace(plan.queries, members=ordered))
+
+    def newest(held: Container[str]) -> set[str]:
+        """A newer period that is down is among them, since it might have had some."""
+        found, left = set(), count
+        for member in reversed(scope.members):
+            period = member.period.label
+            if left > 0 and (fan.is_down(member) or (period in scope.filters and period in held)):
+                found.add(period)
+                left -= not fan.is_down(member)
+        return found
+
+    own = [newest(target.subject_in or target.ids) for target in targets]
+    chosen = set[str]().union(*own) or newest({m.period.label for m in scope.members if m.info.documents})
+    members = tuple(member for member in scope.members if member.period.label in chosen)
+    filters = {period: wanted for period, wanted in scope.filters.items() if period in chosen}
+    kept = (
+        replace(t, ids={p: ids for p, ids in t.ids.items() if p in held}) for t, held in zip(targets, own, strict=True)
+    )
+    return replace(scope, members=members, filters=filters), tuple(kept)

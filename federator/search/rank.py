@@ -52,7 +52,7 @@ def rank(picks: Sequence[Pick], plan: Plan, among: Sequence[Pick] = ()) -> list[
         assert pick.hit
         bm25, document = tops[pick.cell.asked]
         tops[pick.cell.asked] = max(bm25, pick.hit.bm25), max(document, pick.hit.around.document_bm25)
-    question, ranked = spaced(plan.question.text), []
+    question, ranked = spaced(plan.hints.question), []
     for pick in picks:
         assert pick.hit
         own = asked[pick.cell.asked]

@@ -39,7 +39,7 @@ async def retrieve(plan: Plan, fan: FanOut, with_background: bool) -> tuple[list
     members = [member for member in plan.scope.members if member.period.label in filters]
     rows = len(plan.asked) * max(1, len(plan.subjects))
     cells = rows * (len(members) if plan.scope.by_period else 1) or 1
-    read = max(_LEAST_IN_A_CELL, max(_LEAST_READ, plan.question.evidence_words // _WORDS_IN_A_PASSAGE) // cells)
+    read = max(_LEAST_IN_A_CELL, max(_LEAST_READ, plan.query.evidence_words // _WORDS_IN_A_PASSAGE) // cells)
     if len(members) > _WORTH_A_GLANCE * read and plan.mode in ("local", "naive") and not plan.scope.by_period:
         members = await _most_promising(members, read, plan, filters, fan)
     share = read if plan.scope.by_period else max(_LEAST_HITS, _UNEVEN * read // max(1, len(members)))

@@ -60,7 +60,7 @@ def select(ranked: Sequence[Pick], first: Sequence[Pick], plan: Plan) -> list[Pi
         for _, pick in others
         if pick.score >= best[pick.cell.target, pick.cell.asked] - UNIT or not _is_formula(pick.quote, wordings)
     )
-    return list(_within(chain((replace(pick, leads=True) for pick in first), fresh), plan.question.evidence_words))
+    return list(_within(chain((replace(pick, leads=True) for pick in first), fresh), plan.query.evidence_words))
 
 
 def _is_formula(quote: Quote, wordings: Iterable[tuple[frozenset[str], str]]) -> bool:

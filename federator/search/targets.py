@@ -6,6 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from eragraph.federator.alignment.alignment import Link
+from eragraph.federator.members.fanout import FanOut
+from eragraph.federator.members.roster import Member
 from eragraph.federator.members.snapshot import Snapshot
 from eragraph.shared.api.federator import AlignedEntity
 from eragraph.shared.errors import NotFoundError, UsageError
@@ -13,6 +15,11 @@ from eragraph.shared.names import is_legal_suffix
 
 # More names than this make a question that no answer could lay out.
 MAX_TARGETS = 40
+IDENTIFIER = re.compile(
+    r"(?<![\w-])(?:[A-Za-z]\w*_\w*[A-Za-z\d]|[A-Z]{2,}(?:-\d+)*-(?!(?:19|20)\d\d\b(?!-))\d{3,})(?![\w-])", re.ASCII
+)
+"""Such as `max_retries` or ABC-2031-114, which is one term however many words it is made of."""
+_MOST_WITHOUT_SUBJECT, _MANY_DOCUMENTS = 0.5, 5_000
 
 _AS_TOPIC = re.compile(r"\b(?:about|regarding|mention(?:s|ed)?)\s+(?:the\s+)?$", re.IGNORECASE)
 _NAME = re.compile(r"(?<![\w&.'’-])(?:[A-Z][\w&.-]*(?:,? +(?:& +)?[A-Z][\w&.-]*)*(?:['’]s?)?|[a-z][\w&.-]+['’]s\b)")
@@ -66,6 +73,16 @@ class Name:
 
 
 @dataclass(frozen=True, slots=True)
+class NameSpan:
+    """Where a known name or key phrase stands in a text."""
+
+    start: int
+    end: int
+    subjects: tuple[str, ...] = ()
+    """The names of the subjects whose documents it asks for."""
+
+
+@dataclass(frozen=True, slots=True)
 class Names:
     subjects: tuple[Target, ...]
     others: tuple[Target, ...]
@@ -78,34 +95,49 @@ class Names:
     people: frozenset[str]
     """Those of them that are people's."""
     unlinked: tuple[Name, ...]
-    phrases: tuple[tuple[int, int], ...]
-    """Where known names and key phrases lie, which a list must not be split inside."""
+    spans: tuple[NameSpan, ...]
 
 
-def read_names(text: str, links: Sequence[Link], snapshot: Snapshot, periods: Sequence[str]) -> Names:
+async def has_subjects(members: Sequence[Member], snapshot: Snapshot, fan: FanOut) -> bool:
+    """Whether the documents are filed by subject. Where few files have one, it was guessed, and narrows nothing."""
+    documents = sum(member.info.documents for member in members)
+    if not snapshot.alignment.subjects() or documents > _MANY_DOCUMENTS:
+        return documents > _MANY_DOCUMENTS
+    editions = (document.edition for document in await snapshot.register.documents(members, fan))
+    return (
+        sum(bool(edition.identity) and not edition.subject for edition in editions) <= _MOST_WITHOUT_SUBJECT * documents
+    )
+
+
+def read_names(
+    text: str, snapshot: Snapshot, periods: Sequence[str], by_subject: bool = True, with_links: bool = True
+) -> Names:
+    rest, unlinked = text, IDENTIFIER.sub(lambda found: "_" * len(found[0]), text)
+    links = snapshot.alignment.link(unlinked) if with_links else []
+    spans: list[NameSpan] = []
     subjects: list[Target] = []
     others: dict[str, list[Target]] = {}
     spellings: dict[str, tuple[str, ...]] = {}
-    rest = unlinked = text
     for link in links:
         named = [entity for entity in link.entities if entity.type != "concept"]
         as_subject = [entity for entity in named if snapshot.presence(entity).subject_in]
-        if as_subject and not (subjects and _AS_TOPIC.search(text, 0, link.start)):
+        if by_subject and as_subject and not (subjects and _AS_TOPIC.search(text, 0, link.start)):
             found = [target_of(entity, snapshot, periods, as_subject=True) for entity in as_subject]
             subjects += found
             rest = _blank(rest, link)
+            spans.append(NameSpan(link.start, link.end, tuple(entity.name for entity in as_subject)))
         else:
             typed = text[link.start : link.end]
             found = [target for entity in named if (target := target_of(entity, snapshot, periods, False)).ids]
             others |= {typed: found} if found else {}
             spellings[typed] = tuple(name for entity in link.entities for name in snapshot.presence(entity).names)
+            spans += [NameSpan(link.start, link.end)] if named or "," not in typed else []
         if found:
             unlinked = _blank(unlinked, link, "_")
-    phrases = ((link.start, link.end) for link in links if _is_named(link) or "," not in text[link.start : link.end])
     entities = _told_apart([target for found in others.values() for target in found][:MAX_TARGETS])
     people = frozenset(text[link.start : link.end] for link in links if any(e.type == "person" for e in link.entities))
     return Names(
-        _told_apart(subjects), entities, rest, spellings, tuple(others), people, _name_like(unlinked), tuple(phrases)
+        _told_apart(subjects), entities, rest, spellings, tuple(others), people, _name_like(unlinked), tuple(spans)
     )
 
 
@@ -116,10 +148,6 @@ def _told_apart(targets: Sequence[Target]) -> tuple[Target, ...]:
         raise UsageError(f"The question names {len(unique)} entities, and the limit is {MAX_TARGETS}. Ask in parts.")
     names = Counter(target.name for target in unique)
     return tuple(replace(t, name=f"{t.name} (entity {t.id})") if names[t.name] > 1 else t for t in unique)
-
-
-def _is_named(link: Link) -> bool:
-    return any(entity.type != "concept" for entity in link.entities)
 
 
 def _blank(text: str, link: Link, filler: str = " ") -> str:

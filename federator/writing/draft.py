@@ -1,143 +1,231 @@
-"""From what a search found to a cited answer, with no language model."""
+"""The answer without a language model: the result, then the evidence, then what is missing."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from datetime import date
 
 from eragraph.federator.answerer import Answerer
 from eragraph.federator.members.evidence import to_evidence
+from eragraph.federator.members.roster import Roster
 from eragraph.federator.members.snapshot import Snapshot
-from eragraph.federator.search.found import Found, Pick, Written
+from eragraph.federator.search.found import Found, Pick
 from eragraph.federator.search.plan import Plan
-from eragraph.federator.search.window import ALL_PERIODS
 from eragraph.federator.writing.lines import flat, runs
 from eragraph.federator.writing.overview import overview_answer, to_points
 from eragraph.federator.writing.quoting import quoted_answer
-from eragraph.shared.api.answers import ANSWERED, HIGH, LOW, NO_EVIDENCE, PARTIAL, Answer, Coverage, Evidence
+from eragraph.shared.api.answers import (
+    ANSWERED,
+    HIGH,
+    LOW,
+    NO_EVIDENCE,
+    PARTIAL,
+    Answer,
+    Coverage,
+    Evidence,
+    Point,
+    Result,
+    SeriesPoint,
+)
 from eragraph.shared.api.partition import Trait
+from eragraph.shared.api.queries import Query
 
+ALL_PERIODS = "all periods"
 _SUGGESTIONS = 5
 # Quarters that end more than this many days apart are different months of business.
 _DIFFERENT_DATES = 20
 
 
-async def draft_answer(plan: Plan, found: Found, coverage: Coverage, snapshot: Snapshot, answerer: Answerer) -> Answer:
-    least = plan.question.min_score
-    picks = [pick for pick in found.picks if least is None or pick.score >= least]
+@dataclass(frozen=True, slots=True)
+class Understanding:
+    question: str
+    scope: str
+    """The dates that were asked about, as they are shown."""
+    conflict: str = ""
+    """Where a flag overrules the words of the question."""
+    unmet: str = ""
+    """What the first line says if no operation gives the result that was asked for."""
+    asks_more: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """What an operation other than a search came to, already written."""
+
+    query: Query
+    text: str
+    evidence: tuple[Evidence, ...]
+    """Numbered from 1."""
+    coverage: Coverage
+    result: Result | None = None
+    series: tuple[SeriesPoint, ...] = ()
+    is_sure: bool = True
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Searched:
+    plan: Plan
+    found: Found
+    coverage: Coverage
+
+    @property
+    def picks(self) -> list[Pick]:
+        least = self.plan.query.min_score
+        return [pick for pick in self.found.picks if least is None or pick.score >= least]
+
+
+def numbered(
+    picks: Iterable[Pick], roster: Roster, forecast: bool = False, after: Sequence[Evidence] = ()
+) -> dict[tuple[str, int], Evidence]:
+    """By period and passage. The numbers go on `after` some evidence, and a quote that is among that keeps its own."""
+    known = {(item.document, item.start, item.end): item for item in after}
+    cited: dict[tuple[str, int], Evidence] = {}
+    for pick in picks:
+        place = pick.quote.document.id, pick.quote.start, pick.quote.end
+        if place not in known:
+            is_forecast = forecast and bool(pick.quote.traits & Trait.FORECAST)
+            number = max(len(after), *(item.n for item in cited.values()), 0) + 1
+            known[place] = to_evidence(
+                roster, pick.period, pick.quote, number, pick.score, pick.superseded, is_forecast
+            )
+        cited[pick.key] = known[place]
+    return cited
+
+
+async def draft_answer(
+    asked: Understanding, finding: Finding | None, searched: Searched | None, snapshot: Snapshot, answerer: Answerer
+) -> Answer:
+    """Of a finding, a search or both, in which case the search's quotes follow."""
+    if searched:
+        answer = await _quoted(asked, searched, finding.evidence if finding else (), snapshot, answerer)
+        if finding:
+            answer = _led_by(finding, answer, asked.asks_more)
+        elif asked.unmet:
+            answer = replace(answer, answer=f"{asked.unmet}\n{answer.answer}", confidence=LOW)
+    else:
+        assert finding
+        answer = _led_by(finding, Answer(asked.question, "", "", "local", asked.scope, finding.coverage), False)
+    # A result keeps the first line.
+    lines = [answer.answer, asked.conflict] if finding or asked.unmet else [asked.conflict, answer.answer]
+    lines += gap_lines(answer.coverage, answer.scope, bool(answer.evidence))
+    status = PARTIAL if answer.coverage.failed else ANSWERED if answer.evidence or answer.result else NO_EVIDENCE
+    return replace(answer, status=status, answer="\n".join(filter(None, lines)))
+
+
+def _led_by(finding: Finding, quoted: Answer, asks_more: bool) -> Answer:
+    more = tuple(item for item in quoted.evidence if item.n > len(finding.evidence))
+    text = finding.text
+    if quoted.evidence and (asks_more or not finding.is_sure):
+        text += f"\nA search finds:\n{quoted.answer}"
+    # A figure may be read from a period other than the one that it covers.
+    searched = {*quoted.coverage.searched, *(item.period for item in finding.evidence)}
+    failed = tuple(dict.fromkeys((*finding.coverage.failed, *quoted.coverage.failed)))
+    not_indexed = (
+        ()
+        if finding.query.operation == "figures" and finding.is_sure and searched - {*quoted.coverage.searched}
+        else quoted.coverage.not_indexed
+    )
+    return replace(
+        quoted,
+        answer=text,
+        coverage=replace(quoted.coverage, searched=tuple(sorted(searched)), not_indexed=not_indexed, failed=failed),
+        evidence=(*finding.evidence, *more),
+        points=(),
+        path=(),
+        warnings=finding.warnings,
+        confidence=HIGH if finding.is_sure else LOW,
+        result=finding.result,
+        series=finding.series,
+        query=finding.query,
+    )
+
+
+async def _quoted(
+    asked: Understanding, searched: Searched, after: Sequence[Evidence], snapshot: Snapshot, answerer: Answerer
+) -> Answer:
+    plan, coverage = searched.plan, searched.coverage
+    found, picks = searched.found, searched.picks
     if found.path and picks[: len(found.path)] != list(found.picks[: len(found.path)]):
         found = replace(found, path=())
-    cited = _numbered(picks, plan, snapshot)
-    evidence = tuple(cited.values())
-    points = tuple(to_points(found.points, cited))
+    cited = numbered(picks, snapshot.roster, plan.query.forecast, after)
+    evidence = tuple(dict.fromkeys(cited.values()))
+    points: tuple[Point, ...] = tuple(to_points(found.points, cited))
     if points:
-        points = tuple(await answerer.judge(plan.question.text, points, evidence))
+        points = tuple(await answerer.judge(asked.question, points, evidence))
         evidence = evidence if points else ()
     near = (name for unknown in plan.unknown_names for name in snapshot.alignment.suggest(unknown))
     suggestions = tuple(name for name in dict.fromkeys(near) if name not in plan.unknown_names)[:_SUGGESTIONS]
-    written = found.writer(cited) if found.writer and len(picks) == len(found.picks) else Written("")
-    if written.text:
-        text = written.text
-    elif points:
+    scope = f"latest ({', '.join(coverage.searched)})" if plan.query.latest and coverage.searched else asked.scope
+    if points:
         text = overview_answer(points, evidence, {cited[pick.key].n: pick.quote for pick in picks}, coverage.searched)
     elif evidence:
         text = quoted_answer(found, cited, plan, coverage.searched)
     else:
-        text = _why_nothing(plan, coverage, snapshot, suggestions)
-    lines = [*_preface(plan, found, bool(evidence)), text]
-    # A result keeps the first line.
-    lines = lines + _conflict(plan) if written.result else _conflict(plan) + lines
+        text = _why_nothing(plan, scope, coverage, snapshot, suggestions)
     return Answer(
-        question=plan.question.text,
-        status=PARTIAL if coverage.failed else ANSWERED if evidence else NO_EVIDENCE,
-        answer="\n".join([*lines, *gap_lines(coverage, plan.scope.label, bool(evidence))]),
+        question=asked.question,
+        status="",
+        answer="\n".join([*(_preface(plan, found, scope) if evidence else ()), text]),
         mode=plan.mode,
-        scope=plan.scope.label,
+        scope=scope,
         coverage=coverage,
         evidence=evidence,
         points=points,
         path=found.path,
         suggestions=suggestions,
-        warnings=tuple(_warnings_for(plan, picks, found.confident)),
+        warnings=tuple(_warnings_for(plan, picks, found)),
         confidence=HIGH if found.confident else LOW,
-        result=written.result,
-        series=written.series,
+        query=plan.query,
     )
 
 
-def _numbered(picks: Sequence[Pick], plan: Plan, snapshot: Snapshot) -> dict[tuple[str, int], Evidence]:
-    cited: dict[tuple[str, int], Evidence] = {}
-    for pick in picks:
-        if pick.key not in cited:
-            forecast = plan.forecast and bool(pick.quote.traits & Trait.FORECAST)
-            cited[pick.key] = to_evidence(
-                snapshot.roster, pick.period, pick.quote, len(cited) + 1, pick.score, pick.superseded, forecast
-            )
-    return cited
-
-
-def _preface(plan: Plan, found: Found, has_evidence: bool) -> Iterator[str]:
-    if not has_evidence:
-        return
+def _preface(plan: Plan, found: Found, scope: str) -> Iterator[str]:
     if not found.confident:
-        absent = (
-            f" No document {'' if plan.scope.label == ALL_PERIODS else 'in scope '}has {_either(plan.absent[:2])}."
-            if plan.absent
-            else ""
-        )
+        where = "" if scope == ALL_PERIODS else " in scope"
+        absent = f" No document{where} has {either(found.absent[:2])}." if found.absent else ""
         yield f"Only the nearest passages.{absent}"
     if plan.scope.foretold:
-        yield f"That time has no documents yet. These are earlier {plan.scope.label}, not results."
+        yield f"That time has no documents yet. These are earlier {scope}, not results."
     if found.note:
         yield found.note
 
 
-def _conflict(plan: Plan) -> list[str]:
-    if not plan.scope.overruled or plan.question.only:
-        return []
-    return [f"The question names {plan.scope.overruled}, but only {plan.scope.label} was chosen and searched."]
-
-
 def gap_lines(coverage: Coverage, scope: str, has_evidence: bool) -> list[str]:
     """Periods with no documents are worth a line only where dates were asked for."""
-    lines = []
-    if coverage.not_indexed and scope != ALL_PERIODS and (has_evidence or coverage.searched):
-        lines.append(
-            f"Not indexed: {runs(coverage.not_indexed, ()) if len(coverage.not_indexed) < 7 else _count(coverage)}."
+    lines, missing = [], coverage.not_indexed
+    if missing and scope != ALL_PERIODS and (has_evidence or coverage.searched):
+        listed = (
+            runs(missing, ()) if len(missing) < 7 else f"{len(missing)} periods between {missing[0]} and {missing[-1]}"
         )
+        lines.append(f"Not indexed: {listed}.")
+    if coverage.undated:
+        lines.append(f"{coverage.undated:,} undated document{' was' if coverage.undated == 1 else 's were'} left out.")
     if coverage.failed:
         lines.append(f"Could not be asked, so this may be incomplete: {', '.join(f.period for f in coverage.failed)}.")
     return lines
 
 
-def _count(coverage: Coverage) -> str:
-    return f"{len(coverage.not_indexed)} periods between {coverage.not_indexed[0]} and {coverage.not_indexed[-1]}"
-
-
-def _why_nothing(plan: Plan, coverage: Coverage, snapshot: Snapshot, suggestions: Sequence[str]) -> str:
+def _why_nothing(plan: Plan, scope: str, coverage: Coverage, snapshot: Snapshot, suggestions: Sequence[str]) -> str:
     known = [member.period.label for member in snapshot.roster.members]
-    if not known:
-        return "Nothing is indexed yet. Add documents with `eragraph index`."
     where = runs(coverage.searched, known)
-    earlier = bool(coverage.searched or coverage.not_indexed) and known[0] < min(
-        (*coverage.searched, *coverage.not_indexed)
-    )
-    hint = ' A document from before may still be in force: add "as of" and a date.' if earlier else ""
-    if not plan.scope.members:
-        return f"No documents are indexed for {plan.scope.label}. The indexed periods are {runs(known, known)}."
+    if not plan.scope.members or (
+        plan.query.near and not snapshot.roster.overlapping(plan.scope.named) and not plan.scope.foretold
+    ):
+        return f"No documents are indexed for {plan.query.near or scope}. The indexed periods are {runs(known, known)}."
     if plan.refused:
         near = f" Near names: {', '.join(map(flat, suggestions))}." if suggestions else ""
-        return f"No document in {where} mentions {_either(plan.unknown_names)}.{near}"
-    absent = [target for target in plan.targets if target.is_subject and not target.ids]
+        return f"No document in {where} mentions {either(plan.unknown_names)}.{near}"
+    absent = [target for target in plan.subjects if not target.ids]
     if absent and len(absent) == len(plan.targets):
         held = (f"{flat(target.name)} has documents in {runs(target.subject_in, known)}." for target in absent)
-        return f"No document in {where} is about {_either([target.name for target in absent])}. {' '.join(held)}"
-    return f"Nothing in {where} answers this question.{hint}"
+        return f"No document in {where} is about {either([target.name for target in absent])}. {' '.join(held)}"
+    return f"Nothing in {where} answers this question."
 
 
-def _warnings_for(plan: Plan, picks: Sequence[Pick], confident: bool) -> Iterator[str]:
-    if picks and confident and plan.mode != "global" and (absent := plan.unknown_names or plan.absent):
-        yield f"No document in scope has {_either(absent)}."
+def _warnings_for(plan: Plan, picks: Sequence[Pick], found: Found) -> Iterator[str]:
+    if picks and found.confident and found.absent:
+        yield f"No document in scope has {either(found.absent)}."
     dates: defaultdict[str, dict[str, date]] = defaultdict(dict)
     for pick in picks:
         if pick.leads and (stated := pick.quote.document.stated_date) and pick.quote.document.subject:
@@ -148,5 +236,5 @@ def _warnings_for(plan: Plan, picks: Sequence[Pick], confident: bool) -> Iterato
             yield f"Documents filed under {period} state different dates ({listed}), so may not be comparable."
 
 
-def _either(names: Sequence[str]) -> str:
-    return " or ".join(f'"{flat(name)}"' for name in names)
+def either(names: Iterable[str], joiner: str = "or") -> str:
+    return f" {joiner} ".join(f'"{flat(name)}"' for name in names)

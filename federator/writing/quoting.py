@@ -27,7 +27,7 @@ def quoted_answer(found: Found, cited: Cited, plan: Plan, searched: Sequence[str
     picks = [pick for pick in found.picks if pick.key in cited]
     if found.path:
         return "\n".join(_path(found.path, picks, cited))
-    if plan.is_grid and not plan.question.only:
+    if plan.is_grid and not plan.query.only:
         return "\n".join([*_by_cell(picks, cited, plan, searched), *_nothing_found(found.empty, searched)])
     return "\n".join(_best_first(picks, cited, _QUOTES if found.confident else _NEAREST))
 
@@ -124,7 +124,7 @@ def _line(group: Sequence[Pick], cited: Cited, under: str = "") -> str:
     # Of "Fees > Ida Berg, Treasurer", the name is enough.
     heading = "" if quote.traits & Trait.ROW else quote.context.rpartition(" > ")[2].partition(", ")[0]
     heading = " ".join(heading.split()[:_LONGEST_HEADING])
-    when = pick.period if pick.cell.period and under else cited[pick.key].date
+    when = pick.period if pick.cell.period and under else cited[pick.key].when
     label = ", ".join(dict.fromkeys(filter(None, map(flat, (when, subject, pick.cell.asked * bool(under), heading)))))
     text = " ".join(quoted(cited[each.key], each.quote) for each in group)
     return f"{'Earlier, now superseded, ' * pick.superseded}{label}: {text}"

@@ -5,7 +5,15 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from eragraph.shared.api.answers import HIGH, Coverage, Evidence, Question, Result, SeriesPoint, Update
-from eragraph.shared.api.queries import DiffQuery, FiguresQuery, GrepQuery, ReadQuery, ThemesQuery, TimelineQuery
+from eragraph.shared.api.queries import (
+    DiffQuery,
+    FiguresQuery,
+    GrepQuery,
+    ReadQuery,
+    SearchQuery,
+    ThemesQuery,
+    TimelineQuery,
+)
 from eragraph.shared.api.text import Heading, Spelling
 
 
@@ -361,6 +369,9 @@ class FederatorApi(Protocol):
 
     async def get_settings(self, request: SettingsRequest) -> SettingsReply:
         """The build settings that a new period must have in order to join."""
+
+    async def search(self, request: SearchQuery) -> SearchResults:
+        """The best passages for a text, from which no date and no operation is read."""
 
     async def grep(self, request: GrepQuery) -> Matches:
         """Every place where some phrases stand."""

@@ -107,7 +107,9 @@ class SearchQuery(_Operation):
     operation: Literal["search"] = "search"
     text: Annotated[str, Argument("What to look for, in any words.", most=MAX_QUESTION_CHARACTERS)]
     mode: Mode = "auto"
-    about: Annotated[tuple[str, ...], Argument("Prefer the documents of this subject.", "--about", "NAME")] = ()
+    current: Annotated[bool, Argument("Only the versions in force, and the newest statement first.", "--current")] = (
+        False
+    )
     near: Annotated[str | None, Argument("Prefer documents of these dates.", "--near", "P|A..B")] = None
     latest: Annotated[
         int, Argument("Only the N newest periods in scope; each subject has its own.", "--latest", "N", 0, 10_000)

@@ -1,7 +1,7 @@
 """The time scope of a question, in English or Chinese, from its dated phrases and other cues."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
 from math import ceil
@@ -25,6 +25,12 @@ _LATEST = (
 _NOW, _IN_FORCE, _EACH, _COMPARISON, _HISTORY, _FORECAST = (
     whole(any_of(name)) for name in ("now", "in_force", "each", "comparison", "history", "forecast")
 )
+# Labels such as Q2 and FY24, and words such as "last year", are never part of a name or a topic.
+_PLAIN_DATE = re.compile(r"(?!.*(?:[qh]\d|\d[qh]|fy|fiscal|quarter|half|[季财])).*\d{4}.*")
+_ARTICLE_BEFORE = re.compile(r"\b(?i:the|an?|our) (?:[A-Z]\S* )*$")
+_NAME_BEFORE = re.compile(r"[a-z,] (?!(?:From|In|Since|Between)\b)[A-Z][\w.]*[a-z] $")
+_NOUN_AFTER = re.compile(rf" (?!(?:and|or|to|in|of|for|with)\b)(?!(?:\w+ ){{0,3}}{any_of('dated_document')}\b)[a-z]")
+_YEAR_END = re.compile(r"\b(?:end|close) of (?:fiscal |fy ?)?'?\d+\b(?![ -]?[qh]\d|-)|year[ -]end|年[底末]")
 _DAYS_IN = {"day": 1, "week": 7, "month": 30, "quarter": 90, "half": 180, "year": 360, "decade": 3600}
 
 
@@ -43,27 +49,45 @@ class TimeScope:
     every_year: bool = False
     """It names a part of a year but no year, so the spans are that part of every year."""
     rest: str = ""
-    """The question, of the same length, with spaces in place of its time expressions."""
+    """The question, of the same length, with spaces in place of its time expressions, but for those of `near`."""
+    undated: str = ""
+    """Likewise, but words such as "latest" and "each quarter" are still there."""
+    dateless: str = ""
+    """As `rest`, and without the dates of `near` either."""
+    near: tuple[DateRange, ...] = ()
+    """Dates that may be part of a name, as in "the 2024 edition"."""
+    ends: tuple[DateRange, DateRange] | None = None
+    """The first and the last of the dates, if it has several."""
+    is_plain: bool = False
+    """Its dates are years, months or days in figures, which a text of any time may state."""
+    year_end: bool = False
+    compared: bool = False
 
 
-def read_time(question: str, calendar: Calendar, today: date) -> TimeScope:
+def read_time(question: str, calendar: Calendar, today: date, subject_ends: Container[int] = ()) -> TimeScope:
+    """`subject_ends` are the places where a subject's name ends. A year that follows one is no part of it."""
     text, clock = fold(question), Clock(calendar, today)
     in_force, forecast = list(_IN_FORCE.finditer(text)), bool(_FORECAST.search(text))
     newest = [match for pattern in _LATEST for match in pattern.finditer(text)]
     phrases, steps = find_phrases(text, clock, bool(in_force), bool(newest))
     if forecast:
         phrases = _without_foretold(phrases)
+    named = [phrase for phrase in phrases if _may_be_a_name(phrase, question, text)]
+    named = [phrase for phrase in named if phrase.place[0] - 1 not in subject_ends]
+    phrases = [phrase for phrase in phrases if phrase not in named]
     dated = [(phrase.bound.start, phrase.bound.end) for phrase in phrases] + [(step.start, step.end) for step in steps]
     undated = _blanked(text, dated)
     newest = [match for match in newest if undated[match.start()] != " "]
     now, each = list(_NOW.finditer(undated)), list(_EACH.finditer(undated))
 
-    spans = _combined(phrases)
+    excepted = [span for phrase in phrases if phrase.bound.kind == "except" for span in phrase.spans]
+    phrases = [phrase for phrase in phrases if phrase.bound.kind != "except"]
+    spans = _outside(_combined(phrases) or (DateRange(),), excepted) if excepted else _combined(phrases)
     latest = max((_periods_in(match, calendar) for match in newest), default=0)
     every_year = any(phrase.every_year for phrase in phrases)
     as_of = bool(in_force) or any(phrase.bound.kind == "as_of" for phrase in phrases)
     state = as_of or (bool(now) and all(span.end > today for span in spans))
-    compared = bool(_COMPARISON.search(undated) or re.search(r"\bvs\b|versus", text))
+    compared = bool(_COMPARISON.search(undated) or re.search(r"\bvs\b|versus|compared", text))
     history = list(_HISTORY.finditer(undated)) if compared else []
     if latest and steps:
         latest += max(_periods(abs(step.step[1]), step.step[0], calendar) for step in steps if step.step)
@@ -78,8 +102,42 @@ def read_time(question: str, calendar: Calendar, today: date) -> TimeScope:
     # A deadline is as much the topic as the scope: "net zero by 2030".
     deadlines = {(phrase.bound.start, phrase.bound.end) for phrase in phrases if phrase.bound.kind == "deadline"}
     cues = [match.span() for match in (*newest, *now, *each, *history, *in_force)]
-    rest = _blanked(question, [*(place for place in dated if place not in deadlines), *cues])
-    return TimeScope(spans, latest, state, bool(each or history), forecast, every_year, rest)
+    without_dates = _blanked(question, (place for place in dated if place not in deadlines))
+    rest = _blanked(without_dates, cues)
+    ends = sorted({end for phrase in phrases for end in phrase.ends if not every_year})
+    return TimeScope(
+        spans,
+        latest,
+        state,
+        bool(each or history),
+        forecast,
+        every_year,
+        rest,
+        undated=without_dates,
+        dateless=_blanked(rest, (phrase.place for phrase in named)),
+        near=_combined(named),
+        ends=(ends[0], ends[-1]) if len(ends) > 1 else None,
+        is_plain=bool(phrases) and all(_PLAIN_DATE.fullmatch(text, *phrase.place) for phrase in phrases),
+        year_end=bool(_YEAR_END.search(text)),
+        compared=compared,
+    )
+
+
+def _may_be_a_name(phrase: Phrase, question: str, text: str) -> bool:
+    """As in "Falcon 2020" or "the 1995 film", but not "the 2022 annual report"."""
+    start, end = phrase.place
+    if phrase.bound.kind not in (None, "about") or len(phrase.ends) != 1 or not _PLAIN_DATE.fullmatch(text, start, end):
+        return False
+    if text[start:end].isdigit() and _NAME_BEFORE.search(question, 0, start):
+        return True
+    return bool(_ARTICLE_BEFORE.search(question, 0, start) and _NOUN_AFTER.match(text, end))
+
+
+def _outside(spans: Sequence[DateRange], excepted: Sequence[DateRange]) -> tuple[DateRange, ...]:
+    for gap in excepted:
+        sides = DateRange(end=gap.start), DateRange(gap.end)
+        spans = [part for span in spans for side in sides if (part := span.intersection(side))]
+    return tuple(spans)
 
 
 def _without_foretold(phrases: Sequence[Phrase]) -> list[Phrase]:

@@ -34,6 +34,8 @@ _NTH = rf"(?:{any_of('ordinal')}|1st|2nd|3rd|4th)"
 _FISCAL = r"(?:(?:fiscal|financial|calendar|full) )?"
 _OF_YEAR = rf"(?= (?:(?:of|in) (?:the year|fy|fiscal|calendar|last year|this year|'?\d\d)|fy|{YEAR}))"
 _JOINED = any_of("through", "also")
+# "The last quarter that mentions it" is what is asked for, and no date.
+_NO_CLAUSE = r"(?! (?:that|in which|to mention)\b)"
 _BESIDE_DATE = re.compile(rf" ?(?:{_JOINED}|,) ?{any_of('month')}\b|,? (?:of )?(?:{YEAR}|'\d\d|fy|(?:last|this) year)")
 _AFTER_DATE = re.compile(rf"(?:{YEAR}|\b{any_of('month')},?)[ -]$")
 # "A few years" is taken generously: too wide a scope loses less than too narrow a one.
@@ -45,7 +47,7 @@ def count_of(words: str) -> int:
 
 
 @ENGLISH.reads(
-    rf"(?P<n>{_NTH})[ -]{_FISCAL}(?P<unit>quarter|qtr|half)(?:s|[ -]year)?(?!-(?:life|hour|time))",
+    rf"(?P<n>{_NTH})[ -]{_FISCAL}(?P<unit>quarter|qtr|half)(?:s|[ -]year)?(?!-(?:life|hour|time)){_NO_CLAUSE}",
     rf"(?P<n>{_NTH})(?=(?:(?:-?,? {_JOINED}|,) (?:the )?{_NTH}){{1,3}}[ -]{_FISCAL}(?P<unit>quarter|half|halves))",
     r"(?P<unit>quarter|qtr) (?P<n>[1-4]|one|two|three|four)(?! (?:years?|months?))",
     r"(?P<unit>week) (?P<n>[0-5]?\d)",
@@ -151,7 +153,9 @@ def _decade(match: re.Match[str], clock: Clock) -> When:
     return When(span=DateRange(date(int(match["decade"]), 1, 1), date(int(match["decade"]) + 10, 1, 1)))
 
 
-@ENGLISH.reads(rf"(?P<which>last|this|current|next|coming|upcoming) {_FISCAL}(?P<unit>{UNIT})(?<!s)(?! of\b)")
+@ENGLISH.reads(
+    rf"(?P<which>last|this|current|next|coming|upcoming) {_FISCAL}(?P<unit>{UNIT})(?<!s)(?! of\b){_NO_CLAUSE}"
+)
 def _adjacent(match: re.Match[str], clock: Clock) -> When | None:
     unit, count = unit_of(match["unit"]) or "day", {"last": -1, "this": 0, "current": 0}.get(match["which"], 1)
     if unit == "decade":

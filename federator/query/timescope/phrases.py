@@ -25,7 +25,7 @@ _WHOLE_YEAR = re.compile(r",? and (?:for |in )?(?:the )?full")
 LOOK_BACK = 60
 
 
-_KINDS = ("since", "until", "before", "after", "as_of", "deadline", "about")
+_KINDS = ("since", "until", "before", "after", "as_of", "deadline", "about", "except")
 _OPENERS = "|".join(f"(?P<{kind}>{any_of(kind)})" for kind in _KINDS)
 _BEFORE = re.compile(
     rf"{EDGE}(?:{_OPENERS}|between|from|during|in|从|在)[ -]{{0,3}}{FILLER}$",
@@ -34,6 +34,7 @@ _BEFORE = re.compile(
 _AFTER = re.compile(
     rf" ?(?:(?P<since>{any_of('since_after')}|(?:{any_of('through')}|and) ?{any_of('present')}|\.\.(?!\.))"
     rf"|(?P<until>{any_of('until_after')})|(?P<before>{any_of('before_after')})|(?P<after>{any_of('after_after')})"
+    rf"|(?P<except>{any_of('except_after')})"
     rf"|{any_of('between_after')}|'s){EDGE}",
     re.ASCII,
 )
@@ -42,7 +43,10 @@ _AFTER = re.compile(
 MAX_DATES = 100
 # A quarter or month with no year stands for that part of each of these years, counted from today.
 _EVERY_YEAR = range(-60, 2)
-_TITLE = re.compile(r'"[^"]{1,200}"|《[^》]{1,200}》|https?://\S+')
+_TITLE = re.compile(
+    r'"[^"]{1,200}"|《[^》]{1,200}》|https?://\S+'
+    r"|(?<![\w-])(?!(?:fy|[qh])\d)[a-z]+(?:\d*_\w+|-\d{4}-\d{3,}(?<!-(?:19|20)\d\d)(?:-\w+)*)|\bcve-\d+-\d+"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -158,7 +162,7 @@ class Bound:
 
     @property
     def is_open(self) -> bool:
-        return self.kind not in (None, "about")
+        return self.kind not in (None, "about", "except")
 
     def applied(self, span: DateRange) -> DateRange:
         match self.kind:
@@ -178,7 +182,7 @@ def bound_of(chain: Chain, text: str) -> Bound:
     before = _BEFORE.search(text, max(0, chain.start - LOOK_BACK), chain.start)
     after = _AFTER.match(text, chain.end)
     opener, closer = before and before.lastgroup, after and after.lastgroup
-    kind = opener if opener == "as_of" else closer or opener
+    kind = opener if opener in ("as_of", "except") else closer or opener
     if kind in ("since", "until") and len(chain.items[-1]) > 1 and not closer:
         kind = None  # "Since 2022 until 2024" has both its ends.
     return Bound(kind or None, before.start() if before else chain.start, after.end() if after else chain.end)
@@ -190,6 +194,10 @@ class Phrase:
     spans: tuple[DateRange, ...]
     """Empty if it only lends its year to another phrase."""
     every_year: bool = False
+    place: tuple[int, int] = (0, 0)
+    """Where its dates stand, without the words around them."""
+    ends: tuple[DateRange, ...] = ()
+    """Each of its dates by itself, so that a range has two."""
 
 
 def find_phrases(text: str, clock: Clock, one_date: bool, has_latest: bool) -> tuple[list[Phrase], list[When]]:
@@ -206,15 +214,18 @@ def find_phrases(text: str, clock: Clock, one_date: bool, has_latest: bool) -> t
     for at, (chain, bound) in enumerate(zip(chains, bounds, strict=True)):
         if lender := lenders.get(at):
             chain = sharing_years(chain, clock.calendar, lender.dates[-1].year)
-        if chain in lenders.values() and len(chain.dates) == 1 and chain.dates[0].is_year:
+        # In "2024, except the first quarter", the year is asked about too.
+        borrowers = [bounds[n].kind for n, lender in lenders.items() if lender == chain]
+        if borrowers and "except" not in borrowers and len(chain.dates) == 1 and chain.dates[0].is_year:
             phrases.append(Phrase(bound, ()))
         elif (phrase := _resolved(chain, bound, clock, one_date)).spans:
-            phrases.append(phrase)
+            ends = tuple(filter(None, (when.days(clock.calendar) for when in chain.dates)))
+            phrases.append(replace(phrase, place=(chain.start, chain.end), ends=ends))
     return phrases, steps
 
 
 def _outside_titles(dates: Sequence[When], text: str) -> list[When]:
-    """A date in a quoted title belongs to the title, unless it is all that the quotes hold."""
+    """A date in a quoted title or an identifier belongs to that, unless it is all that the quotes hold."""
     titles = [title.span() for title in _TITLE.finditer(text)]
 
     def is_title(start: int, end: int) -> bool:

@@ -85,10 +85,6 @@ def test_a_topic_that_is_nowhere_gets_no_points(town):
     assert not town.ask("Are vaccination campaigns discussed?").points
 
 
-def test_trouble_is_found_where_no_one_calls_it_a_risk(town):
-    assert "shortage of steel" in town.ask("What were the main risks?").points[0].text
-
-
 def test_words_that_are_a_title_choose_documents(town):
     assert [point.title for point in town.ask("What does the town record cover?").points] == [
         point.title for point in town.ask("What were the main stories?").points

@@ -1,1 +1,0 @@
-"""Answers made of source sentences."""

@@ -1,1 +1,0 @@
-"""How things changed over the periods: versions, timelines, differences and themes."""

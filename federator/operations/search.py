@@ -1,0 +1,150 @@
+"""The best passages for a text. No operation and no date is read out of it."""
+
+from dataclasses import dataclass, replace
+from datetime import date
+
+from eragraph.federator.members.coverage import coverage_of
+from eragraph.federator.members.evidence import locate
+from eragraph.federator.members.fanout import FanOut
+from eragraph.federator.members.snapshot import Snapshot
+from eragraph.federator.operations.grep import find_places
+from eragraph.federator.operations.requests import bind_scope, parse_periods
+from eragraph.federator.search.found import Found, Pick
+from eragraph.federator.search.global_search import search_globally
+from eragraph.federator.search.hints import Hints
+from eragraph.federator.search.in_force import search_in_force
+from eragraph.federator.search.local import search_locally
+from eragraph.federator.search.plan import Plan, make_plan
+from eragraph.federator.search.targets import IDENTIFIER
+from eragraph.federator.search.terms import QueryVectors
+from eragraph.federator.search.window import Window
+from eragraph.federator.writing.draft import Searched, numbered
+from eragraph.shared.api.federator import SearchResults
+from eragraph.shared.api.queries import GrepQuery, SearchQuery
+from eragraph.shared.errors import NotFoundError
+from eragraph.shared.periods import DAY, DateRange
+
+_MANY_DOCUMENTS = 5_000
+"""Among more than this, versions are looked for only if the query asks what holds now or held at a date."""
+_JUDGED, _MOST_IDENTIFIERS = 5, 8
+
+
+async def search(
+    query: SearchQuery, hints: Hints, snapshot: Snapshot, fan: FanOut, vectors: QueryVectors
+) -> SearchResults:
+    searched = await find_passages(query, hints, snapshot, fan, vectors)
+    evidence = numbered(searched.picks, fan.roster, query.forecast)
+    return SearchResults(
+        tuple(evidence.values()), searched.coverage, (searched.found.note,) * bool(searched.found.note)
+    )
+
+
+async def find_passages(
+    query: SearchQuery,
+    hints: Hints,
+    snapshot: Snapshot,
+    fan: FanOut,
+    vectors: QueryVectors,
+    with_background: bool = False,
+) -> Searched:
+    """With the background, a model also gets the graph around them."""
+    while True:
+        failed_before = fan.failed_count
+        plan = await plan_search(query, hints, snapshot, fan, vectors)
+        found = await (_chosen(plan, fan) if query.only else _Search(snapshot, fan, with_background).run(plan))
+        # If the latest period turns out to be down, the one before it is the best that can be said.
+        if not query.latest or fan.failed_count == failed_before:
+            break
+    expected = plan.scope.named if plan.scope.foretold else plan.scope.spans
+    # Where one period or one version is asked for, the others are no gap.
+    if query.latest or query.as_of or query.current or query.documents or any(pick.superseded for pick in found.picks):
+        expected = ()
+    return Searched(plan, found, coverage_of(fan, plan.scope.members, expected, query.require_all))
+
+
+async def plan_search(query: SearchQuery, hints: Hints, snapshot: Snapshot, fan: FanOut, vectors: QueryVectors) -> Plan:
+    scope = await bind_scope(query, snapshot, fan)
+    near = parse_periods(query.near, fan.roster.calendar) if query.near else ()
+    is_ahead = query.forecast and near and scope.spans and near[0].start >= scope.spans[-1].end
+    foretold = DateRange(near[0].start, near[-1].end) if is_ahead else None
+    named = near or (scope.spans if query.period and not (query.as_of or query.current) else ())
+    window = Window(scope.spans, scope.members, scope.filters, named=named, foretold=foretold)
+    return await make_plan(query, hints, window, snapshot, fan, vectors)
+
+
+@dataclass(frozen=True, slots=True)
+class _Search:
+    snapshot: Snapshot
+    fan: FanOut
+    with_background: bool
+
+    async def run(self, plan: Plan) -> Found:
+        if not plan.scope.members or plan.refused:
+            return Found()
+        plan, lacking = await self._held_to_identifiers(plan)
+        if end := self._end_of_state(plan):
+            versions = await self.snapshot.register.versions(self.fan)
+            found = await search_in_force(plan, end, self._passages, versions, self.fan)
+        else:
+            found = await self._passages(plan)
+        found = replace(found, confident=False, absent=lacking) if lacking else found
+        return self._judged_by_date(found, plan) if plan.query.near and not plan.scope.foretold else found
+
+    async def _passages(self, plan: Plan) -> Found:
+        # Documents too few or too short to have communities can still be quoted.
+        if plan.mode == "global" and (found := await search_globally(plan, self.snapshot, self.fan)).picks:
+            return found
+        return await search_locally(plan, self.snapshot, self.fan, self.with_background)
+
+    async def _held_to_identifiers(self, plan: Plan) -> tuple[Plan, tuple[str, ...]]:
+        """Kept to the documents that have one of the text's identifiers; or else with those, which none has."""
+        identifiers = tuple(dict.fromkeys(IDENTIFIER.findall(plan.query.text)))[:_MOST_IDENTIFIERS]
+        if not identifiers:
+            return plan, ()
+        query = replace(GrepQuery(phrases=identifiers, limit=0).within(plan.query), speaker=None)
+        holders: dict[str, tuple[str, ...]] = {}
+        for period, held in (await find_places(query, self.snapshot, self.fan)).documents:
+            holders[period] = (*holders.get(period, ()), held.document.id)
+        return (plan.among(holders), ()) if holders else (plan, identifiers)
+
+    def _end_of_state(self, plan: Plan) -> date | None:
+        """The day before which versions count. What is asked in the present tense is asked of those in force."""
+        query, scope = plan.query, plan.scope
+        if query.as_of:
+            return self.fan.roster.calendar.parse(query.as_of).span.end
+        if query.current:
+            return min(scope.spans[-1].end, date.max - DAY)
+        is_timeless = not (query.period or query.near or query.latest or query.documents or scope.by_period)
+        is_small = sum(member.info.documents for member in scope.members) <= _MANY_DOCUMENTS
+        is_present = not plan.wants.past and plan.mode not in ("global", "naive")
+        return (plan.hints.today or date.today()) + DAY if is_timeless and is_small and is_present else None
+
+    def _judged_by_date(self, found: Found, plan: Plan) -> Found:
+        """A document of another time answers for the preferred dates only if it states them."""
+        if not found.picks:
+            return found
+        lead = found.picks[max(0, len(found.path) - 1)].quote.document
+        if any(map(lead.date.overlaps, plan.scope.named)):
+            return found
+        years = {str(day.year) for span in plan.scope.named for day in (span.start, span.last)}
+        texts = (f"{p.quote.document.title} {p.quote.context} {p.quote.text}" for p in found.picks[:_JUDGED])
+        if any(year in text for text in texts for year in years) or plan.scope.closeness(lead.date) > 0.2:
+            return found
+        if not self.fan.roster.overlapping(plan.scope.named):
+            return Found(background=found.background)
+        return replace(found, confident=False, note=found.note or f"From outside {plan.query.near}:")
+
+
+async def _chosen(plan: Plan, fan: FanOut) -> Found:
+    """Evidence that the user picked from an earlier answer."""
+    ids = list(dict.fromkeys(plan.query.only))
+    if not ((located := await locate(fan, ids)) or fan.failed_count):
+        raise NotFoundError(f'There is no evidence "{ids[0][:80]}": its text may have changed. Ask again.')
+    inside = [key for key in located.values() if key[0] in plan.scope.filters]
+    picks = [Pick(key[0], quote, 1.0, leads=True) for key, quote in (await fan.fetch(inside)).items()]
+    unused = (
+        (len(ids) - len(located), "whose text can no longer be found. Ask again without them"),
+        (len(located) - len(inside), f"outside {plan.query.period or 'the scope'}"),
+    )
+    note = " ".join(f"Not used: {count} of the chosen quotes, {why}." for count, why in unused if count)
+    return Found(tuple(picks), note=note)

@@ -1,0 +1,59 @@
+"""Running a bound question: its readings in turn, and a search where they leave something open."""
+
+from functools import partial
+
+from eragraph.federator.members.fanout import FanOut
+from eragraph.federator.members.snapshot import Snapshot
+from eragraph.federator.operations.diff import diff
+from eragraph.federator.operations.figures import figures
+from eragraph.federator.operations.grep import grep
+from eragraph.federator.operations.search import find_passages
+from eragraph.federator.query.bind import Bound, Reading
+from eragraph.federator.search.hints import Hints
+from eragraph.federator.search.terms import QueryVectors
+from eragraph.federator.writing.changes import tell_changes
+from eragraph.federator.writing.draft import Finding, Searched
+from eragraph.federator.writing.mentions import tell_mentions
+from eragraph.shared.api.answers import HIGH
+from eragraph.shared.api.queries import DiffQuery, FiguresQuery, GrepQuery
+from eragraph.shared.errors import NotFoundError
+
+
+async def run(
+    bound: Bound, hints: Hints, snapshot: Snapshot, fan: FanOut, vectors: QueryVectors, for_a_model: bool
+) -> tuple[Finding | None, Searched | None]:
+    search = partial(find_passages, bound.search, hints, snapshot, fan, vectors, for_a_model)
+    # A figure comes with the quotes around it, and is not sought for a subject that the store lacks.
+    searched = await search() if any(isinstance(r.query, FiguresQuery) for r in bound.readings) else None
+    finding = None
+    for reading in bound.readings:
+        if not (isinstance(reading.query, FiguresQuery) and searched and searched.plan.refused):
+            finding = finding or await _finding(reading, snapshot, fan, vectors)
+    stands_alone = finding and finding.is_sure and not isinstance(finding.query, FiguresQuery)
+    if stands_alone and not (bound.understanding.asks_more or for_a_model):
+        return finding, None
+    return finding, searched or await search()
+
+
+async def _finding(reading: Reading, snapshot: Snapshot, fan: FanOut, vectors: QueryVectors) -> Finding | None:
+    """None if the documents do not bear the reading out."""
+    match reading.query:
+        case GrepQuery() as query:
+            matches = await grep(query, snapshot, fan)
+            if not (reading.tally and matches.of and (matches.count or reading.is_final)):
+                return None
+            return tell_mentions(reading.tally, query, matches, await snapshot.register.versions(fan), fan.roster)
+        case FiguresQuery() as query:
+            found = await figures(query, snapshot, fan)
+            is_sure = found.confidence == HIGH
+            if not ((is_sure and found.series) or found.result or (found.labels and reading.is_final)):
+                return None
+            return Finding(
+                query, found.text, found.evidence, found.coverage, found.result, found.series, is_sure, found.warnings
+            )
+        case DiffQuery() as query:
+            try:
+                return tell_changes(query, await diff(query, snapshot, fan), reading.edits)
+            except NotFoundError:
+                return None
+    return None

@@ -1,0 +1,42 @@
+"""What the parser saw in the phrasing of a question that bears on ranking. None of it filters."""
+
+from dataclasses import dataclass
+from datetime import date
+
+
+@dataclass(frozen=True, slots=True)
+class AnswerType:
+    amount: bool = False
+    time: bool = False
+    name: bool = False
+    reason: bool = False
+    past: bool = False
+    """It asks what happened, so that a plan is no answer, and nor need the version in force be."""
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    """One of the things that a question lists."""
+
+    text: str
+    after_and: bool = False
+    """It may be the end of the item before, as in "research and development"."""
+    forecast: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Hints:
+    question: str
+    """As it was typed."""
+    answer_type: AnswerType = AnswerType()
+    items: tuple[Item, ...] = ()
+    grain: str = ""
+    """Whether a figure for a "quarter" or for a "year" is wanted, if the question says."""
+    overview_topic: str | None = None
+    """What a global search is to be of, if not of the whole text. Empty for everything."""
+    keywords: tuple[str, ...] = ()
+    themes: tuple[str, ...] = ()
+    sub_questions: tuple[str, ...] = ()
+    """These three come from a language model."""
+    today: date | None = None
+    rerank: bool = False
