@@ -40,6 +40,7 @@ class Body:
     warnings: tuple[str, ...] = ()
     levels: Mapping[int, int] = field(default_factory=dict)
     """The level of the heading that starts at each offset. The title's is 0."""
+    links: Mapping[str, str] = field(default_factory=dict)
     is_message: bool = False
     """It was sent at one time, whatever dates it holds."""
 

@@ -168,6 +168,7 @@ class Documenter:
                 body.blocks,
                 source.location,
                 version,
+                body.links,
             )
         )
 

@@ -143,8 +143,15 @@ class DocumentsRequest(_message.Message):
     def __init__(self, partition: _Optional[_Union[PartitionRef, _Mapping]] = ..., ids: _Optional[_Iterable[str]] = ..., series: _Optional[_Iterable[str]] = ..., with_text: _Optional[bool] = ..., dates: _Optional[_Union[DateRange, _Mapping]] = ..., offset: _Optional[int] = ..., limit: _Optional[int] = ...) -> None: ...
 
 class DocumentInfo(_message.Message):
-    __slots__ = ("id", "title", "subject", "source", "date", "date_origin", "stated_date", "series", "metadata", "text", "version")
+    __slots__ = ("id", "title", "subject", "source", "date", "date_origin", "stated_date", "series", "metadata", "text", "version", "links")
     class MetadataEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
+    class LinksEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
         VALUE_FIELD_NUMBER: _ClassVar[int]
@@ -162,6 +169,7 @@ class DocumentInfo(_message.Message):
     METADATA_FIELD_NUMBER: _ClassVar[int]
     TEXT_FIELD_NUMBER: _ClassVar[int]
     VERSION_FIELD_NUMBER: _ClassVar[int]
+    LINKS_FIELD_NUMBER: _ClassVar[int]
     id: str
     title: str
     subject: str
@@ -173,7 +181,8 @@ class DocumentInfo(_message.Message):
     metadata: _containers.ScalarMap[str, str]
     text: str
     version: str
-    def __init__(self, id: _Optional[str] = ..., title: _Optional[str] = ..., subject: _Optional[str] = ..., source: _Optional[str] = ..., date: _Optional[_Union[DateRange, _Mapping]] = ..., date_origin: _Optional[str] = ..., stated_date: _Optional[str] = ..., series: _Optional[_Iterable[str]] = ..., metadata: _Optional[_Mapping[str, str]] = ..., text: _Optional[str] = ..., version: _Optional[str] = ...) -> None: ...
+    links: _containers.ScalarMap[str, str]
+    def __init__(self, id: _Optional[str] = ..., title: _Optional[str] = ..., subject: _Optional[str] = ..., source: _Optional[str] = ..., date: _Optional[_Union[DateRange, _Mapping]] = ..., date_origin: _Optional[str] = ..., stated_date: _Optional[str] = ..., series: _Optional[_Iterable[str]] = ..., metadata: _Optional[_Mapping[str, str]] = ..., text: _Optional[str] = ..., version: _Optional[str] = ..., links: _Optional[_Mapping[str, str]] = ...) -> None: ...
 
 class TermStatsRequest(_message.Message):
     __slots__ = ("partition", "terms", "whole")

@@ -52,6 +52,8 @@ class Document:
     """The absolute path or address that it was read from."""
     version: str = ""
     """The version number of what it describes, such as "1.10.0"."""
+    links: Mapping[str, str] = field(default_factory=dict)
+    """The address of each link, by its words."""
 
 
 def short_hash(*parts: object) -> str:

@@ -16,6 +16,7 @@ from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.members.roster import Member
 from eragraph.federator.members.snapshot import Snapshot
 from eragraph.federator.operations.requests import Seeker, seeker_of, singular
+from eragraph.federator.versions.register import ids_by_period, selected_versions
 from eragraph.shared.api.federator import AlignedEntity
 from eragraph.shared.api.history import MentionsRequest, Selection, TallyReply, TallyRequest, Together
 from eragraph.shared.api.scope import Filter
@@ -44,6 +45,7 @@ class Sides:
 
 
 async def comparable_sides(before: Filters, after: Filters, snapshot: Snapshot, fan: FanOut) -> Sides:
+    before, after = [await _last_versions_only(side, snapshot, fan) for side in (before, after)]
     sides = [
         await _side({period: Selection(wanted) for period, wanted in side.items()}, fan) for side in (before, after)
     ]
@@ -64,6 +66,16 @@ async def comparable_sides(before: Filters, after: Filters, snapshot: Snapshot, 
             for side in (before, after)
         ]
     return Sides(sides[0], sides[1], tuple(sorted(entity.name for entity in lone)))
+
+
+async def _last_versions_only(side: Filters, snapshot: Snapshot, fan: FanOut) -> Filters:
+    """Three versions of a text do not mention a name three times as often as one."""
+    versions = await snapshot.register.versions(fan)
+    periods = {version.period for series in versions.series if series.is_evident for version in series.versions}
+    held = {version.id for version in await selected_versions({p: side[p] for p in side if p in periods}, fan)}
+    own = ([v for v in series.versions if v.id in held] for series in versions.series if series.is_evident)
+    replaced = ids_by_period(version for series in own for version in series[:-1])
+    return {period: replace(f, without=(*f.without, *replaced.get(period, ()))) for period, f in side.items()}
 
 
 async def _side(selections: Mapping[str, Selection], fan: FanOut) -> Side:

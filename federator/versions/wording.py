@@ -11,7 +11,7 @@ from functools import cached_property
 
 from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.versions.series import Version
-from eragraph.shared.api.partition import Quote, Trait
+from eragraph.shared.api.partition import DocumentsRequest, Quote, Trait
 from eragraph.shared.sentences import comparable
 from eragraph.shared.terms import terms
 
@@ -56,6 +56,14 @@ class Edit:
     @property
     def kind(self) -> str:
         return REWORDED if self.before and self.after else ADDED if self.after else REMOVED
+
+
+@dataclass(frozen=True, slots=True)
+class Relink:
+    text: str
+    before: str
+    after: str
+    sentence: Sentence
 
 
 @dataclass(frozen=True)
@@ -111,6 +119,20 @@ async def sentences_of(version: Version, fan: FanOut) -> list[Sentence] | None:
     for start in range(0, count, _FETCHED_AT_ONCE):
         quotes |= await fan.fetch(sources[start : start + _FETCHED_AT_ONCE])
     return [Sentence(version.period, quote) for quote in quotes.values()] if len(quotes) == count else None
+
+
+async def changed_links(before: Version, after: Version, sentences: Sequence[Sentence], fan: FanOut) -> list[Relink]:
+    """Those that keep their words and lead elsewhere, each in the first of the later `sentences` that has the words."""
+    links: list[Mapping[str, str]] = []
+    for version in (before, after):
+        member = fan.roster.by_label[version.period]
+        request = DocumentsRequest(member.ref, (version.id,), with_text=True)
+        replies = await fan.gather([member], lambda m, request=request: m.api.list_documents(request))  # type: ignore[misc]
+        links += (document.links for documents in replies.values() for document in documents)
+    old, new = links if len(links) == 2 else ({}, {})
+    moved = (text for text, address in new.items() if old.get(text, address) != address)
+    placed = ((text, next((s for s in sentences if text in " ".join(s.quote.text.split())), None)) for text in moved)
+    return [Relink(text, old[text], new[text], sentence) for text, sentence in placed if sentence]
 
 
 async def edits_of(before: Sequence[Sentence], after: Sequence[Sentence]) -> list[Edit]:

@@ -1,6 +1,7 @@
 """HTML as a browser shows it, composed into text. Markdown, Word and slides are read as the HTML they stand for."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
@@ -22,6 +23,7 @@ from eragraph.shared.terms import count_words
 _UNSEEN = frozenset(
     ("script", "style", "template", "svg", "nav", "datalist", "rt", "rp", "dialog", "del", "s", "strike")
 )
+_PRIVATE = re.compile(r"(?<=//)[^/]*@|[?#].*|^data:.*", re.DOTALL)
 _FURNITURE = frozenset(("navigation", "banner", "contentinfo", "search", "menu", "dialog"))
 # No page has an h0. We use it for a document's title.
 _HEADINGS = {f"h{level}": level for level in range(7)}
@@ -154,7 +156,17 @@ def html_body(root: Element) -> Body:
     composer = Composer()
     write_html(composer, main)
     # One <title> often serves a whole site, so it makes no series.
-    return replace(composer.body(title), label=" ".join((root.findtext("head/title") or "").split()))
+    label = " ".join((root.findtext("head/title") or "").split())
+    return replace(composer.body(title), label=label, links=_links(main))
+
+
+def _links(root: Element) -> dict[str, str]:
+    """By their words, unless those lead to several places. An address may hold a token, so only its path is kept."""
+    addresses = defaultdict(set)
+    for link in root.iterfind(".//a[@href]"):
+        if (address := _PRIVATE.sub("", link.get("href", "").strip())) and (text := text_of(link)):
+            addresses[text].add(address)
+    return {text: min(own) for text, own in addresses.items() if len(own) == 1}
 
 
 def text_of(element: Element) -> str:

@@ -40,6 +40,7 @@ SCHEMAS = {
         analysis=pa.large_binary(),
         words=_INTS,
         version=_TEXT,
+        links=pa.map_(_TEXT, _TEXT),
     ),
     "passages": _schema(
         document=_INT,

@@ -101,7 +101,14 @@ class Partition:
         if not (with_text and rows):
             return infos
         texts = self.documents.array("text")
-        return [replace(info, text=texts[row].as_py()) for row, info in zip(rows, infos, strict=True)]
+        return [
+            replace(info, text=texts[row].as_py(), links=self._links(row))
+            for row, info in zip(rows, infos, strict=True)
+        ]
+
+    def _links(self, row: int) -> dict[str, str]:
+        """None were kept before format 3."""
+        return dict(self.documents.cell("links", row)) if "links" in self.documents.columns else {}
 
     @cached_property
     def document_days(self) -> tuple[Rows, Rows]:
@@ -196,7 +203,8 @@ def _documents(table: ParquetTable) -> list[Document]:
         *(field.name for field in fields(Document) if field.name != "date"), "date_start", "date_end"
     ):
         span, metadata = DateRange(row.pop("date_start"), row.pop("date_end")), dict(row.pop("metadata"))
-        documents.append(Document(**_frozen(_with_version(row)), date=span, metadata=metadata))
+        links = dict(row.pop("links", ()))
+        documents.append(Document(**_frozen(_with_version(row)), date=span, metadata=metadata, links=links))
     return documents
 
 

@@ -150,6 +150,7 @@ def _documents(documents: Sequence[Document]) -> Columns:
         "date_start": [document.date.start for document in documents],
         "date_end": [document.date.end for document in documents],
         "metadata": [list(document.metadata.items()) for document in documents],
+        "links": [list(document.links.items()) for document in documents],
         "blocks": [[(b.start, b.end, b.kind, b.context, b.page) for b in document.blocks] for document in documents],
     }
 

@@ -148,6 +148,8 @@ class DocumentInfo:
     metadata: Mapping[str, str] = field(default_factory=dict)
     text: str = ""
     version: str = ""
+    links: Mapping[str, str] = field(default_factory=dict)
+    """The address of each link, by its words. They come with the text."""
 
 
 @dataclass(frozen=True, slots=True)
