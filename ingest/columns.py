@@ -123,14 +123,14 @@ def _text_column(records: Records, free: Sequence[str]) -> str | None:
         sizes[name] = sum(count_words(cell[:2000]) for cell in cells) / max(len(cells), 1)
     prose = [name for name in free if sizes[name] >= _PROSE_WORDS]
     known = known_as("text", free)
-    if known and plain_name(known[0]) == "text":
+    # Beside columns of figures, a short note is not the whole of a row.
+    amounts = (name for name in free if not _SERIAL.search(name))
+    figures = any(is_amount(cell) for name in amounts for cell in _sample(records, name)[:1])
+    if known and plain_name(known[0]) == "text" and (known[0] in prose or not figures):
         return known[0]
     longest = max(prose, key=sizes.__getitem__, default=None)
     if longest and (sizes[longest] >= _DOCUMENT_WORDS or sum(map(bool, sizes.values())) == 1):
         return longest if len(prose) == 1 or longest in known else None
-    # Beside columns of figures, a short note is not the whole of a row.
-    amounts = (name for name in free if not _SERIAL.search(name))
-    figures = any(is_amount(cell) for name in amounts for cell in _sample(records, name)[:1])
     text = longest or next(iter(known), None)
     return text if text in known and not figures else None
 
@@ -195,9 +195,13 @@ def split_tables(grid: Grid) -> list[Grid]:
 def _table_starts(rows: Sequence[Sequence[str]]) -> Iterator[int]:
     """After a table's values: a row of names above more values, with any title; or the lines that close the sheet."""
     wide = [y for y, row in enumerate(rows) if sum(bool(cell.strip()) for cell in row) > 1]
-    has_values = False
+    has_header = has_values = False
     for n, (before, y) in enumerate(pairwise(wide), 1):
-        has_values = has_values or any(map(_is_value, rows[before]))
+        # Labels with their values, as above a bank's statement, are no table.
+        if has_header:
+            has_values = has_values or any(map(_is_value, rows[before]))
+        elif not any(map(_is_value, rows[before])):
+            has_header = any(map(_names_date, rows[before])) or sum(map(bool, rows[before])) > 2
         if has_values and (y > before + 1 or any(map(_names_date, rows[y]))) and not any(map(_is_value, rows[y])):
             pairs = (pair for below in wide[n + 1 : n + 3] for pair in zip(rows[y], rows[below], strict=False))
             if any(name.strip() and _is_value(cell) for name, cell in pairs):
@@ -226,7 +230,7 @@ def _joined_header(grid: Grid, y: int) -> list[str] | None:
         return None
     pairs = [(above.strip(), below.strip()) for above, below in zip_longest(*grid.rows[y : y + 2], fillvalue="")]
     upper, lower = [above for above, _ in pairs], [below for _, below in pairs if below]
-    groups = list(accumulate(upper, lambda left, own: own or left))
+    groups: list[str] = list(accumulate(upper, lambda left, own: own or left))
     is_grouped = any(group and below and not above for group, (above, below) in zip(groups, pairs, strict=True))
     is_merged = any(grid.spans.get((y, x), 1) > 1 for x in range(1, len(pairs)))
     is_partial = len(set(lower)) < len(lower) or pairs[0][1] in ("", upper[0])
@@ -279,7 +283,9 @@ def _header_position(rows: Sequence[Sequence[str]], wanted: Sequence[str]) -> in
         names = [cell for cell in rows[n] if 0 < len(cell) < 80]
         asked = sum(find_column(name, names) is not None for name in wanted)
         known = sum(bool(known_as(role, names)) for role in ROLES)
-        return asked + (known if known > 1 else 0), widths[n] >= max(usual - 1, min(usual, 2)), -n
+        label = rows[n][0].strip()
+        is_field = label and widths[n] < usual and (label.endswith((":", "：")) or any(map(_is_value, rows[n])))
+        return asked + (known if known > 1 else 0), widths[n] >= max(usual - 1, min(usual, 2)) and not is_field, -n
 
     return max(range(len(rows)), key=score)
 
@@ -288,6 +294,8 @@ def _is_data(first: Sequence[str], second: Sequence[str]) -> bool:
     """A file may have no header: its first row then holds a value above another value, or a sentence."""
     if any(known_as(role, first) for role in ROLES):
         return False
+    if first == list(second) and sum(map(bool, first)) == 1:
+        return True
     pairs = list(zip(first, second, strict=False))
     dated = any(all(len(cell) > 4 and read_cell(cell, Calendar()) for cell in pair) for pair in pairs)
     worded = any(

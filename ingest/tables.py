@@ -3,6 +3,7 @@
 A row reads `Services: 21,213; 19,604`, and its context ends `columns: 2023; 2022`, one heading for each cell.
 """
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -158,8 +159,7 @@ def write_grid(
     header = rows[:size]
 
     def heading(cell: TableCell) -> str:
-        above = (next((h.text for h in line if h.left < cell.right and cell.left < h.right), "") for line in header)
-        return " ".join(dict.fromkeys(filter(None, above)))
+        return " ".join(dict.fromkeys(filter(None, (_heading_in(line, cell) for line in header))))
 
     def row_of(cells: list[TableCell]) -> TableRow:
         label = cells[0].text if cells[0].left == edge else ""
@@ -169,32 +169,55 @@ def write_grid(
     write_table(composer, Table(lines, heading(TableCell("", edge, edge + 1)), tuple(map(row_of, rows[size:]))), page)
 
 
+def _heading_in(line: Sequence[TableCell], cell: TableCell) -> str:
+    """A cell that is merged across several columns belongs to all of them."""
+    covered = [head.text for head in line if cell.left <= head.left and head.right <= cell.right]
+    return " and ".join(covered) or next((h.text for h in line if h.left < cell.right and cell.left < h.right), "")
+
+
 def grid_body(grid: Grid, is_headed: bool) -> Body:
-    """A sheet of figures as one document. An empty row before a title starts another table."""
+    """A sheet of figures as one document."""
     composer = Composer()
+    rows = [
+        [TableCell(" ".join(t.split()), x, x + grid.spans.get((y, x), 1)) for x, t in enumerate(row) if t.strip()]
+        for y, row in enumerate(grid.rows)
+    ]
+    for left, right in pairwise([0, *_side_tables(rows), math.inf]):
+        _write_tables(composer, [[cell for cell in row if left <= cell.left < right] for row in rows], is_headed)
+    return composer.body()
+
+
+def _side_tables(rows: Sequence[Sequence[TableCell]]) -> list[float]:
+    """Where another table starts: between figures, after an empty column, with labels of its own."""
+    filled = {cell.left for row in rows for cell in row}
+    amounts = {cell.left for row in rows for cell in row if is_amount(cell.text)}
+    return sorted(x for x in filled - amounts if x - 1 not in filled and x - 2 in amounts and x + 1 in amounts)
+
+
+def _write_tables(composer: Composer, rows: Sequence[list[TableCell]], is_headed: bool) -> None:
+    """An empty row before a header, or before its title, starts another table."""
     table: list[list[TableCell]] = []
     after_gap = False
-    for y, row in enumerate(grid.rows):
-        cells = [
-            TableCell(" ".join(t.split()), x, x + grid.spans.get((y, x), 1)) for x, t in enumerate(row) if t.strip()
-        ]
+    for cells, below in pairwise([*rows, []]):
         # Without merged cells, as in CSV, a group's name stands above the first of its columns.
-        above = table[-1] if table and len(table) < _MOST_HEADER_ROWS and not grid.spans else []
+        above = table[-1] if 0 < len(table) < _MOST_HEADER_ROWS and not after_gap else []
+        is_bare = all(cell.right - cell.left == 1 for cell in above)
         if (
-            1 < len(above) < len(cells)
+            is_bare
+            and 1 < len(above) < len(cells)
+            and has_figures(below)
             and not any(map(has_figures, (*table, cells)))
-            and any(is_amount(t) for below in grid.rows[y + 1 : y + 2] for t in below)
         ):
             ends = [*(cell.left for cell in above[1:]), cells[-1].right]
             table[-1] = [replace(cell, right=end) for cell, end in zip(above, ends, strict=True)]
-        if after_gap and len(cells) > 1 and not has_figures(cells) and any(map(has_figures, table)):
+        may_head = after_gap and len(cells) > 1 and not has_figures(cells) and any(len(row) > 1 for row in table)
+        if may_head and (any(map(has_figures, table)) or len(cells) > max(map(len, table)) or names_columns(cells, [])):
             titles = [table.pop()] if len(table[-1]) == 1 else []
             write_grid(composer, table, is_headed=is_headed)
             table, is_headed = titles, True
         after_gap = not cells or (after_gap and len(cells) == 1)
         table += [cells] if cells else []
     write_grid(composer, table, is_headed=is_headed)
-    return composer.body()
 
 
 def _header_size(rows: Sequence[Sequence[TableCell]], edge: float, is_headed: bool) -> int:

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from pathlib import PurePath
 
-from eragraph.ingest.content import Content, InnerFile, Notice
+from eragraph.ingest.content import Body, Grid, InnerFile, Notice, Records
 from eragraph.ingest.options import MOST_BYTES, MOST_MEMBERS, too_large
 from eragraph.ingest.sources import HIDDEN, Neighbour
 from eragraph.ingest.text import clean, decode, encoding_of
@@ -69,7 +69,7 @@ class UnconvertedError(InputError):
 
 @dataclass(frozen=True, slots=True)
 class Parsed:
-    contents: Sequence[Content] = ()
+    contents: Sequence[Body | Records | Grid | InnerFile] = ()
     guessed: str = ""
     """The encoding, if it was a guess."""
     warnings: Sequence[str] = ()
@@ -159,12 +159,12 @@ def _packed_kind(data: bytes, named: str | None) -> str:
     return office or "zip"
 
 
-def _members(data: bytes, encoding: str | None) -> list[Content]:
+def _members(data: bytes, encoding: str | None) -> list[InnerFile]:
     try:
         archive = open_archive(data)
     except DAMAGED_ARCHIVE as error:
         raise InputError("it is damaged or is not a zip archive. Download or compress it again.") from error
-    members: list[Content] = []
+    members = []
     for entry in sorted(archive.infolist(), key=lambda entry: entry.filename):
         name = clean(_member_name(entry, encoding))
         steps = [step for step in name.replace("\\", "/").split("/") if step.strip(".")]

@@ -25,6 +25,9 @@ _UNSEEN = frozenset(
 )
 _PRIVATE = re.compile(r"(?<=//)[^/]*@|[?#].*|^data:.*", re.DOTALL)
 _FURNITURE = frozenset(("navigation", "banner", "contentinfo", "search", "menu", "dialog"))
+_TABLE_ROLES = {"table": "table", "grid": "table", "row": "tr", "columnheader": "th"} | dict.fromkeys(
+    ("cell", "gridcell", "rowheader"), "td"
+)
 # No page has an h0. We use it for a document's title.
 _HEADINGS = {f"h{level}": level for level in range(7)}
 BLOCKS = frozenset(
@@ -66,8 +69,8 @@ def parse_html(text: str) -> Element:
 
 def parse_tags(text: str) -> Element:
     parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
-    # The parser drops whatever follows these, though browsers show it.
-    root = etree.fromstring(re.sub(r"(?i)</(?:body|html)\s*>", "", text).encode() or b" ", parser)
+    # The parser drops whatever follows the body, though browsers show it. A power may be raised sign by sign.
+    root = etree.fromstring(re.sub(r"(?i)</(?:body|html)\s*>|</sup><sup>", "", text).encode() or b" ", parser)
     if any("depth" in entry.message for entry in parser.error_log):
         raise InputError("its tags are nested more than 2,048 levels deep. Save it as text or PDF.")
     return etree.Element("html") if root is None else root
@@ -80,6 +83,7 @@ def remove_unseen(root: Element) -> bool:
     hides_prose, stack = False, list(root)
     while stack:
         element = stack.pop()
+        element.tag = _TABLE_ROLES.get(element.get("role", ""), element.tag)
         style = element.get("style", "")
         is_hidden = element.get("hidden") not in (None, "until-found") or _HIDDEN.search(style)
         if _is_furniture(element) or _STRUCK.search(style):
@@ -94,7 +98,7 @@ def remove_unseen(root: Element) -> bool:
 
 def drop(element: Element) -> None:
     """Empties it. What follows it stays, and so does a cell's place in its row."""
-    element.clear(keep_tail=True)
+    element.clear(keep_tail=True)  # type: ignore[call-arg]
     element.tag = element.tag if element.tag in ("td", "th") else "div" if element.tag in BLOCKS else "span"
 
 
@@ -130,8 +134,9 @@ def _is_furniture(element: Element) -> bool:
     if element.tag == "noscript":
         # Mostly a notice, but a forum keeps its posts there.
         return sum(map(is_prose, element.iter("p"))) < 2
-    is_footer = element.tag == "footer" and above in ("body", "div") and not element.xpath("ancestor::article")
-    return element.tag in _UNSEEN or element.get("role") in _FURNITURE or is_footer
+    if element.tag == "footer" and above in ("body", "div") and not element.xpath("ancestor::article"):
+        return above == "body" or "©" in text_of(element) or not any(map(is_prose, element.iter("p")))
+    return element.tag in _UNSEEN or element.get("role") in _FURNITURE
 
 
 def _is_folded(element: Element) -> bool:
@@ -146,8 +151,8 @@ def main_part(root: Element) -> Element:
     return root if 5 * len(text_of(main)) < sum(len(text_of(paragraph)) for paragraph in root.iter("p")) else main
 
 
-def html_body(root: Element) -> Body:
-    main = main_part(root)
+def html_body(root: Element, is_page: bool = True) -> Body:
+    main = main_part(root) if is_page else root
     headings = main.findall(".//h1") or root.findall(".//h1")
     opens = headings and (len(headings) == 1 or text_of(main).startswith(text_of(headings[0])))
     title = line_of(headings[0]) if opens else ""
@@ -304,7 +309,10 @@ def _holds_data(table: Element) -> bool:
         return False
     rows = [[text for cell in _own(row, "td", "th") if (text := text_of(cell))] for row in _own(table, "tr")]
     longest = max((len(text) for row in rows for text in row), default=0)
-    is_tabular = table.get("role") == "table" or (longest < _LAYOUT_CELL_CHARACTERS and len(rows) > 1)
+    if table.get("role") == "table":
+        is_tabular = len(rows) > 1 or not table.xpath(".//td/*[self::div or self::li][2]")
+    else:
+        is_tabular = len(rows) > 1 and longest < _LAYOUT_CELL_CHARACTERS
     return is_tabular and any(len(row) > 1 for row in rows)
 
 
@@ -364,7 +372,7 @@ def markdown_body(text: str) -> Body:
         _STARRED.sub(r"\1", _ATTRIBUTES.sub("", part)) if n % 2 == 0 else part
         for n, part in enumerate(_CODE.split(page))
     )
-    return html_body(parse_html(_NOTE_MARK.sub("", page)))
+    return html_body(parse_html(_NOTE_MARK.sub("", page)), is_page=False)
 
 
 def _edits(text: str, source: bytes) -> Iterator[tuple[int, int, bytes]]:

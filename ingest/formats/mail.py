@@ -1,6 +1,7 @@
 """E-mail: one message or a mailbox of them, with what they forward and what is attached to them."""
 
 import re
+from binascii import a2b_base64
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from email import message_from_bytes, policy
@@ -69,13 +70,13 @@ def read(data: bytes, encoding: str | None) -> list[Content]:
 
 
 def _message(message: Message, encoding: str | None, one_of_many: bool) -> Iterator[Content]:
-    subject = " ".join(clean(str(message["subject"] or "")).split())
-    fields = {name: clean(str(message[name])) for name in ("from", "to") if message[name]}
+    subject = _header(message, "subject", encoding)
+    fields = {name: value for name in ("from", "to") if (value := _header(message, name, encoding))}
     if written := str(message["date"] or str(message["received"] or "").rpartition(";")[2]).strip():
         # The sender's own day, whatever the time zone.
         sent = parsedate_tz(written)
         fields["date"] = "{:04}-{:02}-{:02}".format(*sent[:3]) if sent else clean(written)
-    parts = list(_shown_parts(message, encoding))
+    parts = [part for part in _shown_parts(message, encoding) if not part.get_content_type().endswith("-signature")]
     body, forwarded = _own_words(_body([part for part in parts if _is_text(part)], subject, encoding), subject)
     pictures = [part for part in parts if part.get_content_maintype() == "image" and not _is_attached(part)]
     warnings = not_read("pictures" for part in pictures if len(_payload(part)) > _LOGO_BYTES)
@@ -88,6 +89,14 @@ def _message(message: Message, encoding: str | None, one_of_many: bool) -> Itera
     names = [name for name, _ in files]
     for n, (name, data) in enumerate(files):
         yield InnerFile(folder + (f"{n + 1}/{name}" if name in names[:n] else name), data, fields.get("date", ""))
+
+
+def _header(message: Message, name: str, encoding: str | None) -> str:
+    """Old programs put the bytes of the text's own encoding in a header."""
+    raw = next((str(value) for key, value in message.raw_items() if key.lower() == name), "")
+    charset = declared_encoding(next(filter(None, message.get_charsets()), "")) or encoding
+    text = raw if raw.isascii() else decode(raw.encode("utf-8", "surrogateescape"), charset)
+    return " ".join(clean(_POLICY.header_fetch_parse(name, text)).split())
 
 
 def _shown_parts(message: Message, encoding: str | None) -> Iterator[Message]:
@@ -121,7 +130,9 @@ def _payload(part: Message) -> bytes:
 def _as_file(part: Message) -> tuple[str, bytes]:
     name = clean(part.get_filename() or "").replace("\\", "/").rpartition("/")[2].strip()
     if part.is_multipart():
-        return f"{name.removesuffix('.eml') or 'forwarded'}.eml", bytes(part.get_payload(0))  # type: ignore[arg-type]
+        data = bytes(part.get_payload(0))  # type: ignore[arg-type]
+        is_encoded = str(part["content-transfer-encoding"]).lower() == "base64" and b":" not in data
+        return f"{name.removesuffix('.eml') or 'forwarded'}.eml", a2b_base64(data) if is_encoded else data
     return name or f"attachment{guess_extension(part.get_content_type()) or ''}", _payload(part)
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from copy import deepcopy
 from dataclasses import replace
 from email import message_from_bytes
+from typing import Any
 
 from lxml import etree
 from lxml.etree import _Element as Element
@@ -69,6 +70,7 @@ def read(text: str) -> list[Content]:
     ]
     declared = _declared_period(root) or _find_date(_declarations(root))
     found = "" if declared else _find_date([_without_prose(root)]) or _byline(root) or _find_date(_updates(root))
+    unread += ["pictures"] if root.xpath(".//svg//text") else []
     unread += ["hidden passages"] if remove_unseen(root) else []
     main = main_part(root)
     inside = set(main.iter("p"))
@@ -85,7 +87,7 @@ def read_tables(text: str) -> list[Content]:
     """A page that a program exports as a spreadsheet. What stands between its tables is in rows of its own."""
     root = parse_html(text)
     rows: list[list[str]] = []
-    spans = {}
+    spans: dict[tuple[int, int], int] = {}
     tables = {table for table in root.iter("table") if table.find(".//table") is None}
     for element in root.iter(*BLOCKS):
         if element in tables:
@@ -182,5 +184,5 @@ def _find_date(elements: Iterable[Element]) -> str:
 
     tags = "".join(etree.tostring(one, method="html", encoding="unicode", with_tail=False) for one in elements)
     page = f"<html><body><div></div><div></div>{_MISLEADING.sub('', tags)}</body></html>"
-    limits = {"min_date": "1900-01-01", "max_date": "2099-12-31"}
-    return find_date(page, extensive_search=False, original_date=True, deferred_url_extractor=True, **limits) or ""
+    options: dict[str, Any] = {"min_date": "1900-01-01", "max_date": "2099-12-31", "deferred_url_extractor": True}
+    return find_date(page, extensive_search=False, original_date=True, **options) or ""

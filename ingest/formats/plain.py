@@ -85,6 +85,8 @@ def split_front_matter(text: str) -> tuple[dict[str, str], str]:
     except RecursionError as error:
         raise too_deep() from error
     if not isinstance(fields, dict):
+        if any(line[:1].isalnum() and not _FIELD.match(line) for line in found[2].split("\n")):
+            return {}, text
         # People write `title: Q1: a review`, which is not YAML.
         fields = {name: value.strip().strip("\"'") for name, value in _FIELD.findall(found[2])}
     return flatten(fields), text[found.end() :].lstrip("\n")

@@ -5,7 +5,7 @@ import io
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
@@ -14,11 +14,12 @@ from eragraph.ingest.content import Content, Grid, Records, Row
 from eragraph.ingest.formats.chats import read_chats, read_slack
 from eragraph.ingest.options import MOST_BYTES, MOST_DEPTH, too_deep
 from eragraph.ingest.sources import Neighbour
-from eragraph.ingest.text import flatten
+from eragraph.ingest.text import as_text, flatten
 from eragraph.shared.errors import InputError
 
 _SEPARATORS = "\t,;|"
 _ROWS_SAMPLED = 60
+_FEWEST_RECORDS = 20
 _DECLARED = re.compile(r'"?sep=([^"\n ])"?[,;]*\n', re.IGNORECASE)
 _NO_SEPARATOR = "\x1f"
 
@@ -36,7 +37,8 @@ def read_delimited(text: str) -> list[Content]:
         separator, text = declared[1], text[declared.end() - 1 :]
     else:
         separator = _separator(text)
-    return [Grid(_rows(text, separator))]
+    # Exports write ="0017" so that Excel keeps the zeros.
+    return [Grid(_rows(re.sub(r'(?<![^\n,;\t])="(\d+)"', r"\1", text), separator))]
 
 
 def _separator(text: str) -> str:
@@ -115,11 +117,27 @@ def _lenient_values(text: str) -> list[tuple[int, object]]:
 def _records(values: list[tuple[int, object]], lone_place: str) -> list[Content]:
     if len(values) == 1:
         value = values[0][1]
+        if table := _table(value):
+            return [Grid([[as_text(cell) for cell in row] for row in table])]
         items = [(lone_place if item is value else f"item {n}", item) for n, item in enumerate(_items(value), 1)]
     else:
         items = [(f"line {n}", item) for n, value in values for item in (value if isinstance(value, list) else [value])]
     rows = [Row(place, flatten(item if isinstance(item, dict) else {"text": item})) for place, item in items if item]
     return [Records(tuple({name: None for row in rows for name in row.cells}), rows)]
+
+
+def _table(value: object) -> Sequence[Sequence[object]]:
+    """The rows of a table that is stored as rows of cells, or column by column, as pandas can."""
+    match value:
+        case {"columns": list(names), "data": list(rows)} if all(isinstance(row, list) for row in rows):
+            return [names, *rows]
+        case list() if all(isinstance(row, list) and not any(isinstance(c, dict) for c in row) for row in value):
+            return value
+        case dict() if len(value) > 1 and (known_as("date", value) or known_as("text", value)):
+            columns = [dict(enumerate(cells)) if isinstance(cells, list) else cells for cells in value.values()]
+            if all(isinstance(cells, dict) and cells.keys() == columns[0].keys() for cells in columns):
+                return [list(value), *([cells[key] for cells in columns] for key in columns[0])]
+    return []
 
 
 def _values(text: str) -> Iterator[tuple[int, object]]:
@@ -142,7 +160,11 @@ def _items(value: object) -> list[object]:
     if not isinstance(value, dict) or any(isinstance(value[key], str) for key in known_as("text", value)[:1]):
         return [value]
     arrays = [v for v in value.values() if isinstance(v, list) and v and all(isinstance(item, dict) for item in v)]
-    if items := _dated_texts(value) or max(arrays, key=len, default=[]):
+    dated = [item for array in arrays if known_as("date", array[0]) for item in array]
+    items = _dated_texts(value) or dated or max(arrays, key=len, default=[])
+    # Minutes with a list of those present are one record.
+    is_detail = known_as("date", value) and not dated and len(items) < _FEWEST_RECORDS
+    if items and not (is_detail and not any(known_as(role, items[0]) for role in ("text", *DATE_PARTS))):
         own = {key for item in items for key in item}
         roles = (role for role in ("subject", "date", *DATE_PARTS) if not known_as(role, own))
         shared = {key: value[key] for role in roles for key in known_as(role, value) if isinstance(value[key], str)}

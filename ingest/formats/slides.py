@@ -66,7 +66,11 @@ def _read_shapes(slide: Element, package: Package, part: str) -> list[tuple[str,
 
 def _in_order(group: Element, templates: Sequence[Element]) -> Iterator[Element]:
     """From the top of the slide down, since the order of drawing is only that in which they were made."""
-    for shape in sorted(group, key=lambda shape: _place(shape, templates)):
+    places = {shape: _place(shape, templates) for shape in group}
+    # Placeholders one below another, such as a heading and its list, are a column.
+    stacked = [shape for shape in group if _placeholder(shape, "idx") and _placeholder(shape, "type") in ("", "body")]
+    tops = {shape: min(places[one] for one in stacked if places[one][1] == places[shape][1]) for shape in stacked}
+    for shape in sorted(group, key=lambda shape: (tops.get(shape, places[shape]), places[shape])):
         if all(name.get("hidden") not in TRUE for name in shape.iterfind("*/cNvPr")):
             yield from _in_order(shape, templates) if shape.tag == "grpSp" else [shape]
 

@@ -119,8 +119,8 @@ class _Document:
         if run.find("t") is not None and (fonts := run.find("rPr/rFonts")) is not None:
             text = run.findtext("t") or ""
             inner = inner.replace(escape(text), escape(in_font(text, fonts.get("ascii", ""))), 1)
-        inner = f"<sup>{inner}</sup>" if self._look(run, "rPr", "vertAlign") == "superscript" else inner
-        return f"<b>{inner}</b>" if self._look(run, "rPr", "b") in _ON else inner
+        inner = f"<b>{inner}</b>" if self._look(run, "rPr", "b") in _ON else inner
+        return f"<sup>{inner}</sup>" if self._look(run, "rPr", "vertAlign") == "superscript" else inner
 
     def _field(self, mark: Element) -> str:
         """A form's tick or choice is stored in the mark that opens its field, and not as text."""
@@ -201,9 +201,10 @@ class _Document:
 
     def _look(self, element: Element, kind: str, path: str) -> str | None:
         """A setting of a paragraph ("pPr") or a run ("rPr"), made by hand or by its style."""
-        if (own := element.find(kind)) is None:
-            return None
-        found, style = _setting(own, path), self._styles.get(_setting(own, f"{kind[0]}Style") or "")
+        found, style_id = _setting(element, f"{kind}/{path}"), _setting(element, f"{kind}/{kind[0]}Style")
+        if style_id is None and (paragraph := next(element.iterancestors("p"), None)) is not None and kind == "rPr":
+            style_id = _setting(paragraph, "pPr/pStyle")
+        style = self._styles.get(style_id or "")
         for _ in range(_MOST_STYLES_INHERITED):
             if found is not None or style is None:
                 break

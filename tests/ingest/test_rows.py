@@ -76,6 +76,9 @@ SAVED = {
     "book.xlsx": workbook([["Calls"], [], HEADER, *TYPED]),
     "sheets.xlsx": workbook([HEADER, TYPED[0]], [HEADER, TYPED[1]], [["Exported by the finance team"]]),
     "table.parquet": parquet([dict(zip(HEADER, row, strict=True)) for row in TYPED]),
+    "columns.json": json.dumps({name: [record[name] for record in RECORDS] for name in HEADER}),
+    "split.json": json.dumps({"columns": HEADER, "data": ROWS}),
+    "cells.json": json.dumps([HEADER, *ROWS]),
     "fenced.csv": f"```csv\n{delimited()}```\n",
     "tagged.csv": delimited().replace("rose", "<b>rose</b>"),
     "really-xml.xls": f"<Workbook><Worksheet>{marked_up('<Row>{}</Row>', '<Cell><Data>{}</Data></Cell>')}",
@@ -242,3 +245,44 @@ def test_a_row_of_units_is_part_of_the_header(one):
 def test_groups_of_columns_need_no_merged_cells(one):
     document = one("2024-Q1.csv", "Ship,North,,South,\n,In,Out,In,Out\nTern,1,2,3,4")
     assert document.blocks[-1].context == "columns: Ship: North In; North Out; South In; South Out"
+
+
+@pytest.mark.parametrize(
+    ("rows", "last"),
+    [
+        ([["Ship", "Fee", "", "Yard", "Cost"], ["Tern", 5, "", "Holm", 70]], ("Holm: 70", "columns: Yard: Cost")),
+        (
+            [["Name", "Role"], ["Ida", "Chair"], [], ["Item", "Status"], ["Rope", "Sold"]],
+            ("Rope: Sold", "columns: Item: Status"),
+        ),
+        (
+            [
+                ["Date:", "2024-01-05"],
+                ["Buyer:", "Holm"],
+                [],
+                ["Item", "Count", "Price"],
+                ["Tar", 1, 15],
+                ["Rope", 2, 40],
+            ],
+            ("Rope: 2; 40", "columns: Item: Count; Price"),
+        ),
+    ],
+    ids=["beside", "words", "form"],
+)
+def test_a_sheet_that_is_one_document_may_hold_several_tables(one, rows, last):
+    document = one("2024-Q1.xlsx", workbook(rows))
+    block = document.blocks[-1]
+    assert (document.text[block.start : block.end], block.context) == last
+
+
+def test_what_stands_above_and_below_dated_rows_is_kept(read):
+    rows = [["Account", "417"], [], ["Date", "Text", "Amount"], ["2024-01-05", "Rent", "-90"], [], ["Unaudited"]]
+    row, note = read({"a.csv": delimited(rows)}).documents
+    assert (row.text, row.blocks[0].context, note.text) == ("Text: Rent; Amount: -90", "Account 417", "Unaudited")
+
+
+def test_no_list_or_field_of_a_json_object_is_lost(read, one):
+    lists = {"paid": [{"date": "2024-01-05", "fee": 5}] * 2, "owed": [{"date": "2024-05-06", "debt": 7}]}
+    assert read({"a.json": json.dumps(lists)}).documents[-1].text == "debt: 7"
+    minutes = {"date": "2024-01-05", "decision": "Closed", "present": [{"name": "Ida"}]}
+    assert one("a.json", json.dumps(minutes)).text == "decision: Closed; present: name: Ida"

@@ -56,8 +56,17 @@ def read_lines(words: Sequence[PlacedWord]) -> list[Line]:
     text = "".join(word.text for word in words)
     if not text.isascii() and 2 * len(_RIGHT_TO_LEFT.findall(text)) > sum(map(str.isalpha, text)):
         words = [word._replace(left=-word.right, right=-word.left, is_mirrored=True) for word in words]
+    # A watermark that is printed across the text is read after it, as if it were turned.
+    usual = median(word.height for word in words) if words else 0.0
+    words = [w._replace(turns=-1) if w.height > 3 * usual and _covers(w, words) else w for w in words]
     turns = Counter(word.turns for word in words)
     return [line for turn, _ in turns.most_common() for line in _in_columns([w for w in words if w.turns == turn])]
+
+
+def _covers(large: PlacedWord, words: Sequence[PlacedWord]) -> bool:
+    within = (word for word in words if large.left < word.left and word.right < large.right)
+    inset = large.height / 5
+    return any(large.top < word.top and word.bottom < large.bottom - inset for word in within)
 
 
 def _in_columns(words: Sequence[PlacedWord]) -> Iterator[Line]:

@@ -1,5 +1,6 @@
 """E-mail, chats and transcripts, and the archives that they come in."""
 
+import base64
 import io
 import json
 import zipfile
@@ -278,3 +279,13 @@ def test_a_chat_in_json_is_read_day_by_day(read, export):
         "2024-01-15": [("Zoë", OLD)],
         "2024-05-20": [("Zoë", NEW)],
     }
+
+
+def test_a_subject_and_a_forward_may_be_encoded_against_the_rules(read):
+    inner = base64.encodebytes(
+        b"Date: 15 Jan 2024 10:00\nSubject: Caf\xe9\nContent-Type: text/plain; charset=latin1\n\nx"
+    )
+    outer = (
+        b"Date: 20 May 2024 10:00\nSubject: Fwd\nContent-Type: message/rfc822\nContent-Transfer-Encoding: base64\n\n"
+    )
+    assert read({"a.eml": outer + inner}).documents[1].title == "Café"

@@ -80,13 +80,14 @@ CHOICES = '<w:ddList><w:result w:val="1"/><w:listEntry w:val="North"/><w:listEnt
         (run("Pay ") + field(instruction=field(result=run("7")), result=run("40")), "Pay 40"),
         (run("Name: ") + f"<w:sdt><w:sdtPr><w:showingPlcHdr/></w:sdtPr>{run('Click here')}</w:sdt>", "Name:"),
         (f"<w:r><w:ruby><w:rt>{run('みなと')}</w:rt><w:rubyBase>{run('港')}</w:rubyBase></w:ruby></w:r>", "港"),
+        (run("10") + "".join(run(sign, '<w:vertAlign w:val="superscript"/>') for sign in "-3"), "10^-3"),
         (run("a &lt;b&gt; &amp;amp; c"), "a <b> &amp; c"),
         (
             f"{run('It is ')}<w:r><w:txbxContent>{paragraph('Aside.')}</w:txbxContent></w:r>{run('so.')}",
             "It is so.\n\nAside.",
         ),
     ],
-    ids=["symbol", "font", "ticks", "choice", "field", "prompt", "ruby", "markup", "box"],
+    ids=["symbol", "font", "ticks", "choice", "field", "prompt", "ruby", "power", "markup", "box"],
 )
 def test_a_paragraph_is_read_as_word_shows_it(one, runs, shown):
     assert one("2024-Q1.docx", word(f"<w:p>{runs}</w:p>")).text == shown
@@ -162,6 +163,14 @@ def test_a_chart_in_word_gives_its_figures(one):
     with zipfile.ZipFile(io.BytesIO(lifts(["North", "South"]))) as slides:
         chart = next(slides.read(name) for name in slides.namelist() if name.startswith("ppt/charts/chart"))
     assert "Lifts: 410; 385" in one("2024-Q1.docx", word('<w:p><chart r:id="more"/></w:p>', ("c.xml", chart))).text
+
+
+def test_a_slide_of_two_columns_is_read_down_each(one):
+    slides = pptx.Presentation()
+    texts = ("Cranes", "for it", "it is cheap", "against it", "it is loud")
+    for shape, text in zip(slides.slides.add_slide(slides.slide_layouts[4]).placeholders, texts, strict=True):
+        shape.text = text
+    assert one("2024-Q1.pptx", saved(slides)).text == "\n\n".join(texts)
 
 
 STRICT = [

@@ -27,8 +27,13 @@ COMMENT = '<div id="comments"><time datetime="2024-09-02">2 September 2024</time
             "☒ Paid 40 card",
         ),
         ("<p>har&shy;bour", "harbour"),
+        ('<div role="table"><p role="row"><i role="cell">12</i><i role="cell">34</i></p></div>', "12: 34"),
+        (
+            "<div><footer><p>The fee is 40, and not 30.</p></footer></div><footer>Top</footer>",
+            "The fee is 40, and not 30.",
+        ),
     ],
-    ids=["hidden", "controlled", "folded", "found", "class", "numbers", "form", "hyphen"],
+    ids=["hidden", "controlled", "folded", "found", "class", "numbers", "form", "hyphen", "roles", "footer"],
 )
 def test_a_page_is_read_as_a_browser_shows_or_unfolds_it(one, page, shown):
     assert " ".join(one("2024-Q1.html", page).text.split()) == shown
@@ -93,3 +98,13 @@ def test_markdown_s_anchors_are_no_text(one):
 def test_a_page_dated_to_a_month_is_given_no_day(one):
     span = one("a.html", f'<meta name="date" content="2024-02">{STORY}').date
     assert (span.start.day, span.last.day) == (1, 29)
+
+
+def test_markdown_loses_nothing_between_two_rules_or_around_an_article(one):
+    text = "---\nNote: it is shut.\nIt opens in May.\n\n---\n\n<article>The fee is then 90 crowns.</article>"
+    assert "It opens in May." in one("2024-Q1.md", text).text
+
+
+def test_a_cell_across_two_columns_has_both_headings(one):
+    page = '<table><tr><th>Ship<th>May<th>June<tr><td>Tern<td colspan="2">90</table>'
+    assert one("2024-Q1.html", page).blocks[0].context == "columns: Ship: May and June"

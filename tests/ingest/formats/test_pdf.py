@@ -231,3 +231,12 @@ def test_an_attached_file_is_read(read):
     document.new_attachment("2024-05-20.txt").set_data(b"The fee is 90.")
     document.save(out := io.BytesIO())
     assert read({"2024-Q1.pdf": out.getvalue()}).documents[1].text == "The fee is 90."
+
+
+def test_a_level_watermark_does_not_enter_a_line(one):
+    def draw(canvas):
+        canvas.drawString(72, 700, "The fee for the quay is 90.")
+        canvas.setFontSize(60)
+        canvas.drawString(100, 680, "DRAFT")
+
+    assert "The fee for the quay is 90." in one("2024-Q1.pdf", drawn(draw)).text
