@@ -206,13 +206,15 @@ def read_xml(text: str) -> list[Content]:
     space = "{urn:schemas-microsoft-com:office:spreadsheet}"
     contents: list[Content] = []
     for sheet in etree.fromstring(text.strip().encode(), parser).iter("{*}Worksheet"):
-        rows = []
+        rows: list[list[str]] = []
         for row in sheet.iter("{*}Row"):
             cells: list[str] = []
             for cell in row.iterfind("{*}Cell"):
                 cells += [""] * (min(int(cell.get(f"{space}Index", "1")), _MOST_COLUMNS) - 1 - len(cells))
                 cells.append("".join(str(piece) for data in cell.iterfind("{*}Data") for piece in data.itertext()))
                 cells += [""] * min(int(cell.get(f"{space}MergeAcross", "0")), _MOST_COLUMNS - len(cells))
+            if len(cells) * len(rows) > MOST_CELLS:
+                raise too_many_cells()
             rows.append([cell.removesuffix("T00:00:00.000") for cell in cells])
         contents.append(Grid(rows, sheet.get(f"{space}Name", "1")))
     return contents

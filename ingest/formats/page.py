@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from copy import deepcopy
 from dataclasses import replace
 from email import message_from_bytes
+from itertools import islice
 from typing import Any
 
 from lxml import etree
@@ -124,16 +125,19 @@ def _teasers(root: Element) -> Iterator[Element]:
         if link.get("href", "#").startswith("#") or count_words(headline) < 3 or re.search(r"\d\.\d", headline):
             continue
         blocks = list(link.iterancestors(*BLOCKS))[:3]
-        for box in blocks if blocks and len(text_of(blocks[0])) < len(headline) + _DATE_CHARACTERS else ():
-            text = " ".join(map(str, box.itertext())) if len(box) < 10 else ""
-            if not text or len(text_of(box)) > _TEASER_CHARACTERS or box.tag == "tr" or box.find(".//li") is not None:
+        for box in blocks:
+            # Of a large box, the start is enough to show that it is too long.
+            text = " ".join(" ".join(map(str, islice(box.itertext(), _TEASER_CHARACTERS))).split())
+            longest = len(headline) + _DATE_CHARACTERS if box is blocks[0] else _TEASER_CHARACTERS
+            if len(text) > longest or box.tag == "tr" or box.find(".//li") is not None:
                 break
-            if any(not date.year for date in find_dates(" ".join(text.split()), Calendar())):
+            if any(not date.year for date in find_dates(text, Calendar())):
                 alike[box.getparent(), box.tag][box] = None
                 break
+    prose = sum(len(text_of(one)) for one in root.iter("p"))
     for boxes in alike.values():
         summaries = sum(len(text_of(one)) for box in boxes for one in box.iter("p"))
-        if len(boxes) > 1 and 2 * summaries < sum(len(text_of(one)) for one in root.iter("p")):
+        if len(boxes) > 1 and 2 * summaries < prose:
             yield from boxes
 
 

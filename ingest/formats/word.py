@@ -173,7 +173,7 @@ class _Document:
             x = _count(_setting(row, "trPr/gridBefore"), 0)
             cells = [f'<td colspan="{x}"></td>'] if x else []
             for cell in _within(row, "tc"):
-                if _setting(cell, "tcPr/vMerge") not in ("", "continue") or x not in above:
+                if _setting(cell, "tcPr/vMerge") not in ("", "continue") or x not in above or "<table" in above[x]:
                     above[x] = self._inner(cell)
                 span = _count(_setting(cell, "tcPr/gridSpan"), 1)
                 cells.append(f'<td colspan="{span}">{above[x]}</td>')

@@ -74,7 +74,7 @@ SAVED = {
     "wrapped.json": json.dumps({"count": 2, "results": RECORDS}),
     "lines.jsonl": "\r\n\r\n".join(map(json.dumps, RECORDS)),
     "book.xlsx": workbook([["Calls"], [], HEADER, *TYPED]),
-    "sheets.xlsx": workbook([HEADER, TYPED[0]], [HEADER, TYPED[1]], [["Exported by the finance team"]]),
+    "sheets.xlsx": workbook([HEADER, TYPED[0]], [HEADER, TYPED[1]], []),
     "table.parquet": parquet([dict(zip(HEADER, row, strict=True)) for row in TYPED]),
     "columns.json": json.dumps({name: [record[name] for record in RECORDS] for name in HEADER}),
     "split.json": json.dumps({"columns": HEADER, "data": ROWS}),

@@ -205,6 +205,23 @@ def with_hidden(suffix):
         sheet.row(2).hidden = sheet.col(1).hidden = True
         book.add_sheet("Two").visibility = 1
         return saved(book)
+    if suffix == "ods":
+        cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'.format
+        shut = ' table:visibility="collapse"'
+        columns = f"<table:table-column/><table:table-column{shut}/>"
+        rows = "".join(
+            f"<table:table-row{shut * (y == 2)}>{''.join(map(cell, row))}</table:table-row>"
+            for y, row in enumerate(PRICES)
+        )
+        spaces = " ".join(f'xmlns:{name}="urn:{name}"' for name in ("office", "table", "text"))
+        content = (
+            f'<office:document {spaces}><table:table table:name="A">{columns}{rows}</table:table></office:document>'
+        )
+        with zipfile.ZipFile(out := io.BytesIO(), "w") as archive:
+            archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+            archive.writestr("META-INF/manifest.xml", "<manifest/>")
+            archive.writestr("content.xml", content)
+        return out.getvalue()
     sheet = (book := openpyxl.Workbook()).active
     for row in PRICES:
         sheet.append(row)
@@ -213,11 +230,12 @@ def with_hidden(suffix):
     return saved(book)
 
 
-@pytest.mark.parametrize("suffix", ["xlsx", "xls"])
+@pytest.mark.parametrize("suffix", ["xlsx", "xls", "ods"])
 def test_hidden_cells_are_left_out_and_named(read, suffix):
     reading = read({f"2024-Q1.{suffix}": with_hidden(suffix)})
     assert list(contexts(reading.documents[0])) == ["North: 90", "South: 70"]
-    assert "hidden columns, hidden or filtered rows and hidden sheets" in reading.warnings[0]
+    kinds = ("hidden columns", "hidden or filtered rows", *(["hidden sheets"] if suffix != "ods" else []))
+    assert all(kind in reading.warnings[0] for kind in kinds)
 
 
 @pytest.mark.parametrize(("result", "shown"), [("", ""), (0, ""), (180, "; 180"), ("#DIV/0!", "; #DIV/0!")])
