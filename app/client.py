@@ -3,12 +3,12 @@
 import asyncio
 import os
 import threading
-from collections.abc import AsyncGenerator, AsyncIterator, Callable, Coroutine, Sequence
-from contextlib import AbstractAsyncContextManager, AsyncExitStack, ExitStack, aclosing, asynccontextmanager
+from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, ExitStack, asynccontextmanager
 from pathlib import Path
 from typing import Any, Self, TypeVar, cast
 
-from eragraph.shared.api.answers import Answer, Question, Turn, Update
+from eragraph.shared.api.answers import Answer, Question, Turn
 from eragraph.shared.api.federator import (
     AlignedEntity,
     Diff,
@@ -26,6 +26,7 @@ from eragraph.shared.api.federator import (
     SearchResults,
     Themes,
     Timeline,
+    whole_answer,
 )
 from eragraph.shared.api.partition import PartitionApi
 from eragraph.shared.api.queries import (
@@ -38,7 +39,7 @@ from eragraph.shared.api.queries import (
     TimelineQuery,
     make,
 )
-from eragraph.shared.errors import UnavailableError, UsageError
+from eragraph.shared.errors import UsageError
 from eragraph.shared.model.settings import Model
 from eragraph.shared.rpc.security import Security
 
@@ -188,23 +189,6 @@ class OpenFederator:
             task.cancel()
         await asyncio.gather(*others, return_exceptions=True)
         await self._loop.shutdown_asyncgens()
-
-
-def updates_of(federator: FederatorApi, question: Question) -> "aclosing[AsyncGenerator[Update, None]]":
-    """Leaving the context ends the question's work."""
-    return aclosing(cast("AsyncGenerator[Update, None]", federator.ask(question)))
-
-
-async def whole_answer(
-    federator: FederatorApi, question: Question, on_text: Callable[[str], object] | None = None
-) -> Answer:
-    async with updates_of(federator, question) as updates:
-        async for update in updates:
-            if update.answer:
-                return update.answer
-            if on_text:
-                on_text(update.text)
-    raise UnavailableError("The answer broke off before its end. Ask again.")
 
 
 @asynccontextmanager

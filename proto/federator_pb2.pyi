@@ -402,7 +402,7 @@ class ReadQuery(_message.Message):
     def __init__(self, id: _Optional[str] = ..., page: _Optional[int] = ..., section: _Optional[str] = ..., outline: _Optional[bool] = ..., start: _Optional[int] = ..., characters: _Optional[int] = ..., period: _Optional[str] = ..., as_of: _Optional[str] = ..., subjects: _Optional[_Iterable[str]] = ..., metadata: _Optional[_Mapping[str, str]] = ..., title: _Optional[str] = ..., documents: _Optional[_Iterable[str]] = ..., speaker: _Optional[str] = ..., require_all: _Optional[bool] = ..., version: _Optional[str] = ...) -> None: ...
 
 class Reading(_message.Message):
-    __slots__ = ("text", "document", "start", "end", "page", "title", "date", "period", "source", "context", "length", "pages", "next_start", "outline", "coverage", "tables")
+    __slots__ = ("text", "document", "start", "end", "page", "title", "date", "period", "source", "context", "length", "pages", "next_start", "outline", "coverage", "tables", "subject", "version")
     TEXT_FIELD_NUMBER: _ClassVar[int]
     DOCUMENT_FIELD_NUMBER: _ClassVar[int]
     START_FIELD_NUMBER: _ClassVar[int]
@@ -419,6 +419,8 @@ class Reading(_message.Message):
     OUTLINE_FIELD_NUMBER: _ClassVar[int]
     COVERAGE_FIELD_NUMBER: _ClassVar[int]
     TABLES_FIELD_NUMBER: _ClassVar[int]
+    SUBJECT_FIELD_NUMBER: _ClassVar[int]
+    VERSION_FIELD_NUMBER: _ClassVar[int]
     text: str
     document: str
     start: int
@@ -435,7 +437,9 @@ class Reading(_message.Message):
     outline: _containers.RepeatedCompositeFieldContainer[Heading]
     coverage: Coverage
     tables: _containers.RepeatedCompositeFieldContainer[Heading]
-    def __init__(self, text: _Optional[str] = ..., document: _Optional[str] = ..., start: _Optional[int] = ..., end: _Optional[int] = ..., page: _Optional[int] = ..., title: _Optional[str] = ..., date: _Optional[str] = ..., period: _Optional[str] = ..., source: _Optional[str] = ..., context: _Optional[str] = ..., length: _Optional[int] = ..., pages: _Optional[int] = ..., next_start: _Optional[int] = ..., outline: _Optional[_Iterable[_Union[Heading, _Mapping]]] = ..., coverage: _Optional[_Union[Coverage, _Mapping]] = ..., tables: _Optional[_Iterable[_Union[Heading, _Mapping]]] = ...) -> None: ...
+    subject: str
+    version: str
+    def __init__(self, text: _Optional[str] = ..., document: _Optional[str] = ..., start: _Optional[int] = ..., end: _Optional[int] = ..., page: _Optional[int] = ..., title: _Optional[str] = ..., date: _Optional[str] = ..., period: _Optional[str] = ..., source: _Optional[str] = ..., context: _Optional[str] = ..., length: _Optional[int] = ..., pages: _Optional[int] = ..., next_start: _Optional[int] = ..., outline: _Optional[_Iterable[_Union[Heading, _Mapping]]] = ..., coverage: _Optional[_Union[Coverage, _Mapping]] = ..., tables: _Optional[_Iterable[_Union[Heading, _Mapping]]] = ..., subject: _Optional[str] = ..., version: _Optional[str] = ...) -> None: ...
 
 class Heading(_message.Message):
     __slots__ = ("text", "start", "page", "depth")
@@ -638,14 +642,16 @@ class Diff(_message.Message):
     def __init__(self, before: _Optional[str] = ..., after: _Optional[str] = ..., gained: _Optional[_Iterable[_Union[Change, _Mapping]]] = ..., lost: _Optional[_Iterable[_Union[Change, _Mapping]]] = ..., relations_gained: _Optional[_Iterable[_Union[Change, _Mapping]]] = ..., relations_lost: _Optional[_Iterable[_Union[Change, _Mapping]]] = ..., changed: _Optional[_Iterable[_Union[ValueChange, _Mapping]]] = ..., not_covered: _Optional[_Iterable[str]] = ..., coverage: _Optional[_Union[Coverage, _Mapping]] = ..., passages_before: _Optional[int] = ..., passages_after: _Optional[int] = ..., warnings: _Optional[_Iterable[str]] = ..., wording: _Optional[_Iterable[_Union[WordingChange, _Mapping]]] = ..., totals: _Optional[_Mapping[str, int]] = ...) -> None: ...
 
 class WordingChange(_message.Message):
-    __slots__ = ("change", "before", "after")
+    __slots__ = ("change", "before", "after", "section")
     CHANGE_FIELD_NUMBER: _ClassVar[int]
     BEFORE_FIELD_NUMBER: _ClassVar[int]
     AFTER_FIELD_NUMBER: _ClassVar[int]
+    SECTION_FIELD_NUMBER: _ClassVar[int]
     change: str
     before: Evidence
     after: Evidence
-    def __init__(self, change: _Optional[str] = ..., before: _Optional[_Union[Evidence, _Mapping]] = ..., after: _Optional[_Union[Evidence, _Mapping]] = ...) -> None: ...
+    section: str
+    def __init__(self, change: _Optional[str] = ..., before: _Optional[_Union[Evidence, _Mapping]] = ..., after: _Optional[_Union[Evidence, _Mapping]] = ..., section: _Optional[str] = ...) -> None: ...
 
 class ThemesRequest(_message.Message):
     __slots__ = ("period", "limit", "as_of", "subjects", "metadata", "title", "documents", "speaker", "require_all", "version")

@@ -471,18 +471,20 @@ class Together(_message.Message):
     def __init__(self, sought: _Optional[_Iterable[int]] = ...) -> None: ...
 
 class MentionsRequest(_message.Message):
-    __slots__ = ("partition", "sought", "counted", "selection", "companions")
+    __slots__ = ("partition", "sought", "counted", "selection", "companions", "whole_text")
     PARTITION_FIELD_NUMBER: _ClassVar[int]
     SOUGHT_FIELD_NUMBER: _ClassVar[int]
     COUNTED_FIELD_NUMBER: _ClassVar[int]
     SELECTION_FIELD_NUMBER: _ClassVar[int]
     COMPANIONS_FIELD_NUMBER: _ClassVar[int]
+    WHOLE_TEXT_FIELD_NUMBER: _ClassVar[int]
     partition: PartitionRef
     sought: _containers.RepeatedCompositeFieldContainer[Sought]
     counted: _containers.RepeatedCompositeFieldContainer[Together]
     selection: Selection
     companions: int
-    def __init__(self, partition: _Optional[_Union[PartitionRef, _Mapping]] = ..., sought: _Optional[_Iterable[_Union[Sought, _Mapping]]] = ..., counted: _Optional[_Iterable[_Union[Together, _Mapping]]] = ..., selection: _Optional[_Union[Selection, _Mapping]] = ..., companions: _Optional[int] = ...) -> None: ...
+    whole_text: bool
+    def __init__(self, partition: _Optional[_Union[PartitionRef, _Mapping]] = ..., sought: _Optional[_Iterable[_Union[Sought, _Mapping]]] = ..., counted: _Optional[_Iterable[_Union[Together, _Mapping]]] = ..., selection: _Optional[_Union[Selection, _Mapping]] = ..., companions: _Optional[int] = ..., whole_text: _Optional[bool] = ...) -> None: ...
 
 class MentionsReply(_message.Message):
     __slots__ = ("passages", "counts", "best", "companions")

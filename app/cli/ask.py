@@ -2,58 +2,27 @@
 
 import re
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import IO, Any
 
 import click
 
-from eragraph.cli.options import Destination, json_option, model_options, setting, target_options
+from eragraph.cli.options import Destination, json_option, model_options, query_options, target_options
 from eragraph.cli.output import bar, padded, say, say_json, say_table, sparkline, terminal_width, warn
 from eragraph.printable import printable
-from eragraph.shared.api.answers import Answer, Evidence, Explanation, SeriesPoint
+from eragraph.shared.api.answers import Answer, Evidence, Explanation, Question, SeriesPoint
 from eragraph.shared.api.figures import amount_text
-from eragraph.shared.api.queries import DEFAULT_EVIDENCE_WORDS, MODES
 from eragraph.shared.errors import InputError, UsageError
 from eragraph.shared.model.settings import Model
 
 MAX_BATCH_BYTES = 64 << 20
 
 
-def _metadata(_context: object, _option: object, pairs: Iterable[str]) -> dict[str, str]:
-    for pair in pairs:
-        if "=" not in pair:
-            raise click.BadParameter(f'"{pair}" is not KEY=VALUE.')
-    return dict(pair.split("=", 1) for pair in pairs)
-
-
 @click.command(short_help="Answer a question, with citations.")
 @click.argument("question", required=False)
 @target_options
 @click.option("--batch", type=click.File("rb"), metavar="FILE", help="Ask each line of this file; - is standard input.")
-@click.option("--period", metavar="P|A..B", help="Search nothing outside these periods.")
-@click.option("--as-of", metavar="DATE", help="Ask for the state at this date: the versions then in force.")
-@setting("--today", metavar="DATE", help='The day from which "last quarter" is counted.')
-@setting("--mode", type=click.Choice(MODES), default="auto", show_default=True, help="How to search.")
-@click.option("--subject", "subjects", multiple=True, metavar="NAME", help="Only documents about this subject.")
-@click.option("--title", metavar="TEXT", help="Only documents with this in their title, and their other versions.")
-@click.option(
-    "--where", "metadata", multiple=True, callback=_metadata, metavar="KEY=VALUE", help="Only with this metadata."
-)
-@setting(
-    "--evidence-words",
-    type=int,
-    default=DEFAULT_EVIDENCE_WORDS,
-    show_default=True,
-    metavar="N",
-    help="How much evidence.",
-)
-@click.option("--min-score", type=float, metavar="S", help="Drop evidence that scores below this, from 0 to 1.")
-@click.option("--level", type=int, metavar="N", help="The deepest community level of a global search; 0 is broadest.")
-@setting(
-    "--depth", type=int, default=1, show_default=True, metavar="N", help="Read N times as much in a global search."
-)
-@click.option("--require-all", is_flag=True, help="Fail, rather than answer in part, if a period cannot be asked.")
-@click.option("--explain", is_flag=True, help="Show the plan, and each partition's time and hits.")
+@query_options(Question, skip=["text"], settings=["today", "mode", "evidence_words", "depth"])
 @click.option("--evidence", "all_evidence", is_flag=True, help="Print all the evidence, not only what is cited.")
 @click.option("--csv", "as_csv", is_flag=True, help="Print the evidence alone, as CSV for a spreadsheet.")
 @json_option

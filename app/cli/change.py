@@ -4,13 +4,26 @@ import re
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
+from typing import Any
 
 import click
 
-from eragraph.cli.options import Destination, json_option, setting, target_options
-from eragraph.cli.output import ABSENT, UNKNOWN, bar, fitted, padded, say, say_json, sparkline, terminal_width, warn
+from eragraph.cli.options import Destination, json_option, query_options, setting, target_options
+from eragraph.cli.output import (
+    ABSENT,
+    UNKNOWN,
+    bar,
+    fitted,
+    padded,
+    say,
+    say_json,
+    sparkline,
+    terminal_width,
+    warn,
+    warn_of_failures,
+)
 from eragraph.printable import printable
-from eragraph.shared.api.answers import Coverage, Evidence
+from eragraph.shared.api.answers import Evidence
 from eragraph.shared.api.federator import (
     Change,
     Diff,
@@ -20,12 +33,12 @@ from eragraph.shared.api.federator import (
     Timeline,
     TimelinePeriod,
 )
+from eragraph.shared.api.queries import DiffQuery, ThemesQuery, TimelineQuery
 from eragraph.shared.sentences import changed_spans
 from eragraph.shared.terms import is_unspaced
 
 _SHOWN, _IN_JSON = 10, 20
 
-_period_option = click.option("--period", metavar="P|A..B", help="Only these periods.")
 _limit_option = click.option(
     "--limit", type=int, metavar="N", help=f"How many in a list.  [default: {_SHOWN}; with --json, {_IN_JSON}]"
 )
@@ -44,15 +57,14 @@ _MARK = re.compile(r"\[-.*?-]|\{\+.*?\+}", re.DOTALL)
 
 
 @click.command()
-@click.argument("name")
+@query_options(TimelineQuery)
 @target_options
-@_period_option
 @_quotes_option
 @json_option
-def timeline(name: str, target: Destination, period: str | None, quotes: bool, as_json: bool) -> None:
-    """Show an entity in every period. NAME is any of its names, its id, or words to look for."""
+def timeline(target: Destination, quotes: bool, as_json: bool, **options: Any) -> None:
+    """Count a name or a phrase in every period. NAME is any phrase, or an entity's name or id."""
     with target.open() as client:
-        found = client.timeline(name, period=period)
+        found = client.timeline(**options)
     if as_json:
         say_json(found)
     else:
@@ -60,28 +72,19 @@ def timeline(name: str, target: Destination, period: str | None, quotes: bool, a
     warn_of_failures(found.coverage)
 
 
-@click.command()
-@click.argument("before")
-@click.argument("after")
+@click.command(short_help="Compare two times or two documents.")
+@query_options(DiffQuery, skip=["limit"])
 @target_options
-@click.option("--subject", metavar="NAME", help="Only the documents about this subject.")
-@click.option("--title", metavar="TEXT", help="Only documents with this in their title, and their other versions.")
 @_limit_option
 @_quotes_option
 @json_option
-def diff(
-    before: str,
-    after: str,
-    target: Destination,
-    subject: str | None,
-    title: str | None,
-    limit: int | None,
-    quotes: bool,
-    as_json: bool,
-) -> None:
-    """Show what was reworded, gained and lost. BEFORE and AFTER are periods, or ranges such as 2023-Q1..2023-Q3."""
+def diff(target: Destination, limit: int | None, quotes: bool, as_json: bool, **options: Any) -> None:
+    """Show what was reworded, gained and lost.
+
+    BEFORE and AFTER are each a period, a range such as 2023-Q1..2023-Q3, a day, a version number or a document's id.
+    """
     with target.open() as client:
-        found = client.diff(before, after, subject=subject, title=title, limit=_limit(limit, as_json))
+        found = client.diff(limit=_limit(limit, as_json), **options)
     if as_json:
         say_json(found)
     else:
@@ -111,15 +114,15 @@ def versions(store: str, join: tuple[str, str] | None, part: tuple[str, str] | N
 
 
 @click.command()
+@query_options(ThemesQuery, skip=["limit"])
 @target_options
-@_period_option
 @_limit_option
 @_quotes_option
 @json_option
-def themes(target: Destination, period: str | None, limit: int | None, quotes: bool, as_json: bool) -> None:
+def themes(target: Destination, limit: int | None, quotes: bool, as_json: bool, **options: Any) -> None:
     """Show the main themes as threads that begin, continue, merge, split and end."""
     with target.open() as client:
-        found = client.themes(period=period, limit=_limit(limit, as_json))
+        found = client.themes(limit=_limit(limit, as_json), **options)
     if as_json:
         say_json(found)
     else:
@@ -129,11 +132,6 @@ def themes(target: Destination, period: str | None, limit: int | None, quotes: b
 
 def _limit(given: int | None, as_json: bool) -> int:
     return given if given is not None else _IN_JSON if as_json else _SHOWN
-
-
-def warn_of_failures(coverage: Coverage) -> None:
-    for failure in coverage.failed:
-        warn(f"{failure.period} could not be asked, and is left out: {failure.reason}")
 
 
 def say_timeline(timeline: Timeline, quotes: bool) -> None:
@@ -207,12 +205,15 @@ def _say_heading(heading: str, name: str, diff: Diff) -> None:
 def _say_wording(diff: Diff, quotes: bool) -> None:
     _say_heading("Wording", "wording", diff)
     documents: dict[str, str] = {}
+    section = ""
     for change in diff.wording:
         sides = {side: item for side, item in (("before", change.before), ("after", change.after)) if item}
         if not documents or any(documents.get(side, item.document) != item.document for side, item in sides.items()):
-            documents = {}
+            documents, section = {}, ""
             item = [*sides.values()][-1]
             say(f"  {fitted(item.title, terminal_width() - 2)}")
+        if change.section not in ("", section):
+            say(f"   § {fitted(section := change.section, terminal_width() - 5)}")
         documents |= {side: item.document for side, item in sides.items()}
         old, new = (printable(" ".join(item.text.split())) if item else "" for item in (change.before, change.after))
         sign, line = ("~", _marked(old, new)) if old and new else ("+", new) if new else ("-", old)

@@ -18,6 +18,9 @@ _OBJECTS_BETWEEN_COLLECTIONS = 200_000
 COMMANDS = {
     "index": "build:index",
     "ask": "ask:ask",
+    "search": "text:search",
+    "grep": "text:grep",
+    "read": "text:read",
     "timeline": "change:timeline",
     "diff": "change:diff",
     "versions": "change:versions",

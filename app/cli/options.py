@@ -1,7 +1,7 @@
 """The flags that several commands share, and how a variable or `eragraph.yaml` may stand for one."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from functools import wraps
@@ -13,6 +13,7 @@ from click.core import ParameterSource
 
 from eragraph.cli.output import warn
 from eragraph.settings_file import SECTIONS, FoundSettings, read_yaml, translate
+from eragraph.shared.api.queries import Parameter, Scope, parameters
 from eragraph.shared.errors import UsageError
 from eragraph.shared.model.settings import Model
 from eragraph.shared.rpc.security import MAX_TOKEN_CHARACTERS, Security
@@ -79,6 +80,36 @@ Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON alone.")
 store_option = setting("--store", required=True, metavar="DIR", help="The store: a folder, or s3://BUCKET/PREFIX.")
 embedder_url_option = setting("--embedder-url", metavar="URL", help="The server of an openai:MODEL embedder.")
+
+
+def query_options(kind: type[Scope], skip: Collection[str] = (), settings: Collection[str] = ()) -> Decorator:
+    """Add an argument or a flag for each field of a query. The command receives them by the fields' names."""
+
+    def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
+        for parameter in reversed([own for own in parameters(kind) if own.name not in skip]):
+            command = _query_option(parameter, setting if parameter.name in settings else click.option)(command)
+        return command
+
+    return decorate
+
+
+def _query_option(parameter: Parameter, option: Callable[..., Decorator]) -> Decorator:
+    name, argument, several = parameter.name, parameter.argument, parameter.is_list or parameter.is_mapping
+    if not argument.flag:
+        metavar = f"{argument.metavar}..." if several else None
+        return click.argument(name, nargs=-1 if several else 1, required=parameter.required, metavar=metavar)
+    if parameter.value_type is bool:
+        return option(argument.flag, name, is_flag=True, help=argument.description)
+    return option(
+        argument.flag,
+        name,
+        type=click.Choice(argument.choices) if argument.choices else parameter.value_type,
+        multiple=several,
+        default=() if several else parameter.default,
+        show_default=bool(parameter.default),
+        metavar=argument.metavar or None,
+        help=argument.description,
+    )
 
 
 def option_group(name: str, gather: Callable[..., object], **options: Decorator) -> Decorator:

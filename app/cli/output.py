@@ -12,6 +12,7 @@ from dataclasses import asdict
 import click
 
 from eragraph.printable import printable, printable_json
+from eragraph.shared.api.answers import Coverage
 
 
 def prepare_streams() -> None:
@@ -28,6 +29,11 @@ def say(text: str = "") -> None:
 
 def warn(text: str) -> None:
     click.echo(f"warning: {printable(text)}", err=True)
+
+
+def warn_of_failures(coverage: Coverage) -> None:
+    for failure in coverage.failed:
+        warn(f"{failure.period} could not be asked, and is left out: {failure.reason}")
 
 
 def say_json(value: object) -> None:

@@ -1,6 +1,5 @@
 """The commands that run servers, or describe them."""
 
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +19,7 @@ from eragraph.cli.options import (
 )
 from eragraph.cli.output import say, say_json
 from eragraph.serving.process import FederatorSettings, Listening, ServerSettings, run_federator, run_partitions
-from eragraph.shared.errors import EragraphError, UsageError
+from eragraph.shared.errors import UsageError
 from eragraph.shared.logs import LEVELS
 from eragraph.shared.model.settings import Model
 from eragraph.shared.rpc.security import Address, Security
@@ -174,22 +173,21 @@ def _announce(listening: Listening, as_json: bool) -> None:
 @click.command()
 @target_options
 @model_options
-def mcp(target: Destination, model: Model | None) -> None:
-    """Offer ask, timeline and diff to an agent, by MCP.
+@click.option("--json", "as_json", is_flag=True, help="Reply with the commands' JSON, for programs.")
+def mcp(target: Destination, model: Model | None, as_json: bool) -> None:
+    """Offer the operations to an agent, by MCP.
 
     The agent's program starts this command, and speaks to it over standard input and output.
     """
-    if find_spec("mcp") is None:
-        raise EragraphError('This command needs the `mcp` extra. In eragraph\'s folder, run: pip install ".[mcp]"')
     import asyncio
 
-    from eragraph.mcp_server import build_server
+    from eragraph.mcp_server import AgentServer
 
     opening = target.federator(model)
 
     async def serve() -> None:
         async with opening as federator:
-            await build_server(federator).run_stdio_async()
+            await AgentServer(federator, as_json).serve_standard_streams()
 
     asyncio.run(serve())
 

@@ -12,12 +12,11 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Path, Query, Response
 from pydantic import TypeAdapter, ValidationError
 
-from eragraph.client import updates_of, whole_answer
 from eragraph.federator.saved.answers import ID_PATTERN, SavedAnswers
 from eragraph.http.guard import HEARTBEAT, INTERNAL, EventStream, Problem, documented_events, event, problem_of
 from eragraph.http.questions import Ask
 from eragraph.shared.api.answers import Answer
-from eragraph.shared.api.federator import FederatorApi
+from eragraph.shared.api.federator import FederatorApi, updates_of, whole_answer
 from eragraph.shared.errors import EragraphError, NotFoundError, OverloadedError
 
 MAX_RUNNING = 32

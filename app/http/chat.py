@@ -10,12 +10,11 @@ from typing import Any
 from fastapi import APIRouter, Response
 from pydantic import BaseModel, ConfigDict
 
-from eragraph.client import updates_of, whole_answer
 from eragraph.federator.service import MAX_TURNS
 from eragraph.http.guard import EventStream, documented_events, event
 from eragraph.http.questions import Name, Periods
 from eragraph.shared.api.answers import Answer, Evidence, Question, Turn
-from eragraph.shared.api.federator import FederatorApi
+from eragraph.shared.api.federator import FederatorApi, updates_of, whole_answer
 from eragraph.shared.api.queries import MAX_QUESTION_CHARACTERS
 from eragraph.shared.errors import NotFoundError, UsageError
 from eragraph.shared.model.settings import Usage

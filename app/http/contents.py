@@ -1,14 +1,15 @@
-"""The routes that only look: what is indexed, how it changed, and whether it can be asked."""
+"""The routes that only look: the operations, what is indexed, and whether it can be asked."""
 
 from dataclasses import dataclass, replace
-from typing import Annotated
+from typing import Annotated, Any
 from urllib.parse import quote
 
 from fastapi import APIRouter, Path, Query, Response
+from pydantic import BaseModel
 
-from eragraph.federator.operations.requests import MAX_LIMIT
-from eragraph.http.questions import MAX_NAME_CHARACTERS
+from eragraph.http.questions import address_model
 from eragraph.shared.api import federator as api
+from eragraph.shared.api import queries
 from eragraph.shared.api.federator import (
     AlignedEntity,
     FederatorApi,
@@ -16,7 +17,7 @@ from eragraph.shared.api.federator import (
     ListPartitionsRequest,
     PartitionStatus,
 )
-from eragraph.shared.api.queries import DiffQuery, ThemesQuery, TimelineQuery
+from eragraph.shared.api.queries import MAX_LIMIT, MAX_NAME_CHARACTERS, make
 from eragraph.shared.errors import NotFoundError, UnavailableError
 
 MAX_LISTED = 100_000
@@ -24,9 +25,7 @@ _MOST_REASONS = 1_000
 
 _PERIODS = Query(min_length=1, max_length=100, description="`P` or `A..B`.")
 _NAME = Query(min_length=1, max_length=MAX_NAME_CHARACTERS, description="An entity's name or id.")
-_TITLE = Query(min_length=1, max_length=MAX_NAME_CHARACTERS, description="Part of the title of documents or a series.")
 
-Periods = Annotated[str, _PERIODS]
 AnyPeriods = Annotated[str | None, _PERIODS]
 Name = Annotated[str, _NAME]
 Listed = Annotated[int, Query(ge=1, le=MAX_LISTED)]
@@ -77,31 +76,23 @@ def looking_routes(federator: FederatorApi) -> APIRouter:
     return router
 
 
-def change_routes(federator: FederatorApi) -> APIRouter:
-    router = APIRouter(prefix="/api", tags=["Change"])
+def operation_routes(federator: FederatorApi) -> APIRouter:
+    router = APIRouter(prefix="/api", tags=["Operations"])
 
-    @router.get("/timeline")
-    async def get_timeline(name: Name, period: AnyPeriods = None) -> api.Timeline:
-        """One entity in every period: its names, mentions, neighbours and best quote."""
-        return await federator.get_timeline(TimelineQuery(name=name, period=period))
+    def add(kind: Any, method: str, reply: type) -> None:
+        async def route(given: BaseModel) -> Any:
+            return await getattr(federator, method)(make(kind, **given.model_dump()))
 
-    @router.get("/diff")
-    async def get_diff(
-        before: Periods,
-        after: Periods,
-        subject: Annotated[str | None, _NAME] = None,
-        limit: Ranked = 20,
-        title: Annotated[str | None, _TITLE] = None,
-    ) -> api.Diff:
-        """What was gained, lost, changed and reworded between two periods or ranges."""
-        return await federator.get_diff(
-            DiffQuery(before=before, after=after, subject=subject, limit=limit, title=title)
-        )
+        route.__annotations__ = {"given": Annotated[address_model(kind), Query()], "return": reply}
+        router.get(f"/{kind.operation}", name=method, description=kind.__doc__)(route)
 
-    @router.get("/themes")
-    async def get_themes(period: AnyPeriods = None, limit: Ranked = 20) -> api.Themes:
-        """Communities followed from period to period."""
-        return await federator.get_themes(ThemesQuery(period=period, limit=limit))
+    add(queries.SearchQuery, "search", api.SearchResults)
+    add(queries.GrepQuery, "grep", api.Matches)
+    add(queries.ReadQuery, "read", api.Reading)
+    add(queries.FiguresQuery, "figures", api.Figures)
+    add(queries.TimelineQuery, "get_timeline", api.Timeline)
+    add(queries.DiffQuery, "get_diff", api.Diff)
+    add(queries.ThemesQuery, "get_themes", api.Themes)
 
     @router.get("/neighbourhood")
     async def get_neighbourhood(name: Name, period: AnyPeriods = None, limit: Ranked = 20) -> api.Neighbourhood:

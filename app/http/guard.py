@@ -192,9 +192,10 @@ def _is_ip(name: str) -> bool:
 MAX_BODY_BYTES = 4 << 20
 MAX_TARGET_BYTES = 16 << 10
 BODY_SECONDS = 60
+MCP_PATH = "/mcp"
 
 # Everything else is the page's own files, the API's description or a probe, and holds nothing of the user's.
-_PRIVATE = ("/api/", "/v1/")
+_PRIVATE = ("/api/", "/v1/", MCP_PATH)
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none'; "
     "form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"

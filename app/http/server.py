@@ -4,12 +4,12 @@ import asyncio
 import socket
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
-from functools import cache
+from functools import cache, cached_property
 from hashlib import sha256
 from importlib.metadata import version
 from importlib.resources import files
 from importlib.resources.abc import Traversable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import uvicorn
 from fastapi import APIRouter, Depends, FastAPI, Request, Response
@@ -17,22 +17,30 @@ from fastapi.responses import RedirectResponse
 from fastapi.security import HTTPBearer
 from pydantic import ConfigDict, TypeAdapter
 from starlette.exceptions import HTTPException
+from starlette.types import Receive, Scope, Send
 
 from eragraph.federator.saved.answers import SavedAnswers
 from eragraph.http.answers import AnswerJobs, SavedAnswer, asking_routes, background_routes
 from eragraph.http.chat import openai_routes
-from eragraph.http.contents import Health, change_routes, looking_routes, probe_routes
-from eragraph.http.guard import DOCUMENTED, Guard, ProblemReply, Sites, explain_failures
+from eragraph.http.contents import Health, looking_routes, operation_routes, probe_routes
+from eragraph.http.guard import DOCUMENTED, MCP_PATH, Guard, ProblemReply, Sites, explain_failures
 from eragraph.shared.api.federator import (
     AlignedEntity,
     Diff,
     FederatorApi,
+    Figures,
+    Matches,
     Neighbourhood,
     PartitionStatus,
+    Reading,
+    SearchResults,
     Themes,
     Timeline,
 )
 from eragraph.shared.rpc.security import Address, Security, cannot_listen
+
+if TYPE_CHECKING:
+    from eragraph.mcp_server import AgentServer
 
 # Requests in hand get this long to finish.
 STOP_SECONDS = 10
@@ -89,7 +97,19 @@ class _Server(uvicorn.Server):
 # Only describes the token. The guard checks it, before a request's body is read.
 _TOKEN = HTTPBearer(auto_error=False, description="Needed if the server was started with a token.")
 _REPLIES = (
-    SavedAnswer | Timeline | Diff | Themes | Neighbourhood | PartitionStatus | AlignedEntity | ProblemReply | Health
+    SavedAnswer
+    | SearchResults
+    | Matches
+    | Reading
+    | Figures
+    | Timeline
+    | Diff
+    | Themes
+    | Neighbourhood
+    | PartitionStatus
+    | AlignedEntity
+    | ProblemReply
+    | Health
 )
 
 
@@ -120,14 +140,31 @@ def build_application(federator: FederatorApi, saved: SavedAnswers) -> FastAPI:
     for router in (
         asking_routes(federator),
         background_routes(background),
-        change_routes(federator),
+        operation_routes(federator),
         looking_routes(federator),
         openai_routes(federator),
     ):
         application.include_router(router, dependencies=[Depends(_TOKEN)])
+    application.router.add_route(MCP_PATH, _Agents(federator), include_in_schema=False)
     application.include_router(probe_routes(federator))
     application.include_router(page_routes())
     return application
+
+
+class _Agents:
+    """Loads the MCP library when an agent first calls, since that would slow every start."""
+
+    def __init__(self, federator: FederatorApi) -> None:
+        self._federator = federator
+
+    @cached_property
+    def _server(self) -> "AgentServer":
+        from eragraph.mcp_server import AgentServer
+
+        return AgentServer(self._federator)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await self._server.serve_request(scope, receive, send)
 
 
 class _Described(FastAPI):

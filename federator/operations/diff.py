@@ -1,8 +1,9 @@
 """What was gained, lost, changed and reworded between two stretches of time."""
 
 import asyncio
+import re
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from eragraph.federator.members.coverage import coverage_of
 from eragraph.federator.members.evidence import Source, cited, fetch_evidence
@@ -10,74 +11,116 @@ from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.members.snapshot import Snapshot
 from eragraph.federator.operations.changed_values import Revision, Said, find_revisions
 from eragraph.federator.operations.requests import (
-    MAX_LIMIT,
-    Stretch,
-    check_limit,
-    entities_called,
-    not_found,
+    BoundScope,
+    bind_scope,
+    parse_periods,
     ref_of,
-    stretch_of,
+    subjects_named,
 )
 from eragraph.federator.search.shifts import Filters, Shift, Side, Sides, comparable_sides, find_shifts
 from eragraph.federator.versions.register import (
-    Narrowing,
     ids_by_period,
-    narrowing_by_title,
     selected_count,
     selected_versions,
 )
 from eragraph.federator.versions.series import Version, Versions
 from eragraph.federator.versions.wording import Edit, edits_of, sentences_of
 from eragraph.shared.api.answers import Evidence
-from eragraph.shared.api.federator import AlignedEntity, Change, Diff, ValueChange, WordingChange
+from eragraph.shared.api.federator import Change, Diff, ValueChange, WordingChange
 from eragraph.shared.api.history import StatementsRequest
-from eragraph.shared.api.queries import DiffQuery
+from eragraph.shared.api.queries import MAX_LIMIT, DiffQuery
+from eragraph.shared.errors import NotFoundError
 from eragraph.shared.periods import DateRange
 
 MOST_STATEMENTS = 20_000
 _FEWEST_FOR_A_PERIOD = 100
 _MOST_SERIES, _FEW_PASSAGES = 200, 400
+_DOCUMENT_ID = re.compile("[0-9a-f]{16}")
 _LISTS = {"gained": (1, 1), "lost": (1, -1), "relations_gained": (2, 1), "relations_lost": (2, -1)}
 """How many entities a row of each list has, and whether they rose."""
 
 
-async def diff(request: DiffQuery, snapshot: Snapshot, fan: FanOut) -> Diff:
-    check_limit(request.limit)
-    stretches = [stretch_of(period, fan.roster) for period in (request.before, request.after)]
-    subject = _subject_called(request.subjects[0], snapshot, fan) if request.subjects else None
-    narrowing = await narrowing_by_title(request.title, snapshot.register, fan)
-    before, after = (_filters(stretch, subject, narrowing, snapshot) for stretch in stretches)
-    empty = Diff(fan.roster.date_label(stretches[0].span), fan.roster.date_label(stretches[1].span))
+@dataclass(frozen=True, slots=True)
+class _End:
+    """One of the two things that are compared."""
+
+    label: str
+    scope: BoundScope
+    date: DateRange
+    is_time: bool = True
+    """It is all the documents of its date, and not a choice among them."""
+
+
+async def diff(query: DiffQuery, snapshot: Snapshot, fan: FanOut) -> Diff:
+    ends = [await _side(text.strip(), query, snapshot, fan) for text in (query.before, query.after)]
+    ends = await _in_force(ends, query, snapshot, fan) or ends
+    for end in ends:
+        end.scope.require_periods(fan.roster)
+    before, after = (dict(end.scope.filters) for end in ends)
+    empty = Diff(ends[0].label, ends[1].label)
     while True:
         failed = fan.failed_count
         sides = await comparable_sides(before, after, snapshot, fan)
-        found, are_single = await _with_wording(empty, (before, after), request.limit, snapshot, fan)
+        found, are_single = await _with_wording(empty, (before, after), query.limit, snapshot, fan)
         # Where little is said at all, one mention is news, unless the wording of the two documents shows it already.
         fewest = 1 if sides.before.passages + sides.after.passages <= _FEW_PASSAGES and not are_single else 2
-        found = await _compare(found, sides, fewest, request.limit, snapshot, fan)
+        found = await _compare(found, sides, fewest, query.limit, snapshot, fan)
         # A period that fails half way would be in the totals and not in the counts, and so read as silence.
         if fan.failed_count == failed:
             break
-    for stretch, filters in zip(stretches, (before, after), strict=True):
-        coverage_of(fan, [m for m in stretch.members if m.period.label in filters] or stretch.members, ())
-    spans = [stretch.span for stretch in stretches]
-    warnings = [*_about_the_sides(empty, *spans), *found.warnings]
+    for end in ends:
+        coverage_of(fan, end.scope.asked or end.scope.members, ())
+    warnings = [*_about_the_sides(*ends), *found.warnings]
     if not (sides.before.passages and sides.after.passages):
-        found = replace(found, not_covered=(subject.name,) if subject else found.not_covered)
+        subjects = tuple(subjects_named(name, snapshot, fan)[0].name for name in query.subjects)
+        found = replace(found, not_covered=subjects or found.not_covered)
         warnings.append(
-            f"Nothing {'but wording ' * bool(found.wording)}was compared: {_why_nothing(found, request.title)}."
+            f"Nothing {'but wording ' * bool(found.wording)}was compared: {_why_nothing(found, query.title)}."
         )
-    coverage = coverage_of(fan, fan.roster.overlapping(spans), sorted(spans))
-    return replace(found, coverage=coverage, warnings=tuple(warnings))
+    labels = {m.period.label for end in ends for m in (end.scope.members if end.is_time else end.scope.asked)}
+    members = [member for member in fan.roster.members if member.period.label in labels]
+    expected = sorted(span for end in ends for span in end.scope.expected)
+    return replace(found, coverage=coverage_of(fan, members, expected, query.require_all), warnings=tuple(warnings))
 
 
-def _about_the_sides(found: Diff, before: DateRange, after: DateRange) -> list[str]:
-    if before == after:
-        return [f"Both sides are {found.before}, so nothing differs."]
-    if before.overlaps(after):
-        return [f"{found.before} and {found.after} overlap, so some documents are counted on both sides."]
-    if after < before:
-        return [f"{found.before} is later than {found.after}, so what is shown as new is in fact older."]
+async def _side(text: str, query: DiffQuery, snapshot: Snapshot, fan: FanOut) -> _End:
+    roster = fan.roster
+    if _DOCUMENT_ID.fullmatch(text):
+        scope = await bind_scope(replace(query, documents=(text,)), snapshot, fan)
+        for document in await selected_versions(scope.filters, fan):
+            label = f"{document.edition.title} ({roster.date_label(document.edition.date)})"
+            return _End(label, scope, document.edition.date, is_time=False)
+        coverage_of(fan, roster.members, (), require_all=True)
+        raise NotFoundError(f'The document "{text}" is not in scope.')
+    spans = parse_periods(text, roster.calendar)
+    scope = await bind_scope(query, snapshot, fan, spans)
+    return _End(", ".join(map(roster.date_label, spans)), scope, DateRange(spans[0].start, spans[-1].end))
+
+
+async def _in_force(ends: Sequence[_End], query: DiffQuery, snapshot: Snapshot, fan: FanOut) -> list[_End] | None:
+    """Where a day has no document of its own, days stand for the versions that were in force on them."""
+    days = [end for end in ends if end.is_time and end.date.start == end.date.last and not end.date.is_undated]
+    if all([await selected_count(end.scope.filters, fan) for end in days]):
+        return None
+    versions, found = await snapshot.register.versions(fan), []
+    for end in ends:
+        if end in days:
+            ids = {version.id for series in versions.series if (version := series.in_force(end.date.end))}
+            if not (ids := ids.intersection(query.documents or ids)):
+                return None
+            scope = await bind_scope(replace(query, documents=tuple(sorted(ids))), snapshot, fan)
+            end = _End(f"as of {end.label}", scope, end.date, is_time=False)
+        found.append(end)
+    return found
+
+
+def _about_the_sides(before: _End, after: _End) -> list[str]:
+    if before.label == after.label and before.scope.filters == after.scope.filters:
+        return [f"Both sides are {before.label}, so nothing differs."]
+    if before.is_time and after.is_time and any(a.overlaps(b) for a in before.scope.spans for b in after.scope.spans):
+        return [f"{before.label} and {after.label} overlap, so some documents are counted on both sides."]
+    if after.date < before.date:
+        return [f"{before.label} is later than {after.label}, so what is shown as new is in fact older."]
     return []
 
 
@@ -87,25 +130,6 @@ def _why_nothing(found: Diff, title: str | None) -> str:
     sides = {found.before: found.passages_before, found.after: found.passages_after}
     empty = " or ".join(label for label, passages in sides.items() if not passages)
     return f"there is no document in {empty}" + (f' with "{title}" in its title' if title else "")
-
-
-def _subject_called(name: str, snapshot: Snapshot, fan: FanOut) -> AlignedEntity:
-    for entity in entities_called(name, snapshot):
-        if snapshot.presence(entity).subject_in:
-            return entity
-    raise not_found("No document has the subject", name, snapshot, len(fan.failures(fan.roster.members)))
-
-
-def _filters(stretch: Stretch, subject: AlignedEntity | None, narrowing: Narrowing, snapshot: Snapshot) -> Filters:
-    filters = {
-        member.period.label: wanted
-        for member in stretch.members
-        if (wanted := narrowing.narrowed(stretch.filter_for(member), member.period.label))
-    }
-    if not subject:
-        return filters
-    held = snapshot.presence(subject)
-    return {period: replace(f, subjects=held.ids[period]) for period, f in filters.items() if period in held.subject_in}
 
 
 async def _with_wording(
@@ -129,7 +153,8 @@ async def _with_wording(
         edits += await edits_of(old, new) if old is not None and new is not None else ()
     evidence = await fetch_evidence(fan, (s.source for edit in edits[:limit] for s in edit.sides if s))
     wording = (
-        WordingChange(edit.kind, *(evidence.get(s.source) if s else None for s in edit.sides)) for edit in edits[:limit]
+        WordingChange(edit.kind, *(evidence.get(s.source) if s else None for s in edit.sides), section=edit.section)
+        for edit in edits[:limit]
     )
     found = replace(found, wording=tuple(wording), totals={"wording": len(edits)}, warnings=tuple(warnings))
     return found, counts == [1, 1]

@@ -14,6 +14,7 @@ from eragraph.shared.api.federator import MatchedDocument, Matches
 from eragraph.shared.api.partition import FetchRequest, GreppedDocument, GrepReply, Quote
 from eragraph.shared.api.queries import GrepQuery
 from eragraph.shared.api.text import GrepRequest, Phrase, Place, Spelling
+from eragraph.shared.errors import UsageError
 from eragraph.shared.periods import UNDATED
 
 _MOST_SPELLINGS = 50
@@ -37,6 +38,8 @@ async def grep(query: GrepQuery, snapshot: Snapshot, fan: FanOut) -> Matches:
 
 
 async def find_places(query: GrepQuery, snapshot: Snapshot, fan: FanOut) -> Places:
+    if query.without and not query.phrases:
+        raise UsageError("--not needs a phrase to look for. To list the documents that lack one, use --missing.")
     scope = await bind_scope(query, snapshot, fan)
     phrases, without = (tuple(_phrase(text, query, snapshot) for text in own) for own in (query.phrases, query.without))
 

@@ -44,6 +44,8 @@ async def read(query: ReadQuery, snapshot: Snapshot, fan: FanOut) -> Reading:
                 end=reply.end,
                 page=reply.page,
                 title=document.title,
+                subject=document.subject,
+                version=document.version or None,
                 date=shown_date(document, fan.roster),
                 period=period,
                 source=document.source,

@@ -16,12 +16,10 @@ from eragraph.shared.api.answers import Coverage
 from eragraph.shared.api.federator import AlignedEntity, EntityRef
 from eragraph.shared.api.history import Sought
 from eragraph.shared.api.partition import DocumentsRequest
-from eragraph.shared.api.queries import Scope
+from eragraph.shared.api.queries import MAX_LIMIT, MAX_NAME_CHARACTERS, Scope
 from eragraph.shared.api.scope import Filter
 from eragraph.shared.errors import NotFoundError, UsageError
 from eragraph.shared.periods import Calendar, DateRange
-
-MAX_LIMIT, MAX_NAME = 500, 500
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,21 +62,32 @@ class BoundScope:
     def coverage(self, fan: FanOut) -> Coverage:
         return coverage_of(fan, self.members, self.expected, self.require_all)
 
+    def require_periods(self, roster: Roster) -> None:
+        if not (roster.members or roster.unplaced):
+            raise NotFoundError("No period is indexed yet.")
+        if not (self.members or roster.unplaced):
+            asked = ", ".join(map(roster.date_label, self.spans)) or "those dates"
+            held = [member.period.label for member in roster.dated or roster.members]
+            raise NotFoundError(f"Nothing is indexed for {asked}. The periods run from {held[0]} to {held[-1]}.")
+
 
 def parse_periods(text: str | None, calendar: Calendar) -> tuple[DateRange, ...]:
     """`P`, `A..B`, or several with commas. They are given in order and without overlap."""
     spans: list[DateRange] = []
     for span in sorted(map(calendar.parse_range, text.split(","))) if text else [DateRange()]:
-        if spans and span.start < spans[-1].end:
+        if spans and spans[-1].overlaps(span):
             spans[-1] = DateRange(spans[-1].start, max(spans[-1].end, span.end))
         else:
             spans.append(span)
     return tuple(spans)
 
 
-async def bind_scope(scope: Scope, snapshot: Snapshot, fan: FanOut) -> BoundScope:
+async def bind_scope(scope: Scope, snapshot: Snapshot, fan: FanOut, within: Sequence[DateRange] = ()) -> BoundScope:
+    """`within` narrows its dates further."""
     roster = fan.roster
     spans = parse_periods(scope.period, roster.calendar)
+    if within:
+        spans = tuple(both for span in spans for other in within if (both := span.intersection(other)))
     narrowing = await narrowing_by_title(scope.title, snapshot.register, fan)
     if scope.as_of:
         until = DateRange(end=roster.calendar.parse(scope.as_of).span.end)
@@ -148,8 +157,8 @@ def check_limit(limit: int) -> None:
 
 def entities_called(name: str, snapshot: Snapshot) -> list[AlignedEntity]:
     """The likeliest first: a subject, then one that is spelled just so, then the most mentioned."""
-    if not 0 < len(name.strip()) <= MAX_NAME:
-        raise UsageError(f"A name must have from 1 to {MAX_NAME} characters.")
+    if not 0 < len(name.strip()) <= MAX_NAME_CHARACTERS:
+        raise UsageError(f"A name must have from 1 to {MAX_NAME_CHARACTERS:,} characters.")
 
     def likelihood(entity: AlignedEntity) -> tuple[bool, bool, int]:
         presence = snapshot.presence(entity)

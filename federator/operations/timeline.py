@@ -1,24 +1,24 @@
-"""One entity: how often each period mentions it, and the graph around it."""
+"""A name or a phrase: how often each period mentions it, and the graph around it."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import count
 
-from eragraph.federator.members.coverage import coverage_of
-from eragraph.federator.members.evidence import Source, cited, fetch_evidence
+from eragraph.federator.members.evidence import Source, cited, fetch_evidence, to_evidence
 from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.members.roster import Member
 from eragraph.federator.members.snapshot import Snapshot
 from eragraph.federator.operations.requests import (
+    BoundScope,
     Seeker,
-    Stretch,
+    bind_scope,
     check_limit,
     entities_called,
     not_found,
     ref_of,
     seeker_of,
     seeker_of_words,
-    stretch_of,
 )
 from eragraph.shared.api.answers import Evidence
 from eragraph.shared.api.federator import (
@@ -31,40 +31,40 @@ from eragraph.shared.api.federator import (
     TimelinePeriod,
 )
 from eragraph.shared.api.history import MentionsReply, MentionsRequest, Selection, Sought, Together
-from eragraph.shared.api.partition import ExploreRequest
-from eragraph.shared.api.queries import TimelineQuery
+from eragraph.shared.api.partition import ExploreRequest, FetchRequest, Quote
+from eragraph.shared.api.queries import Scope, TimelineQuery
 from eragraph.shared.api.scope import Filter
+from eragraph.shared.api.text import NO_PASSAGE, GrepRequest
 
 _NEIGHBOURS = 5
 
 
 @dataclass(frozen=True, slots=True)
 class _Sighting:
-    passages: int
-    mentions: int
-    source: Source | None
-    neighbours: tuple[str, ...]
+    passages: int = 0
+    mentions: int = 0
+    quotes: tuple[Quote, ...] = ()
+    neighbours: tuple[str, ...] = ()
 
 
-async def timeline(request: TimelineQuery, snapshot: Snapshot, fan: FanOut) -> Timeline:
-    found = entities_called(request.name, snapshot)
-    name, stretch = request.name.strip(), stretch_of(request.period, fan.roster)
+async def timeline(query: TimelineQuery, snapshot: Snapshot, fan: FanOut) -> Timeline:
+    name, scope = query.name.strip(), await bind_scope(query, snapshot, fan)
+    scope.require_periods(fan.roster)
+    found = entities_called(name, snapshot)
     for entity, seeker in _readings(name, found[0] if found else None, snapshot):  # noqa: B007
-        seen = await fan.gather(stretch.members, partial(_look, seeker=seeker, stretch=stretch))
+        seen = await fan.gather(scope.asked, partial(_look, seeker=seeker, scope=scope))
         if any(sighting.mentions for sighting in seen.values()):
             break
-    evidence = await fetch_evidence(fan, (sighting.source for sighting in seen.values()))
-    coverage = coverage_of(fan, stretch.members, [stretch.span])
+    coverage = scope.coverage(fan)
     if not entity and not any(sighting.mentions for sighting in seen.values()):
-        raise not_found("Nothing mentions", request.name, snapshot, len(coverage.failed))
-    periods = [
-        TimelinePeriod(label, "failed", None)
-        if fan.is_down(member)
-        else _period(label, seen[label], entity, evidence, snapshot)
-        for member in stretch.members
-        for label in [member.period.label]
-    ]
-    periods += (TimelinePeriod(label, "no_documents", 0) for label in coverage.not_indexed)
+        raise not_found("Nothing mentions", name, snapshot, len(coverage.failed))
+    periods, numbers = [TimelinePeriod(label, "no_documents", 0) for label in coverage.not_indexed], count(1)
+    for member in scope.members:
+        label = member.period.label
+        sighting = seen.get(label, _Sighting())
+        evidence = tuple(to_evidence(fan.roster, label, quote, next(numbers)) for quote in sighting.quotes)
+        failed = TimelinePeriod(label, "failed", None)
+        periods.append(failed if fan.is_down(member) else _period(label, sighting, entity, evidence, snapshot))
     periods.sort(key=lambda period: period.period)
     namesakes = tuple(ref_of(other) for other in found[1:] if other.type != "concept")
     return Timeline(seeker.ref, tuple(periods), coverage, namesakes)
@@ -74,18 +74,33 @@ def _readings(
     name: str, entity: AlignedEntity | None, snapshot: Snapshot
 ) -> Iterator[tuple[AlignedEntity | None, Seeker]]:
     """The likeliest first. "Edge" with its capital means the name, even where the graph knows only "edge"."""
-    is_word = not entity or (
-        entity.type == "concept" and name != entity.name and name in snapshot.presence(entity).names
-    )
-    if is_word and name.isalpha() and name[0].isupper():
+    if (not entity or (entity.type == "concept" and name != entity.name)) and name.isalpha() and name[0].isupper():
         yield None, seeker_of_words(name, as_spelled=True)
-    yield entity, seeker_of(entity, snapshot) if entity else seeker_of_words(name)
+    if not entity:
+        yield None, seeker_of_words(name)
+    elif snapshot.alignment.get(name):
+        yield entity, seeker_of(entity, snapshot)
+    else:
+        # What was typed counts wherever it stands, whoever the graph takes it for. Only an id tells namesakes apart.
+        seeker = replace(seeker_of(entity, snapshot), namesakes={})
+        if name in (*seeker.names, *seeker.phrases):
+            yield entity, seeker
+        elif name.islower() or name.upper() in map(str.upper, seeker.names):
+            # With capitals it is found in any case, and is not inflected as a common word would be.
+            yield entity, replace(seeker, phrases=(*seeker.phrases, name.title()))
+        else:
+            yield entity, replace(seeker, names=(*seeker.names, name))
 
 
-async def _look(member: Member, seeker: Seeker, stretch: Stretch) -> _Sighting:
-    label, wanted = member.period.label, stretch.filter_for(member)
-    sought = seeker.in_period(label)
+async def _look(member: Member, seeker: Seeker, scope: BoundScope) -> _Sighting:
+    sought, wanted = seeker.in_period(member.period.label), scope.filters[member.period.label]
     reply = await _mentions(member, sought, wanted, 2 * _NEIGHBOURS)
+    if not reply.counts[0]:
+        return _Sighting(reply.passages)
+    best = FetchRequest(member.ref, reply.best)
+    if reply.best[0] == NO_PASSAGE:
+        outside = await member.api.grep(GrepRequest(member.ref, wanted, sought.as_phrases(), places=1))
+        best = FetchRequest(member.ref, places=outside.places)
     neighbours: tuple[str, ...] = ()
     if sought.entities:
         around = await member.api.explore(
@@ -95,16 +110,16 @@ async def _look(member: Member, seeker: Seeker, stretch: Stretch) -> _Sighting:
         neighbours = tuple(end for end in ends if end not in sought.entities)
     # The graph keeps only its stronger relations, and has no entity for what a period mentions in passing.
     neighbours += tuple(companion.entity for companion in reply.companions if companion.entity not in sought.entities)
-    return _Sighting(reply.passages, reply.counts[0], (label, reply.best[0]) if reply.counts[0] else None, neighbours)
+    return _Sighting(reply.passages, reply.counts[0], (await member.api.fetch(best)).quotes, neighbours)
 
 
 async def _mentions(member: Member, sought: Sought, wanted: Filter, companions: int) -> MentionsReply:
-    request = MentionsRequest(member.ref, (sought,), (Together((0,)),), Selection(wanted), companions)
+    request = MentionsRequest(member.ref, (sought,), (Together((0,)),), Selection(wanted), companions, whole_text=True)
     return await member.api.mentions(request)
 
 
 def _period(
-    label: str, seen: _Sighting, entity: AlignedEntity | None, evidence: Mapping[Source, Evidence], snapshot: Snapshot
+    label: str, seen: _Sighting, entity: AlignedEntity | None, evidence: tuple[Evidence, ...], snapshot: Snapshot
 ) -> TimelinePeriod:
     if not seen.mentions:
         subject_in = snapshot.presence(entity).subject_in if entity else frozenset()
@@ -115,9 +130,7 @@ def _period(
     neighbours: dict[EntityRef, None] = {
         ref_of(found): None for id_ in seen.neighbours if (found := snapshot.alignment.get(id_))
     }
-    return TimelinePeriod(
-        label, "mentioned", seen.mentions, tuple(names), tuple(neighbours)[:_NEIGHBOURS], cited(seen.source, evidence)
-    )
+    return TimelinePeriod(label, "mentioned", seen.mentions, tuple(names), tuple(neighbours)[:_NEIGHBOURS], evidence)
 
 
 # Relations are shared out among the periods, so that the cost hardly grows with their number.
@@ -133,19 +146,23 @@ class _Tie:
 
 async def neighbourhood(request: NeighbourhoodRequest, snapshot: Snapshot, fan: FanOut) -> Neighbourhood:
     check_limit(request.limit)
-    found, stretch = entities_called(request.name, snapshot), stretch_of(request.period, fan.roster)
-    if not found:
-        raise not_found("No entity is called", request.name, snapshot, len(fan.failures(fan.roster.members)))
-    centre = found[0]
-    spokes = (await _ties([centre], request.limit, stretch, snapshot, fan))[: request.limit]
-    spokes = spokes or (await _companions(centre, request.limit, stretch, snapshot, fan))[: request.limit]
+    name, scope = request.name.strip(), await bind_scope(Scope(period=request.period), snapshot, fan)
+    scope.require_periods(fan.roster)
+    found = entities_called(name, snapshot)
+    for entity, seeker in _readings(name, found[0] if found else None, snapshot):
+        spokes = await _ties([entity], request.limit, scope, snapshot, fan) if entity else []
+        if spokes := (spokes or await _companions(seeker, request.limit, scope, snapshot, fan))[: request.limit]:
+            break
+    if not (found or spokes):
+        raise not_found("No entity is called", name, snapshot, len(fan.failures(fan.roster.members)))
+    centre = seeker.ref
     around = [entity for tie in spokes for id_ in tie.ends - {centre.id} if (entity := snapshot.alignment.get(id_))]
-    refs = {entity.id: ref_of(entity) for entity in (centre, *around)}
+    refs = {centre.id: centre} | {entity.id: ref_of(entity) for entity in around}
     # A subject is related to nearly everything, and its relations would crowd out the rest.
     ordinary = [entity for entity in around if not snapshot.presence(entity).subject_in]
     rim = [
         tie
-        for tie in await _ties(ordinary, request.limit, stretch, snapshot, fan)
+        for tie in await _ties(ordinary, request.limit, scope, snapshot, fan)
         if tie.ends <= refs.keys() - {centre.id}
     ]
     ties = [*spokes, *rim[: request.limit]]
@@ -155,16 +172,14 @@ async def neighbourhood(request: NeighbourhoodRequest, snapshot: Snapshot, fan: 
         for tie in ties
         for first, second in [sorted(tie.ends, key=lambda id_: (id_ != centre.id, id_))]
     )
-    return Neighbourhood(refs[centre.id], tuple(edges), coverage_of(fan, stretch.members, [stretch.span]))
+    return Neighbourhood(refs[centre.id], tuple(edges), scope.coverage(fan))
 
 
-async def _companions(
-    centre: AlignedEntity, limit: int, stretch: Stretch, snapshot: Snapshot, fan: FanOut
-) -> list[_Tie]:
-    """For an entity that has no relation in the graph: those that share its sentences, weighted by how many."""
-    seeker = seeker_of(centre, snapshot)
+async def _companions(seeker: Seeker, limit: int, scope: BoundScope, snapshot: Snapshot, fan: FanOut) -> list[_Tie]:
+    """For what has no relation in the graph: the entities that share its sentences, weighted by how many."""
+    centre = seeker.ref
     replies = await fan.gather(
-        stretch.members, lambda m: _mentions(m, seeker.in_period(m.period.label), stretch.filter_for(m), limit + 1)
+        scope.asked, lambda m: _mentions(m, seeker.in_period(m.period.label), scope.filters[m.period.label], limit + 1)
     )
     found = (
         _Tie(
@@ -179,17 +194,17 @@ async def _companions(
 
 
 async def _ties(
-    entities: Sequence[AlignedEntity], least: int, stretch: Stretch, snapshot: Snapshot, fan: FanOut
+    entities: Sequence[AlignedEntity], least: int, scope: BoundScope, snapshot: Snapshot, fan: FanOut
 ) -> list[_Tie]:
     presences = [snapshot.presence(entity) for entity in entities]
-    ids = {
-        m.period.label: tuple(id_ for p in presences for id_ in p.ids.get(m.period.label, ())) for m in stretch.members
-    }
-    members = [member for member in stretch.members if ids[member.period.label]]
+    ids = {m.period.label: tuple(id_ for p in presences for id_ in p.ids.get(m.period.label, ())) for m in scope.asked}
+    members = [member for member in scope.asked if ids[member.period.label]]
     limit = max(least, _RELATIONS_IN_ALL // max(1, len(members)))
     replies = await fan.gather(
         members,
-        lambda m: m.api.explore(ExploreRequest(m.ref, ids[m.period.label], filter=stretch.filter_for(m), limit=limit)),
+        lambda m: m.api.explore(
+            ExploreRequest(m.ref, ids[m.period.label], filter=scope.filters[m.period.label], limit=limit)
+        ),
     )
     found = (
         _Tie(

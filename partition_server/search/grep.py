@@ -31,12 +31,12 @@ class Holder:
 
 def grep(partition: Partition, request: GrepRequest) -> GrepReply:
     allowed, infos = allowed_documents(partition, request.filter), partition.document_infos
-    holders = dict(find_holders(partition, request, allowed))
+    holders = dict(find_holders(partition, request, allowed) if request.phrases else _openings(partition, allowed))
     listed = np.flatnonzero(allowed).tolist() if request.missing else list(holders)
     listed.sort(key=lambda document: _age(infos[document]))
     best = {document: _best_piece(partition, holder) for document, holder in holders.items()}
     quoted = {
-        document: best[document] if request.each_document or not request.phrases else list(holder.places)
+        document: best[document] if request.each_document else list(holder.places)
         for document, holder in holders.items()
     }
     places: list[Place] = []
@@ -57,18 +57,17 @@ def grep(partition: Partition, request: GrepRequest) -> GrepReply:
 def find_holders(partition: Partition, request: GrepRequest, allowed: Mask) -> Iterator[tuple[int, Holder]]:
     wanted, unwanted = (list(map(matcher_of, phrases)) for phrases in (request.phrases, request.without))
     spoken = spoken_passages(partition, request.filter.speaker)
-    if wanted:
-        each = [matcher.candidates(partition) for matcher in wanted]
-        # A title may stand for a heading, and is not always part of the text.
-        allowed = allowed & (np.all if request.all_phrases and not request.with_headings else np.any)(each, axis=0)
-    for document in np.flatnonzero(allowed).tolist():
+    each = [matcher.candidates(partition) for matcher in wanted]
+    # A title may stand for a heading, and is not always part of the text.
+    candidates = (np.all if request.all_phrases and not request.with_headings else np.any)(each, axis=0)
+    for document in np.flatnonzero(allowed & candidates).tolist():
         text = Text(partition.documents.cell("text", document))
         found = [matcher.places(text) for matcher in wanted]
-        if wanted and not any(found):
+        if not any(found):
             continue
         pieces = pieces_of(partition, document)
         held = [_by_piece(pieces, places) for places in found]
-        kept = set[int]().union(*held) if wanted else set(range(len(pieces.starts)))
+        kept = set[int]().union(*held)
         if request.all_phrases:
             around = _Headings(partition, document, pieces) if request.with_headings else None
             for matcher, own in zip(wanted, held, strict=True):
@@ -77,9 +76,20 @@ def find_holders(partition: Partition, request: GrepRequest, allowed: Mask) -> I
             kept -= _by_piece(pieces, matcher.places(text)).keys()
         if spoken is not None:
             kept = {piece for piece in kept if pieces.passages[piece] != NO_PASSAGE and spoken[pieces.passages[piece]]}
-        if kept or not (wanted or unwanted):
+        if kept:
             places = {piece: without_overlap(p for own in held for p in own.get(piece, ())) for piece in sorted(kept)}
             yield document, Holder(text.written, pieces, places)
+
+
+def _openings(partition: Partition, allowed: Mask) -> Iterator[tuple[int, Holder]]:
+    """With no phrase every document matches, at its first statement, and no text need be read."""
+    table = partition.passages
+    firsts = table.numbers("document").searchsorted(np.arange(partition.documents.size + 1)).tolist()
+    says_little = table.numbers("traits") & _SAYS_LITTLE != 0
+    for document in np.flatnonzero(allowed).tolist():
+        rows = firsts[document] + says_little[firsts[document] : firsts[document + 1]].argsort(kind="stable")[:1]
+        pieces = Pieces(table.numbers("start")[rows], table.numbers("end")[rows], rows)
+        yield document, Holder("", pieces, {0: []} if len(rows) else {})
 
 
 class _Headings:

@@ -9,12 +9,15 @@ from numpy.typing import NDArray
 
 from eragraph.partition_server.format.columns import Lists
 from eragraph.partition_server.format.partition import Partition
+from eragraph.partition_server.search.grep import find_holders
+from eragraph.partition_server.search.phrases import Text, matcher_of
 from eragraph.partition_server.search.selection import Mask, document_subjects, selected_documents, selected_passages
 from eragraph.shared.api.history import Companion, MentionsReply, MentionsRequest, Sought, TallyReply, TallyRequest
 from eragraph.shared.api.partition import Trait
+from eragraph.shared.api.text import NO_PASSAGE, GrepRequest, spelled_phrase
 from eragraph.shared.errors import UsageError
 from eragraph.shared.ranking import trait_bonuses
-from eragraph.shared.terms import UNSPACED, is_unspaced, stable_hash, term_pairs, terms
+from eragraph.shared.terms import is_unspaced, stable_hash, term_pairs, terms
 
 _BONUSES = {
     Trait.FIGURE: 0.2,
@@ -26,10 +29,6 @@ _BONUSES = {
 }
 # A sentence of this length states a fact with its circumstances; one that lists many names says little of each.
 _SHORT, _LONG, _FOR_EACH_NAME = 18, 40, 0.06
-_WORD_CHARACTER = rf"[^\W_{UNSPACED}]"
-# A place inside a word. It is no part of each name's pattern, which it would make twenty times slower to compile.
-_INSIDE_A_WORD = re.compile(rf"(?<={_WORD_CHARACTER})(?:{_WORD_CHARACTER}|[+#](?!\w))")
-_BETWEEN_WORDS = re.compile(r"[,.]?[\s\-‐‑–]+")
 _LIST_OF_NAMES = 7
 """Those in a sentence with this many names, such as the people present, are not related by it."""
 
@@ -40,10 +39,11 @@ def count_mentions(partition: Partition, request: MentionsRequest) -> MentionsRe
     ):
         raise UsageError("Each thing counted must list positions in `sought`.")
     allowed, finder = selected_passages(partition, request.selection), _Finder(partition, request)
-    found = [{row for row in finder.passages(sought) if allowed[row]} for sought in request.sought]
+    find = finder.in_whole_text if request.whole_text else finder.passages
+    found = [{row for row in find(sought) if allowed[row]} for sought in request.sought]
     groups = [set.intersection(*(found[n] for n in group.sought)) for group in request.counted]
     worth = finder.worth.tolist()
-    best = (max(sorted(rows), key=worth.__getitem__, default=-1) for rows in groups)
+    best = (max(sorted(rows - finder.unquotable), key=worth.__getitem__, default=-1) for rows in groups)
     companions = _companions(partition, groups[0], worth, request.companions) if request.companions and groups else ()
     return MentionsReply(int(allowed.sum()), tuple(map(len, groups)), tuple(best), companions)
 
@@ -77,6 +77,25 @@ class _Finder:
         held = hashes.take(rows, mode="clip") == keys if len(hashes) else np.zeros(len(keys), np.bool_)
         self._term_rows = dict(zip(keys[held].tolist(), rows[held].tolist(), strict=True))
         self._text = cache(partial(partition.passages.cell, "text"))
+        self._request = request
+        self.unquotable: set[int] = set()
+        """Passages that stand for a mention beside them, as in quoted mail."""
+
+    def in_whole_text(self, sought: Sought) -> set[int]:
+        """All that `grep` finds, each by its passage or the nearest; and what the graph knows besides."""
+        partition, selection, phrases = self._partition, self._request.selection, sought.as_phrases()
+        request = GrepRequest(self._request.partition, selection.filter, phrases)
+        written, beside = set[int](), set[int]()
+        for _, holder in find_holders(partition, request, selected_documents(partition, selection)) if phrases else ():
+            for piece in holder.places:
+                row = holder.pieces.passage_near(piece)
+                (written if row == holder.pieces.passages[piece] else beside).add(row)
+        others, known = self._of_entities(partition.entity_rows(sought.namesakes)), self._by_the_graph(sought)
+        found = known | ((written | beside) - others - {NO_PASSAGE})
+        for row in (beside & found) - written - known:
+            label = Text(partition.passages.cell("context", row))
+            self.unquotable |= set() if any(matcher_of(phrase).places(label) for phrase in phrases) else {row}
+        return found | self._unnamed(sought, found)
 
     def passages(self, sought: Sought) -> set[int]:
         known, written = self._by_the_graph(sought), set[int]()
@@ -162,22 +181,8 @@ def _keys(text: str) -> tuple[int, ...]:
     return tuple(map(stable_hash, [*pairs, *(term for term in own if term not in paired)]))
 
 
-@lru_cache(maxsize=4096)
-def _pattern(name: str, any_case: bool) -> re.Pattern[str]:
-    """A name of one word keeps its capitals. One of several is the same however it is cased or hyphenated."""
-    words = _BETWEEN_WORDS.split(name.strip())
-    # "ASP" is found as "ASPs", and the reverse.
-    plural = re.fullmatch(r"(.*[A-Z]{2})s?", words[-1])
-    last = f"{re.escape(plural[1])}s?" if plural else re.escape(words[-1])
-    spelled = _BETWEEN_WORDS.pattern.join([*map(re.escape, words[:-1]), last])
-    return re.compile(spelled, re.I if any_case or len(words) > 1 or is_unspaced(name) else re.NOFLAG)
-
-
 def _is_written(name: str, text: str, any_case: bool) -> bool:
-    return any(
-        not (_INSIDE_A_WORD.match(text, found.start()) or _INSIDE_A_WORD.match(text, found.end()))
-        for found in _pattern(name, any_case).finditer(text)
-    )
+    return bool(matcher_of(spelled_phrase(name, any_case)).places(Text(text)))
 
 
 def _worth(partition: Partition) -> NDArray[np.float64]:

@@ -1,10 +1,11 @@
 """What a federator offers to its clients. Field names are those of the JSON output."""
 
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Mapping
+from contextlib import aclosing
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Protocol, cast
 
-from eragraph.shared.api.answers import HIGH, Coverage, Evidence, Question, Result, SeriesPoint, Update
+from eragraph.shared.api.answers import HIGH, Answer, Coverage, Evidence, Question, Result, SeriesPoint, Update
 from eragraph.shared.api.queries import (
     DiffQuery,
     FiguresQuery,
@@ -15,6 +16,7 @@ from eragraph.shared.api.queries import (
     TimelineQuery,
 )
 from eragraph.shared.api.text import Heading, Spelling
+from eragraph.shared.errors import UnavailableError
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,7 +76,9 @@ class Reading:
     end: int
     page: int | None = None
     title: str = ""
+    subject: str = ""
     date: str | None = None
+    version: str | None = None
     period: str = ""
     source: str = ""
     context: str = ""
@@ -162,6 +166,8 @@ class WordingChange:
     """"added", "removed" or "reworded"."""
     before: Evidence | None = None
     after: Evidence | None = None
+    section: str = ""
+    """The heading that it stands under, or is."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -393,3 +399,20 @@ class FederatorApi(Protocol):
 
     async def get_neighbourhood(self, request: NeighbourhoodRequest) -> Neighbourhood:
         """The graph around one entity."""
+
+
+def updates_of(federator: FederatorApi, question: Question) -> "aclosing[AsyncGenerator[Update, None]]":
+    """Leaving the context ends the question's work."""
+    return aclosing(cast("AsyncGenerator[Update, None]", federator.ask(question)))
+
+
+async def whole_answer(
+    federator: FederatorApi, question: Question, on_text: Callable[[str], object] | None = None
+) -> Answer:
+    async with updates_of(federator, question) as updates:
+        async for update in updates:
+            if update.answer:
+                return update.answer
+            if on_text:
+                on_text(update.text)
+    raise UnavailableError("The answer broke off before its end. Ask again.")

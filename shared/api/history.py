@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import date as Date
 
 from eragraph.shared.api.scope import Filter, PartitionRef
+from eragraph.shared.api.text import Phrase, spelled_phrase
 from eragraph.shared.periods import DateRange
 
 ANYWHERE = -1
@@ -30,6 +31,10 @@ class Sought:
     namesakes: tuple[str, ...] = ()
     """Ids of other entities, whose passages are no match for a name."""
 
+    def as_phrases(self) -> tuple[Phrase, ...]:
+        spelled = (spelled_phrase(name, any_case=False) for name in self.names)
+        return (*spelled, *(spelled_phrase(phrase, any_case=True) for phrase in self.phrases))
+
 
 @dataclass(frozen=True, slots=True)
 class Together:
@@ -45,6 +50,8 @@ class MentionsRequest:
     selection: Selection = Selection()
     companions: int = 0
     """How many companions to give."""
+    whole_text: bool = False
+    """Match as `grep` does. That is complete, and too slow for hundreds of names."""
 
 
 @dataclass(frozen=True, slots=True)

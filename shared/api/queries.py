@@ -236,6 +236,11 @@ class Parameter:
     argument: Argument
 
     @property
+    def public_name(self) -> str:
+        """In an address or a tool's arguments: as its flag, and so in the singular."""
+        return (self.argument.flag.lstrip("-") or self.argument.metavar.lower() or self.name).replace("-", "_")
+
+    @property
     def required(self) -> bool:
         return self.default is MISSING
 
@@ -268,14 +273,26 @@ def parameters(kind: type[Scope]) -> tuple[Parameter, ...]:
 
 
 def make(kind: type[Asked], **values: Any) -> Asked:
-    """From values as a program gives them: None means the default, and one text will do for a list of them."""
-    for parameter in (parameter for parameter in parameters(kind) if parameter.name in values):
-        value = values.pop(parameter.name)
-        if value is not None and parameter.is_list:
-            values[parameter.name] = (value,) if isinstance(value, str) else tuple(value)
-        elif value is not None:
+    """From values as a program gives them, by field or by public name.
+
+    None means the default. One text will do for a list of them, and a list of `KEY=VALUE` for a mapping.
+    """
+    for parameter in parameters(kind):
+        for name in [name for name in values if name in (parameter.name, parameter.public_name)]:
+            if (value := values.pop(name)) is None:
+                continue
+            if (parameter.is_list or parameter.is_mapping) and not isinstance(value, Mapping):
+                value = (value,) if isinstance(value, str) else tuple(value)
+                value = dict(map(_pair, value)) if parameter.is_mapping else value
             values[parameter.name] = value
     return kind(**values)
+
+
+def _pair(text: str) -> tuple[str, str]:
+    key, equals, value = text.partition("=")
+    if not equals:
+        raise UsageError(f'"{text[:80]}" is not KEY=VALUE.')
+    return key, value
 
 
 def check(query: Scope) -> None:

@@ -24,6 +24,11 @@ class Phrase:
     """Also with its words in lower case inflected, an abbreviation in the plural, and hyphens for spaces."""
 
 
+def spelled_phrase(name: str, any_case: bool) -> Phrase:
+    """A name of one word keeps its capitals. One of several is the same however it is cased or hyphenated."""
+    return Phrase((name,), case_sensitive=not (any_case or " " in name or "-" in name), forms=True)
+
+
 @dataclass(frozen=True, slots=True)
 class Place:
     """A stretch of a document, which is given by its position in the partition."""

@@ -3,7 +3,6 @@
 import asyncio
 import re
 from dataclasses import fields, replace
-from typing import get_args
 
 import pytest
 from hypothesis import given
@@ -14,9 +13,8 @@ from eragraph.federator.saved.answers import SavedAnswers
 from eragraph.http.answers import MAX_RUNNING, AnswerJobs, SavedAnswer
 from eragraph.http.chat import Message, conversation, footnotes, inert
 from eragraph.http.guard import Sites
-from eragraph.http.questions import Ask, Mode
+from eragraph.http.questions import Ask
 from eragraph.shared.api.answers import Answer, Coverage, Evidence, Question, Turn
-from eragraph.shared.api.queries import MODES
 from eragraph.shared.errors import OverloadedError
 from eragraph.shared.rpc.security import Address
 
@@ -39,7 +37,6 @@ class Endless:
 
 def test_every_part_of_a_question_can_be_sent():
     assert set(Ask.model_fields) == {field.name for field in fields(Question)} - {"text"} | {"question"}
-    assert get_args(Mode) == MODES
     assert Ask(question="Why?").to_question() == Question("Why?")
 
 

@@ -21,7 +21,7 @@ def as_json(value):
 def ways(plain, web, own_store):
     """Gives the replies of Python, gRPC, the command, HTTP and MCP to the tool `ask` or `diff`."""
     server = StdioServerParameters(
-        command=COMMAND[0], args=[*COMMAND[1:], "mcp", "--server", plain.address], env=dict(os.environ)
+        command=COMMAND[0], args=[*COMMAND[1:], "mcp", "--json", "--server", plain.address], env=dict(os.environ)
     )
 
     async def by_mcp(tool, arguments):

@@ -2,7 +2,9 @@
 
 import pytest
 
+import eragraph
 from support.rows import open_rows
+from support.stores import write_files
 
 EARLIER = """Jon Vik: We moved to the edge of our cloud, and the C-suite likes it.
 
@@ -36,6 +38,31 @@ def client(tmp_path_factory):
 )
 def test_a_timeline_counts_the_name_as_it_is_written(client, name, counts):
     assert [period.mentions for period in client.timeline(name).periods] == counts
+
+
+def test_a_timeline_is_never_zero_where_grep_finds_the_words(tmp_path):
+    texts = {
+        "2023-01": "Sales of the Vega rose in March. Buyers say that the Vega is quiet. We make each Vega by hand.",
+        "2023-04": "We met S. Vega at the fair in Oslo. The board thanked S. Vega for her work. We like S. Vega.",
+        "2023-07": "| Model | Vega |\n|---|---|\n| Units | 12 |\n| Returns | 3 |",
+        "2023-10": "Nothing of the kind was sold at any time in the autumn.",
+    }
+    files = write_files(tmp_path / "docs", {f"{day}.md": text for day, text in texts.items()})
+    eragraph.index(files, tmp_path / "store")
+    with eragraph.open_store(tmp_path / "store") as opened:
+        for name in ("Vega", "vega", "of the"):
+            shown = {step.period: step for step in opened.timeline(name).periods if step.mentions}
+            assert shown.keys() == {document.period for document in opened.grep(name).documents}
+            assert all(name.lower() in step.evidence[0].text.lower() for step in shown.values())
+
+
+def test_a_timeline_keeps_to_a_speaker(client):
+    assert [step.mentions for step in client.timeline("PC", speaker="Mira Solberg").periods] == [2, 0]
+    assert [step.mentions for step in client.timeline("PC", speaker="Ada Lind").periods] == [0, 0]
+
+
+def test_the_graph_takes_words_that_are_no_entity(client):
+    assert "Edge" in {edge.target.name for edge in client.neighbourhood("rewrote").edges}
 
 
 def test_another_case_or_number_is_no_zero(client):

@@ -145,7 +145,7 @@ def test_a_global_question_about_change_leads_with_the_diff(client):
     ("call", "error", "message"),
     [
         (lambda client: client.timeline("Zanzibar"), NotFoundError, "Nothing mentions"),
-        (lambda client: client.timeline(" "), UsageError, "1 to 500"),
+        (lambda client: client.timeline(" "), UsageError, "is empty"),
         (lambda client: client.diff("2019", "2024"), NotFoundError, "2024-Q1 to 2025-Q1"),
         (lambda client: client.diff("soon", "2024"), UsageError, "not a period"),
         (lambda client: client.diff("2024", "2025", subject="Voltara"), NotFoundError, "No document has the subject"),

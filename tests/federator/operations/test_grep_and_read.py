@@ -1,5 +1,8 @@
+import json
 import re
+import shlex
 import shutil
+from dataclasses import asdict
 from pathlib import Path
 
 import pytest
@@ -8,6 +11,8 @@ from hypothesis import strategies as st
 
 import eragraph
 from eragraph import NotFoundError, UnavailableError, UsageError
+from eragraph.shared.api.queries import GrepQuery, make
+from support.commands import run, run_json
 from support.stores import generation_folder, generations, write_files
 
 ROWS = "".join(f"| Part {n} | {n}10 | {n}20 |\n" for n in range(1, 9))
@@ -173,6 +178,34 @@ def test_a_document_is_read_by_outline_section_and_start(client):
 def test_what_cannot_be_read_is_explained(client, options, error, message):
     with pytest.raises(error, match=message):
         client.read(client.grep("yard").evidence[0].id, **options)
+
+
+def test_a_diff_takes_documents_and_days_with_no_document(client):
+    old, new = (document.id for document in client.grep("cheque").documents)
+    for sides in ((old, new), ("2023-06-01", "2024-06-01"), ("2023-01-10", "2024-06-01")):
+        found = client.diff(*sides)
+        [change] = found.wording
+        assert (change.before.document, change.after.document, change.section) == (old, new, "Refunds")
+        assert found.warnings == ()
+    assert client.diff("2023-06-01", "2024-06-01").before == "as of 2023-06-01"
+    assert "is later than" in client.diff(new, old).warnings[0]
+
+
+def test_a_querys_command_runs_it_again(store, client):
+    options = {"without": ["it's $5"], "period": "..2023,2024-Q3", "newest_first": True, "limit": 2}
+    query = make(GrepQuery, phrases=["-of  the", "Bergen"], **options)
+    replayed = run_json(*shlex.split(query.command)[1:], "--store", store)
+    assert replayed == json.loads(json.dumps(asdict(client.grep(query.phrases, **options))))
+    assert replayed["count"] == 2
+
+
+def test_the_commands_show_where_each_quote_stands(store, client):
+    shown = run("grep", "part 7", "bergen", "--period", "2024-Q1", "--limit", 2, "--store", store).stdout
+    assert "2 of 2 documents" in shown
+    assert "Delivery: Goods are shipped from Bergen" in shown
+    assert "(in millions): Part 7: 710 (Autumn); 720 (Spring)" in shown
+    table = run("read", re.findall(r"\[(\S+)]", shown)[-1], "--store", store).stdout
+    assert "[(in millions) columns: Part: Autumn; Spring]\nPart 1: 110; 120\n" in table
 
 
 def test_an_id_holds_while_its_text_does(tmp_path):
