@@ -74,6 +74,11 @@ def test_contents_and_change(web):
     assert mentions["2024-Q1"] > mentions["2024-Q4"] == 0
     assert "Tessaly Freight" in [one["name"] for one in get("diff", before="2024-Q1", after="2024-Q4")["gained"]]
     assert get("themes")["threads"]
+    found = get("grep", phrase=["turbines", "winches"], period="2024-Q1,2024-Q4", **{"not": "praised"})
+    assert (found["count"], found["of"], found["total"]) == (2, 2, 4)
+    assert "turbines" in get("read", id=found["evidence"][0]["id"])["text"]
+    assert len(get("figures", measure="operating margin", subject="Norvik")["series"]) == len(MARGINS)
+    assert MARGINS["2024-Q2"] in get("search", text="operating margin", period="2024-Q2")["evidence"][0]["text"]
     assert "Bergen Harbour" in json.dumps(get("neighbourhood", name="Halden Marine", period="2024-Q1")["edges"])
 
 
@@ -91,6 +96,8 @@ def test_contents_and_change(web):
         pytest.param("POST", "/api/ask", json.dumps({"question": "x" * 8_001}), 400, "8000", id="long"),
         ("POST", "/api/ask/stream", '{"question": "x", "period": "spring"}', 400, "not a period"),
         pytest.param("GET", "/api/timeline?name=" + "x" * 20_000, None, 414, "16 kB", id="address"),
+        ("GET", "/api/grep?phrase=x&perod=2024", None, 400, "perod"),
+        ("GET", "/api/grep?phrase=x&where=desk", None, 400, "KEY=VALUE"),
         ("GET", "/api/timeline?name=Nobody", None, 404, "Nobody"),
         ("GET", "/api/documents/none", None, 404, "none"),
         ("GET", "/api/answers/store.json", None, 400, "id"),
@@ -156,6 +163,7 @@ def test_tls_a_client_certificate_and_a_token(tmp_path):
 
         assert [status(route) for route in ("/api/answers", "/v1/models", "/", "/readyz")] == [401, 401, 200, 200]
         assert status("/api/answers", "sesame") == 200
+        assert [status("/mcp"), status("/mcp", "sesame")] == [401, 405]
         with pytest.raises(httpx.TransportError):
             status("/api/answers", "sesame", anonymous)
 
