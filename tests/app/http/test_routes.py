@@ -42,7 +42,7 @@ def test_the_three_ways_of_asking_agree(web):
     with web.stream("POST", "/api/ask/stream", json=ASK) as reply:
         streamed = list(events(reply))[-1]
     assert all(margin in answer["answer"] for margin in MARGINS.values())
-    assert answer["coverage"] == {"searched": list(MARGINS), "not_indexed": ["2024-Q3"], "failed": []}
+    assert answer["coverage"] == {"searched": list(MARGINS), "not_indexed": ["2024-Q3"], "failed": [], "undated": 0}
     assert streamed["answer"] == finished(web)["answer"] == answer
 
 
