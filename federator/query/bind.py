@@ -3,6 +3,7 @@
 What the user stated filters. What is guessed only ranks.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
@@ -35,13 +36,16 @@ from eragraph.shared.api.queries import (
 from eragraph.shared.periods import DAY, NO_DATE, DateRange, add_months
 from eragraph.shared.terms import is_unspaced, words
 
-# What happened on a day is written of in the weeks after it.
+# What happened on a day is written of a little before, and in the weeks after.
 _BRIEF, _TOLD_WITHIN = 7 * DAY, 31 * DAY
 _FEW_DOCUMENTS = 20
 """A time with more documents than this is answered from them, with no look at the versions before."""
 # A series that has kept to a rhythm and then misses this many turns has ended, or the archive has.
 _RHYTHM, _MISSED_TURNS = 8, 3
 _MOST_SPELLINGS = 3
+_LEFT_BY_BLANKS = re.compile(
+    r"^(?:(?:In|During|For|At) {3,})?[ ,，]*|(?:,| (?:and|or|in|for|of))? {3,}(?=[,.?]|$)|[(（] +[)）]"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,7 +109,10 @@ class _Binder:
         """The question's flags with the dates that it states; how that is shown; and where the flags overrule it."""
         time, scope = self.parsed.time, Scope().within(self.question)
         allowed, spans = self.spans(scope), () if self.question.only else time.spans
-        if scope.as_of or (time.state and not self.question.only):
+        # A subject's report of that time gives its state then.
+        has_report = any(m.period.label in self._periods_of_subjects() for m in self.roster.overlapping(spans))
+        is_long = all(span.end - span.start > _TOLD_WITHIN for span in spans)
+        if scope.as_of or (time.state and not (self.question.only or (has_report and is_long))):
             ends = [span.end for span in spans if span.end != date.max and not time.every_year]
             as_of = scope.as_of or str(max(ends, default=self.today + DAY) - DAY)
             end = min(self.roster.calendar.parse(as_of).span.end, allowed[-1].end)
@@ -163,13 +170,13 @@ class _Binder:
             return replace(query, period=self.period([since]), near=query.period), f"forecasts for {label}"
         carried = {version.edition.date for version in await self._in_force_throughout(spans)} if is_free else set()
         is_topic = time.is_plain and not (members or carried or parsed.subjects or parsed.overview)
-        if (is_topic or parsed.has_steps) and not query.each_period:
+        if (is_topic or parsed.has_steps) and len(spans) == 1:
             text = _tidied(parsed.text) if is_topic else query.text
-            widened = replace(query, text=text, period=self.question.period, near=query.period)
+            widened = replace(query, text=text, period=self.question.period, near=query.period, each_period=False)
             return widened, self.question.period or ALL_PERIODS
         if is_free and await self._is_told_later(spans):
-            spans = (DateRange(spans[0].start, spans[0].end + _TOLD_WITHIN),)
-            query, label = replace(query, near=query.period), f"{label} and the month after"
+            spans = (DateRange(spans[0].start - _BRIEF, spans[0].end + _TOLD_WITHIN),)
+            query, label = replace(query, near=query.period), f"around {label}"
         label += ", with the versions then in force" if carried else ""
         return replace(query, period=self.period([*spans, *carried])), label
 
@@ -208,12 +215,12 @@ class _Binder:
 
     async def _about(self, scope: Scope, subjects: Sequence[str]) -> Scope:
         """Held to the subjects that the question names, where that chooses among the documents."""
-        if not subjects or scope.subjects or len(self.snapshot.alignment.subjects()) < 2:
-            return scope
+        chooses = subjects and not scope.subjects and await self._is_by_subject(scope)
+        return replace(scope, subjects=tuple(subjects)) if chooses else scope
+
+    async def _is_by_subject(self, scope: Scope) -> bool:
         members = self.roster.overlapping(self.spans(scope))
-        return (
-            replace(scope, subjects=tuple(subjects)) if await has_subjects(members, self.snapshot, self.fan) else scope
-        )
+        return len(self.snapshot.alignment.subjects()) > 1 and await has_subjects(members, self.snapshot, self.fan)
 
     async def figures(self, measure: Measure, scope: Scope) -> tuple[list[Reading], str]:
         """A date in the question is that of the figure, which a later report may give as well."""
@@ -242,7 +249,9 @@ class _Binder:
             measure.is_plain or (measure.compute == "value" and not time.latest) or (time.each and not measure.compute)
         )
         unmet = f'Not worked out, as the documents give no figures for "{measure.measures[0]}".'
-        return [Reading(query, is_final)], unmet if measure.is_plain else ""
+        # In "Tern revenue 2021", a subject that the store lacks would go unnoticed among the others' figures.
+        lacks_subject = measure.compute == "value" and not query.subjects and await self._is_by_subject(scope)
+        return [Reading(query, is_final)], unmet if measure.is_plain or lacks_subject else ""
 
     async def mentions(self, asked: Mentions, scope: Scope) -> list[Reading]:
         names = read_names(", ".join(asked.sources), self.snapshot, ())
@@ -380,9 +389,9 @@ class _Binder:
 
 
 def _tidied(text: str) -> str:
-    """Without the spaces and commas that blanked words leave."""
-    tidy = " ".join(text.split()).replace(" ,", ",").replace(" ?", "?").replace(",?", "?").replace("（ ）", "")
-    return tidy.lstrip(",， ") if any(map(str.isalnum, tidy)) else ""
+    """Without the spaces, marks and small words that blanked words leave behind."""
+    tidy = " ".join(_LEFT_BY_BLANKS.sub("", text).split())
+    return tidy if any(map(str.isalnum, tidy)) else ""
 
 
 def _pieces(topic: str) -> tuple[str, ...]:

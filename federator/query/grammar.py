@@ -28,8 +28,9 @@ QUOTED = re.compile(r"(?<![A-Za-z\d])[\"“'‘`]([^\"”`]{1,200}?)[\"”'’`]
 DOCUMENT = finder("{document}")
 _QUOTATION = re.compile(r"Quoted(\d+)Words")
 _OPENING = finder(
-    r"{wh auxiliary polite first last count times highest lowest average total change overview leading stating}"
-    r"|(?:how|why|in|at|on|by|of|the|any|all|every|list|date|history|ratio|since|during|across|mentions?)\b"
+    r"{wh auxiliary polite first last count times highest lowest average total}"
+    r"|{change rise fall overview leading stating}"
+    r"|(?:how|why|in|at|on|by|of|the|any|all|every|list|date|history|ratio|growth|since|during|across|mentions?)\b"
 )
 _CLAUSE_OPENING = re.compile(r"(?:^\W*|[:,.] +)([A-Z][a-z]*)\b")
 _SECOND_QUESTION = re.compile(r"(?:[?？]|,? and (?=(?:what|why|how|who|which|when|where)\b))(?=.*\w)")

@@ -29,7 +29,7 @@ _MOVED = finder(
     r"|(?:{change}|\b(?:growth|increase|decrease)) (?:in|of)\b|(?![a-z]){change}"
 )
 _MOVE = finder(r"{change}(?: (?:in|of)\b)?|{rise fall}(?! ?\w)|{rise fall}(?= (?:in|of) )")
-_GROWTH = finder(r"\bgrowth (?:rate )?(?:in|of)\b")
+_GROWTH = finder(r"\b(?:percent(?:age)? )?(?:growth|increase)(?: rate| percentage)? (?:in|of)\b")
 _RATIO = finder(r"ratio of (?P<over>.+) to (?P<under>.+)|(?P<part>.+){ratio}(?P<whole>.+?)(?:的比[例重].*)?$")
 _SUMMARY = finder(r"(?P<average>{average})|{total}")
 _BY = finder(r"(?:\b(?:each|every|by|per|which|what)(?: fiscal)? |[每各哪逐历]一?个?)(?P<unit>{period})|annual|yearly")
@@ -96,6 +96,8 @@ def _operation(whole: str, text: str, time: TimeScope) -> tuple[Measure | None, 
         value = float(threshold["number"].replace(",", "")) * _SCALES.get(threshold["scale"], 1)
         above, below = (value, None) if threshold["above"] else (None, value)
         return Measure(compute=end, above=above, below=below, is_plain=True), _ORDER.sub(GAP, _cut(text, threshold))
+    if (time.each or _RANK.search(text)) and (growth := _GROWTH.search(text)):
+        text, whole = f"{_cut(text, growth)} growth", _GROWTH.sub(GAP, whole)
     if rank := _RANK.search(text):
         refusal = "only the highest and the lowest are ranked" if rank["runner_up"] else ""
         is_known = bool(ranked and (ranked["known"] or ranked["when"]))
@@ -108,8 +110,6 @@ def _operation(whole: str, text: str, time: TimeScope) -> tuple[Measure | None, 
         if order and (step := _STEP.search(text)):
             return Measure(compute=end, step="rise" if step["rise"] else "fall"), _ORDER.sub(GAP, _cut(text, step))
         return None, text
-    if time.each and (growth := _GROWTH.search(text)):
-        return Measure(), f"{_cut(text, growth)} growth"
     if (moved := _MOVED.search(whole)) or (time.ends and not time.each and (time.compared or text.endswith("growth"))):
         text = _GROWTH.sub(GAP, text if moved else text.removesuffix("growth"))
         return Measure(compute="change", is_plain=bool(moved and moved["plain"])), _MOVE.sub(GAP, text)

@@ -11,7 +11,7 @@ from itertools import product
 from eragraph.federator.query.grammar import DOCUMENT, GAP, Sentence, finder, is_name, is_quotation, parts, trimmed
 from eragraph.federator.writing.mentions import COUNT, FIRST, LAST, LIST, REMOVED
 
-_MOST_WORDS = 8
+_MOST_WORDS, _NOUN_WORDS = 8, 2
 
 _CUE = finder(
     r"(?P<count>(?P<times>{times})|{count})|(?:(?P<first>{first})|(?P<last>{last}))(?P<moment> (?:time|date|day))?"
@@ -34,7 +34,7 @@ _FRAME = finder(
 )
 _IDLE, _NEGATION, _MODAL = map(finder, ("{idle}", "{negation}", "{modal}"))
 _ACTIVE = finder(r"\b(?:did|does|do)\b(?!.*\b(?:get|receive|make|start|begin|stop)\b)|\bthat (?:[A-Z]\S* )+$")
-_PLACE = finder(r"^ *(?:in|within|across|at|by|during|among|from|throughout|into)\b|^ *[在于]")
+_PLACE = finder(r"^ *(?:in|on|within|across|at|by|during|among|from|throughout|into)\b|^ *[在于]")
 _TRAILING_PLACE = finder(
     r" (?:in|within|across|at|during|among|from|throughout) (?:(?:the|our|my|any|all|an?|these|its|their) |{document}$)"
 )
@@ -121,7 +121,7 @@ def _around(sentence: Sentence, cue: re.Match[str] | None, verb: re.Match[str]) 
     else:
         return None
     of_documents, named = any(map(DOCUMENT.search, sources)), is_name(topic)
-    if not topic or len(topic.split()) > _MOST_WORDS or DOCUMENT.fullmatch(topic):
+    if not topic or any(len(part.split()) > _MOST_WORDS for part in (topic, *sources)) or DOCUMENT.fullmatch(topic):
         return None
     negated, is_plain = bool(_NEGATION.search(before.replace("有没有", ""))), True
     if negated and kind != COUNT:
@@ -136,9 +136,10 @@ def _around(sentence: Sentence, cue: re.Match[str] | None, verb: re.Match[str]) 
             return None
         is_plain = named and role in ("literal", "appear")
     elif role == "contain":
-        is_news = verb[0] in ("about", "on") and kind == LAST
+        is_news = verb[0] == "on" or (verb[0] == "about" and kind == LAST)
         is_literal = verb[0].startswith(("contain", "featur", "cover", "about"))
-        if not (has_object if of_documents else (named or is_literal) and not is_news):
+        is_short = all(len(source.split()) <= _NOUN_WORDS for source in sources)
+        if not (has_object if of_documents else (named or is_literal) and is_short and not is_news):
             return None
     elif _YES_OR_NO.match(sentence.text):
         return None

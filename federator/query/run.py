@@ -46,7 +46,7 @@ async def _finding(reading: Reading, snapshot: Snapshot, fan: FanOut, vectors: Q
         case FiguresQuery() as query:
             found = await figures(query, snapshot, fan)
             is_sure = found.confidence == HIGH
-            if not ((is_sure and found.series) or found.result or (found.labels and reading.is_final)):
+            if not (found.series or found.result or (found.labels and reading.is_final)):
                 return None
             return Finding(
                 query, found.text, found.evidence, found.coverage, found.result, found.series, is_sure, found.warnings

@@ -118,18 +118,19 @@ def _led_by(finding: Finding, quoted: Answer, asks_more: bool) -> Answer:
     text = finding.text
     if quoted.evidence and (asks_more or not finding.is_sure):
         text += f"\nA search finds:\n{quoted.answer}"
-    # A figure may be read from a period other than the one that it covers.
-    searched = {*quoted.coverage.searched, *(item.period for item in finding.evidence)}
-    failed = tuple(dict.fromkeys((*finding.coverage.failed, *quoted.coverage.failed)))
-    not_indexed = (
-        ()
-        if finding.query.operation == "figures" and finding.is_sure and searched - {*quoted.coverage.searched}
-        else quoted.coverage.not_indexed
+    # A figure may be read from a period other than the one that it covers, whose absence is then no gap.
+    cited = range(1, 2 if finding.result and finding.result.kind == "value" else len(finding.evidence) + 1)
+    others = {item.period for item in finding.evidence if item.n in cited}.difference(quoted.coverage.searched)
+    coverage = replace(
+        quoted.coverage,
+        searched=tuple(sorted(others.union(quoted.coverage.searched))) if others else quoted.coverage.searched,
+        not_indexed=() if others and finding.is_sure else quoted.coverage.not_indexed,
+        failed=tuple(dict.fromkeys((*finding.coverage.failed, *quoted.coverage.failed))),
     )
     return replace(
         quoted,
         answer=text,
-        coverage=replace(quoted.coverage, searched=tuple(sorted(searched)), not_indexed=not_indexed, failed=failed),
+        coverage=coverage,
         evidence=(*finding.evidence, *more),
         points=(),
         path=(),
