@@ -16,19 +16,17 @@ import eragraph
 from benchmarks.bench import Bench, Rows
 from benchmarks.sets import SETS, Case
 from eragraph.federator.members.evidence import to_evidence
-from eragraph.federator.search import local, rank
+from eragraph.federator.search import confidence, local, rank
 
 Weights = dict[str, float]
 # Keeps a signal that few questions have from taking a large weight.
 _SHRINK = 0.0004
-# A made-up set of a few patterns is needed for the links, but must not teach the other weights its quirks.
-_COUNTS = {"chains": 0.25}
-# Which passages become candidates depends on the weights, so the questions are asked again with the new ones.
-_ROUNDS = 2
+# `archives` is seven collections. A made-up set is needed for the links, but must not teach the rest its quirks.
+_COUNTS = {"archives": 3.0, "chains": 0.25}
 # In these sets a thing is said once, so that a question has no answer in the periods to one side of it.
-_SAID_ONCE = ("news", "chats", "hotpotqa", "Chinese news")
-# The share of right answers that is given up to low confidence, for the sake of marking the wrong ones.
-_RIGHT_BUT_LOW = 0.1
+_SAID_ONCE = ("news", "chats", "hotpotqa")
+# The share of right replies that is given up to low confidence, for the sake of marking the wrong ones.
+_RIGHT_BUT_LOW = 0.25
 
 
 @dataclass(frozen=True)
@@ -45,38 +43,38 @@ class Observed:
     answer: eragraph.Answer
     pools: Sequence[Pool]
     confidence: Mapping[str, float]
+    """The signals of the reply's confidence. Empty if the question was refused or not searched."""
 
 
 def measure(bench: Bench) -> Rows:
-    """Rewrites `weights.json`."""
+    """Rewrites `weights.json`. The candidates depend a little on the weights, so a large change needs two runs."""
     cases = {name: questions.split(bench)[0] for name, questions in SETS.items()}
-    for _ in range(_ROUNDS):
-        seen = {name: list(observe(own)) for name, own in cases.items()}
-        rank.WEIGHTS["rank"] = Table(seen).fit()
-    right = {name: [one for one in own if _is_right(one)] for name, own in seen.items()}
-    unanswerable = {name: list(_without_answers(right[name])) for name in _SAID_ONCE}
-    unanswerable["archives"] = list(observe([case for case in SETS["archives"].cases(bench) if not case.needs]))
-    rank.WEIGHTS["confidence"] = _fit_confidence(right, unanswerable)
+    with without_cross_encoder():
+        rank.WEIGHTS["rank"] |= Table({name: list(observe(own)) for name, own in cases.items()}).fit()
+        rank.WEIGHTS["confidence"] = fit_confidence(replies(cases))
+    seen = replies(cases)
+    rank.WEIGHTS["confidence_reranked"] = fit_confidence(
+        {name: [one for one in own if "cross_encoder" in one.confidence] for name, own in seen.items()}
+    )
     rank.WEIGHTS_FILE.write_text(json.dumps(rank.WEIGHTS, indent=2) + "\n", encoding="utf-8")
-    yield "set", "right, and marked low", "unanswerable, and marked low or refused"
-    yield ("---",) * 3
-    for name in SETS:
-        yield name, _share_low(right[name]), _share_low(unanswerable.get(name, ()))
+    yield "weights", "signals"
+    yield "---", "---"
+    yield from ((name, str(len(table))) for name, table in rank.WEIGHTS.items())
 
 
-def _is_right(one: Observed) -> bool:
-    return any(need(item) for need in one.case.needs for item in one.answer.evidence[:3]) and not one.answer.path
+def without_cross_encoder() -> Any:
+    return patch("eragraph.federator.search.rerank.load_cross_encoder", lambda: None)
 
 
-def _share_low(seen: Sequence[Observed]) -> str:
-    low = [not one.confidence or rank.score(one.confidence, "confidence") < 0 for one in seen]
-    return f"{np.mean(low):.2f}" if low else ""
+def replies(cases: Mapping[str, Sequence[Case]]) -> dict[str, list[Observed]]:
+    seen = {name: list(observe(own)) for name, own in cases.items()}
+    return {name: [*own, *(_without_answers(own[::2]) if name in _SAID_ONCE else ())] for name, own in seen.items()}
 
 
 def _without_answers(seen: Sequence[Observed]) -> Iterator[Observed]:
     """Each question again, of the periods before its answer or of those after, whichever are more."""
     cases = defaultdict(list)
-    for one in (one for one in seen if one.answer.scope == "all periods"):
+    for one in (one for one in seen if one.answer.scope == "all periods" and one.case.is_answered_by(one.answer)):
         held = [item.period for item in one.answer.evidence if any(need(item) for need in one.case.needs)]
         searched = one.answer.coverage.searched
         if side := max([p for p in searched if p < min(held)], [p for p in searched if p > max(held)], key=len):
@@ -84,17 +82,17 @@ def _without_answers(seen: Sequence[Observed]) -> Iterator[Observed]:
     return (one for period, own in cases.items() for one in observe(own, period=period))
 
 
-def _fit_confidence(*sides: Mapping[str, Sequence[Observed]]) -> Weights:
-    """Logistic regression of the right against the unanswerable, in which each set counts the same."""
+def fit_confidence(seen: Mapping[str, Sequence[Observed]]) -> Weights:
+    """Logistic regression of the written replies that are right against the rest, unanswerable questions among them."""
     rows = [
-        (sign, 1 / len(own) / len(side), one.confidence)
-        for sign, side in zip((1, -1), sides, strict=True)
-        for own in side.values()
+        (1 if one.case.is_answered_by(one.answer) else -1, _COUNTS.get(name, 1) / len(own), one.confidence)
+        for name, own in seen.items()
         for one in own
         if one.confidence
     ]
-    names = list(rows[0][2])
+    names = [name for name in rows[0][2] if all(name in signals for _, _, signals in rows)]
     signs, shares = (np.array([row[n] for row in rows]) for n in range(2))
+    shares /= shares.sum()
     x = np.array([[signals[name] for name in names] for _, _, signals in rows])
     fitted = minimize(lambda w: shares @ np.logaddexp(0, -signs * (x @ w)) + _SHRINK * w[1:] @ w[1:], 0 * x[0]).x
     fitted[0] -= np.quantile((x @ fitted)[signs > 0], _RIGHT_BUT_LOW, weights=shares[signs > 0], method="inverted_cdf")
@@ -103,12 +101,11 @@ def _fit_confidence(*sides: Mapping[str, Sequence[Observed]]) -> Weights:
 
 def observe(cases: Sequence[Case], **options: Any) -> Iterator[Observed]:
     """Ask each question, and keep what its local searches ranked."""
-    searches: list[tuple[Any, Any]] = []
-    signals = local.confidence_signals
+    searches: list[tuple[Any, Any, dict[str, float]]] = []
 
-    def spy(ranked: Any, plan: Any) -> dict[str, float]:
-        searches.append((ranked, plan))
-        return signals(ranked, plan)
+    def spy(chosen: Any, ranked: Any, plan: Any) -> dict[str, float]:
+        searches.append((ranked, plan, confidence.confidence_signals(chosen, ranked, plan)))
+        return searches[-1][2]
 
     with ExitStack() as stack:
         stack.enter_context(patch.object(local, "confidence_signals", spy))
@@ -116,8 +113,8 @@ def observe(cases: Sequence[Case], **options: Any) -> Iterator[Observed]:
         for case in cases:
             searches.clear()
             answer = clients[case.store].ask(case.question, today=case.today, **options)
-            pools = [pool for search in searches for pool in _pools(case, *search)]
-            yield Observed(case, answer, pools, signals(*searches[0]) if searches else {})
+            pools = [pool for ranked, plan, _ in searches for pool in _pools(case, ranked, plan)]
+            yield Observed(case, answer, pools, searches[0][2] if searches and not answer.result else {})
 
 
 def _pools(case: Case, ranked: Sequence[Any], plan: Any) -> Iterator[Pool]:

@@ -15,6 +15,7 @@ from eragraph import Answer, Evidence
 
 Need = Callable[[Evidence], bool]
 """Whether a quote gives one of the things that a right answer must have."""
+_GLANCE = 60
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,18 @@ class Case:
     today: str
     needs: tuple[Need, ...]
     """Empty if the documents hold no answer."""
+    is_held_back: bool
+    patterns: tuple[str, ...] = ()
+    """What the reply's first words must match, where the set says."""
+
+    def is_answered_by(self, answer: Answer) -> bool:
+        """Whether the written reply is right at a glance: in 60 words, or 60 for each thing that it needs."""
+        words = answer.answer.split()
+        if self.needs and self.patterns:
+            return all(re.search(pattern, " ".join(words[:_GLANCE]), re.IGNORECASE) for pattern in self.patterns)
+        opening = words[: _GLANCE * len(self.needs)]
+        read = [item for item in answer.evidence if f"[{item.n}]" in opening or item.n == 1]
+        return 2 * sum(any(map(need, read)) for need in self.needs) > len(self.needs)
 
 
 @dataclass(frozen=True)
@@ -34,11 +47,13 @@ class QuestionSet:
     """The evidence that counts."""
 
     def split(self, bench: Bench) -> tuple[list[Case], list[Case]]:
-        """The answerable cases: those that weights are fitted on, and the quarter that is held back."""
-        cases = [case for case in self.cases(bench) if case.needs]
-        return [case for n, case in enumerate(cases) if n % 4 != 3], cases[3::4]
+        """The cases that weights are fitted on, and those that are held back."""
+        cases = list(self.cases(bench))
+        return [case for case in cases if not case.is_held_back], [case for case in cases if case.is_held_back]
 
     def score(self, case: Case, answer: Answer) -> float:
+        if case.patterns:
+            return case.is_answered_by(answer)
         read = self.read(answer)
         return mean(any(map(need, read)) for need in case.needs)
 
@@ -73,9 +88,9 @@ def _trade(name: str, need: Callable[[dict[str, Any], dict[str, Any], str], Need
         store = _indexed(bench, label, folder / "documents.jsonl", id_column="id", metadata="id")
         with eragraph.open_store(store) as client:
             ids = {document.metadata["id"]: document.id for document in client.documents()}
-        for row in bench.lines(str(folder / "questions.jsonl")):
+        for n, row in enumerate(bench.lines(str(folder / "questions.jsonl"))):
             needs = (need(row, gold, ids.get(gold["document"], "")) for gold in row["evidence"])
-            yield Case(store, row["question"], row["asked_on"], tuple(needs))
+            yield Case(store, row["question"], row["asked_on"], tuple(needs), n % 4 == 3)
 
 
 def _the_answer(row: dict[str, Any], gold: dict[str, Any], document: str) -> Need:
@@ -98,9 +113,9 @@ def _earnings(bench: Bench) -> Iterator[Case]:
 
     source = bench.data / "earnings-2024" / "transcripts.jsonl"
     store = _indexed(bench, "earnings", source, date_column="year,quarter", subject_column="company")
-    for row in bench.lines("earnings-2024/questions.jsonl"):
-        if row["answer"]:
-            yield Case(store, row["question"], "2025-03-01", tuple(partial(need, gold) for gold in row["evidence"]))
+    for n, row in enumerate(row for row in bench.lines("earnings-2024/questions.jsonl") if row["answer"]):
+        needs = tuple(partial(need, gold) for gold in row["evidence"])
+        yield Case(store, row["question"], "2025-03-01", needs, n % 4 == 3)
 
 
 def _filings(bench: Bench) -> Iterator[Case]:
@@ -108,9 +123,19 @@ def _filings(bench: Bench) -> Iterator[Case]:
         return figure in re.findall(r"\d+(?:[.,]\d+)*", item.text)
 
     store = _indexed(bench, "filings", bench.data / "filings" / "docs")
-    for row in bench.lines("filings/questions.jsonl"):
-        if row["figures"]:
-            yield Case(store, row["question"], "2024-01-01", tuple(partial(need, figure) for figure in row["figures"]))
+    for n, row in enumerate(bench.lines("filings/questions.jsonl")):
+        if needs := tuple(partial(need, figure) for figure in row["figures"]):
+            yield Case(store, row["question"], "2024-01-01", needs, n % 2 == 1)
+
+
+def _annual(bench: Bench) -> Iterator[Case]:
+    def need(file: str, page: int, item: Evidence) -> bool:
+        return (Path(item.source).name, item.page) == (file, page)
+
+    store = _indexed(bench, "annual", bench.data / "annual-reports" / "docs")
+    for row in bench.lines("annual-reports/questions.jsonl"):
+        needs = tuple(partial(need, row["file"], page) for page in row["pages"])
+        yield Case(store, row["question"], "2024-06-01", needs, row["file"].startswith(("BESTBUY", "BOEING", "MGM")))
 
 
 def _archives(bench: Bench) -> Iterator[Case]:
@@ -119,10 +144,13 @@ def _archives(bench: Bench) -> Iterator[Case]:
 
     for folder in sorted((bench.data / "archives").iterdir()):
         store = _indexed(bench, f"archives-{folder.name}", folder / "docs")
-        for row in bench.lines(str(folder / "questions.jsonl")):
-            if row["kind"] not in ("first", "last", "count", "extreme", "overview"):
-                needs = tuple(partial(need, pattern) for pattern in row["expect"] or ())
-                yield Case(store, row["question"], "2026-06-01", needs)
+        for file in sorted(folder.glob("*questions.jsonl")):
+            for n, row in enumerate(bench.lines(str(file))):
+                if row["kind"] not in ("first", "last", "count", "extreme", "overview"):
+                    patterns = tuple(row["expect"] or ())
+                    needs = tuple(partial(need, pattern) for pattern in patterns)
+                    is_held_back = file.name == "questions.jsonl" and n % 2 == 1
+                    yield Case(store, row["question"], "2026-06-01", needs, is_held_back, patterns)
 
 
 # Made up. The questions word the link otherwise than the documents do, except for the last two.
@@ -173,10 +201,9 @@ def _chains(bench: Bench) -> Iterator[Case]:
     days = ("2022-01", "2022-07")
     rows = [{"date": day, "text": text} for _, *steps in cases for day, text in zip(days, steps, strict=True)]
     store = _indexed(bench, "chains", bench.saved(rows))
-    for question, *steps in cases[::3]:
-        yield Case(
-            store, question, "2023-01-01", tuple(partial(lambda text, item: item.text == text, s) for s in steps)
-        )
+    for n, (question, *steps) in enumerate(cases[::3]):
+        needs = tuple(partial(lambda text, item: item.text == text, step) for step in steps)
+        yield Case(store, question, "2023-01-01", needs, n % 4 == 3)
 
 
 def _by_words(cases: Callable[[Bench], Iterator[Case]], what: str, words: int) -> QuestionSet:
@@ -196,6 +223,7 @@ SETS = {
     "Chinese news": _by_documents("news-zh/*"),
     "earnings": _by_words(_earnings, "sentences", 600),
     "filings": _by_words(_filings, "figures", 1500),
-    "archives": _by_words(_archives, "the answer", 60),
+    "annual": _by_words(_annual, "pages", 1000),
+    "archives": _by_words(_archives, "the reply's answer", _GLANCE),
     "chains": _by_words(_chains, "both steps", 40),
 }

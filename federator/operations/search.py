@@ -19,6 +19,7 @@ from eragraph.federator.search.targets import IDENTIFIER
 from eragraph.federator.search.terms import QueryVectors
 from eragraph.federator.search.window import Window
 from eragraph.federator.writing.draft import Searched, numbered
+from eragraph.federator.writing.quoting import with_needed
 from eragraph.shared.api.federator import SearchResults
 from eragraph.shared.api.queries import GrepQuery, SearchQuery
 from eragraph.shared.errors import NotFoundError
@@ -55,6 +56,7 @@ async def find_passages(
         # If the latest period turns out to be down, the one before it is the best that can be said.
         if not query.latest or fan.failed_count == failed_before:
             break
+    found = found if found.points else with_needed(found, plan)
     expected = plan.scope.named if plan.scope.foretold else plan.scope.spans
     # Where one period or one version is asked for, the others are no gap.
     if query.latest or query.as_of or query.current or query.documents or any(pick.superseded for pick in found.picks):

@@ -11,7 +11,7 @@ from eragraph.federator.query.mentions import Mentions, read_mentions
 from eragraph.federator.query.overview import asks_for_overview, overview_topic
 from eragraph.federator.query.timescope import TimeScope, read_time
 from eragraph.federator.search.hints import AnswerType, Hints, Item
-from eragraph.federator.search.plan import MAX_ASKED, QUARTER, WHOLE_YEAR
+from eragraph.federator.search.plan import MAX_ASKED
 from eragraph.federator.search.targets import NameSpan
 from eragraph.shared.periods import Calendar
 from eragraph.shared.terms import count_words
@@ -119,12 +119,10 @@ def parse(question: str, calendar: Calendar, today: date, find_names: FindNames)
 def read_hints(question: str, text: str, names: Sequence[NameSpan]) -> Hints:
     """`text` is the question without its dates, and `names` are those in it."""
     bare = _without_subjects(text, names)
-    grain = "year" if WHOLE_YEAR.search(question) else "quarter" if QUARTER.search(question) else ""
     return Hints(
         question,
         AnswerType(*(bool(pattern.search(question.lower())) for pattern in _ANSWER_TYPES)),
         _listed(bare, names),
-        grain,
         (sentence := Sentence.of(bare)).restored(overview_topic(sentence.text)),
     )
 

@@ -36,10 +36,19 @@ class Pick:
     slots: int = 0
     """The question's words that it holds, as one bit for each."""
     via: "Step | None" = None
+    beside: tuple[Quote, ...] = ()
+    """The passages next to it that it needs."""
+    goes_on: bool = False
+    """Its list has more items than those."""
 
     @property
     def key(self) -> tuple[str, int]:
         return self.period, self.quote.passage
+
+    @property
+    def excerpt(self) -> list[Quote]:
+        """It and the passages that it needs, in the document's order."""
+        return sorted((self.quote, *self.beside), key=lambda quote: quote.passage)
 
 
 def slots_of(picks: Iterable[Pick]) -> int:

@@ -30,8 +30,6 @@ class Hints:
     """As it was typed."""
     answer_type: AnswerType = AnswerType()
     items: tuple[Item, ...] = ()
-    grain: str = ""
-    """Whether a figure for a "quarter" or for a "year" is wanted, if the question says."""
     overview_topic: str | None = None
     """What a global search is to be of, if not of the whole text. Empty for everything."""
     keywords: tuple[str, ...] = ()

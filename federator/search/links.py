@@ -22,7 +22,7 @@ _LITTLE, _TOO_WEAK = 0.1, 5 * UNIT
 # An entity that is mentioned more often than this connects everything, and so explains nothing.
 _HUB_MENTIONS = 200
 # A chain is the answer if it holds this much of the question, and this much more than any passage with its neighbours.
-_CHAIN_HOLDS, _CHAIN_GAINS = 0.6, 0.1
+_CHAIN_HOLDS, _CHAIN_GAINS = 0.4, 0.2
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +45,7 @@ async def follow_links(ranked: Sequence[Pick], plan: Plan, snapshot: Snapshot, f
     direct = [pick for pick in ranked if pick.cell.asked == asked.label]
     if plan.is_grid or plan.mode not in ("local", "hybrid") or not direct:
         return list(ranked)
-    if asked.weight(_lacking(direct[0], asked)) <= _LITTLE * asked.weight(~asked.absent):
+    if asked.weight(_lacking(direct[0], asked)) + asked.weight(asked.absent) <= _LITTLE:
         return list(ranked)
     fresh, used = direct, set[tuple[str, int]]()
     for _ in range(_ROUNDS):
@@ -81,11 +81,14 @@ def answering_chain(ranked: Sequence[Pick], plan: Plan) -> tuple[list[Pick], tup
     """The steps that together answer what no one passage does, and the names that they lead through."""
     asked = plan.asked[0]
     whole = [pick for pick in ranked if pick.cell.asked == asked.label]
-    alone = max((asked.weight(_near_slots(pick)) for pick in whole if _names_start(pick, plan)), default=1.0)
+    rest = ~asked.name_slots & ~asked.absent
+    alone = max((asked.weight(_near_slots(pick) & rest) for pick in whole if _names_start(pick, plan)), default=1.0)
     chains = [chain_of(pick) for pick in whole[:_SOURCES] if pick.via]
     chains = [chain for chain in chains if _names_start(chain[0], plan) and _steps_add(chain, asked)]
     best = max(chains, key=lambda chain: (round(asked.weight(slots_of(chain)), 2), -len(chain)), default=None)
-    if not best or asked.weight(slots_of(best)) < max(_CHAIN_HOLDS * asked.weight(~asked.absent), alone + _CHAIN_GAINS):
+    if not best or asked.weight(slots_of(best) & rest) < max(
+        _CHAIN_HOLDS * asked.weight(rest), alone + _CHAIN_GAINS * asked.weight(rest)
+    ):
         return [], ()
     return best, (_names_start(best[0], plan), *(step.via.name for step in best if step.via))
 
@@ -174,6 +177,9 @@ async def _reach(ways: Sequence[_Way], plan: Plan, fan: FanOut) -> list[tuple[_W
 def _linked(pick: Pick, way: _Way, asked: Asked) -> Pick | None:
     """A link closes some of the gap between a passage's own score and its source's."""
     source, document = way.source, pick.quote.document
+    # It need not have the names that the step before it has.
+    named = {**pick.signals, "unnamed": min(pick.signals["unnamed"], source.signals["unnamed"])}
+    pick = replace(pick, signals=named, score=score(named))
     title = title_name(document.title)
     if not way.bridge and (title == title_name(source.quote.document.title) or title in spaced(asked.text)):
         return None
@@ -185,12 +191,10 @@ def _linked(pick: Pick, way: _Way, asked: Asked) -> Pick | None:
         # "Harbour" is not named by "the harbour", and only half named by "Harbour Lights".
         about = len(title.split()) > 1 or document.title.split()[0] in source.quote.text
     gap, strength = max(0.0, source.score - pick.score), way.rarity if way.bridge else min(1, len(title.split()) / 2)
-    lacking = _lacking(source, asked)
-    added = asked.weight(pick.slots & lacking)
+    added = asked.weight(pick.slots & _lacking(source, asked))
     signals = {
         "link_about": gap * about * (1 + source.signals["title_named"]) / 2,
         "link_mention": gap * strength * (not about),
-        "link_completes": gap * strength * added / max(asked.weight(lacking), 1e-6),
         "link_adds": strength * (added + about / 2),
     }
     step = Step(source, way.bridge.name if way.bridge else document.title)

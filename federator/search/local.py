@@ -1,27 +1,26 @@
-"""Local search: retrieve, rank, follow links and select; and judge whether what was found is an answer."""
+"""Local search: retrieve, rank, follow links, select and rerank; and judge whether what was found is an answer."""
 
-import math
-import re
 from collections.abc import Iterator, Sequence
 
 from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.members.snapshot import Snapshot
-from eragraph.federator.search.found import Cell, Found, Pick, slots_of
+from eragraph.federator.search.confidence import confidence, confidence_signals
+from eragraph.federator.search.found import Cell, Found, Pick
 from eragraph.federator.search.links import answering_chain, follow_links
+from eragraph.federator.search.neighbours import opens, with_neighbours
 from eragraph.federator.search.plan import Plan
-from eragraph.federator.search.rank import rank, score
+from eragraph.federator.search.rank import rank
+from eragraph.federator.search.rerank import READ, Reranked, rerank
 from eragraph.federator.search.retrieve import retrieve
 from eragraph.federator.search.select import leaders, select
 from eragraph.shared.api.partition import Quote, Trait
-from eragraph.shared.language import word_list
 from eragraph.shared.periods import DateRange, add_months
-from eragraph.shared.terms import count_words
 
 _JUDGED = 5
 # With none of the question's words, a passage no closer than this has nothing to do with it.
 _UNRELATED_COSINE = 0.2
-_LEANS = re.compile(rf"(?:{'|'.join(word_list('leaning_openers'))})\b")
-_FEW_WORDS, _WORDS_AT_A_GLANCE = 7, 45
+# A word that no document has is often only another word for what a right quote says, unless the reply is this unsure.
+_FAR_OFF = -1.0
 
 
 async def search_locally(plan: Plan, snapshot: Snapshot, fan: FanOut, with_background: bool) -> Found:
@@ -35,36 +34,24 @@ async def search_locally(plan: Plan, snapshot: Snapshot, fan: FanOut, with_backg
     steps, path = answering_chain(ranked, plan)
     first = steps or leaders(ranked)
     empty = () if steps else tuple(_empty_cells({pick.cell for pick in first}, plan, fan))
-    if not (steps or plan.is_grid):
-        first[1:1] = await _needed_neighbours(first[0], ranked, fan)
-    asked = plan.asked[0]
-    # Passages that share only the name with the question, when its other words are nowhere, are not about it.
-    only_named = bool(asked.name_slots and asked.absent) and not asked.weight(~asked.name_slots & ~asked.absent)
-    confident = bool(steps) or (score(confidence_signals(ranked, plan), "confidence") >= 0 and not only_named)
-    return Found(
-        tuple(select(ranked, first, plan)),
-        empty,
-        path,
-        background=background,
-        confident=confident,
-        absent=tuple(plan.unknown_names or plan.absent),
-    )
+    chosen = Reranked(await _with_neighbours(select(ranked, first, plan), plan, fan), path)
+    if plan.hints.rerank and not plan.is_grid:
+        chosen = await rerank(plan.hints.question, chosen.picks, path)
+    sureness = confidence(confidence_signals(chosen, ranked, plan))
+    absent = tuple(plan.unknown_names or (plan.absent if sureness < _FAR_OFF else ()))
+    return Found(tuple(chosen.picks), empty, chosen.path, background=background, confident=sureness >= 0, absent=absent)
 
 
-def confidence_signals(ranked: Sequence[Pick], plan: Plan) -> dict[str, float]:
-    """Of the best few passages, on scales that mean the same for every question."""
-    asked = next(each for each in plan.asked if each.label == ranked[0].cell.asked)
-    own = [pick for pick in ranked if pick.cell.asked == asked.label]
-    top = own[:_JUDGED]
-    return {
-        "base": 1.0,
-        "cosine": max(pick.signals["cosine"] for pick in top),
-        "words": max(asked.weight(pick.slots) for pick in top),
-        "question_length": math.log(1 + len(asked.query.slot_weights)),
-        "margin": own[0].score - own[: 2 * _JUDGED + 1][-1].score,
-        "name_unknown": float(any(name.is_proper for name in plan.unknown)),
-        "name_missed": float(bool(asked.name_slots & ~slots_of(top))),
-    }
+async def _with_neighbours(picks: Sequence[Pick], plan: Plan, fan: FanOut) -> list[Pick]:
+    """Those that may be shown get the neighbours that they need. A table of many cells has room for few."""
+    places = [n for n, pick in enumerate(picks) if (pick.leads and opens(pick.quote) if plan.is_grid else n < READ)]
+    whole = await with_neighbours([picks[n] for n in places], fan, one_speaker=bool(plan.query.speaker))
+    completed = dict(zip(places, whole, strict=True))
+    # A heading may have given way to a passage that is also there in its own right.
+    unique: dict[tuple[Cell, tuple[str, int]], Pick] = {}
+    for pick in (completed.get(n, pick) for n, pick in enumerate(picks)):
+        unique.setdefault((pick.cell, pick.key), pick)
+    return list(unique.values())
 
 
 def _foretells(quote: Quote, time: DateRange, year: int) -> bool:
@@ -82,22 +69,3 @@ def _empty_cells(led: set[Cell], plan: Plan, fan: FanOut) -> Iterator[Cell]:
                 yield Cell(target, "", asked.label)
             elif plan.scope.by_period:
                 yield from (cell for period in periods if (cell := Cell(target, period, asked.label)) not in led)
-
-
-async def _needed_neighbours(best: Pick, ranked: Sequence[Pick], fan: FanOut) -> list[Pick]:
-    """What a few words or an "It" lean on; and what follows a question or a lead-in, or goes on with an "It"."""
-    quote, size = best.quote, fan.roster.by_label[best.period].info.passages
-    if quote.traits & Trait.ROW:
-        return []
-    beside = await fan.fetch((best.period, n) for n in (quote.passage - 1, quote.passage + 1) if 0 <= n < size)
-    opens = bool(quote.traits & (Trait.QUESTION | Trait.HEADING)) or quote.text.endswith((":", "："))
-
-    def is_needed(other: Quote) -> bool:
-        earlier, later = sorted((quote, other), key=lambda each: each.passage)
-        fits = other.context == quote.context and count_words(f"{quote.text} {other.text}") <= _WORDS_AT_A_GLANCE
-        leans = bool(_LEANS.match(later.text)) or (count_words(quote.text) < _FEW_WORDS and later is quote)
-        return other.document.id == quote.document.id and (earlier is quote if opens else fits and leans)
-
-    known = {pick.key: pick for pick in ranked}
-    needed = ((key, other) for key, other in beside.items() if is_needed(other))
-    return [known.get(key) or Pick(best.period, other, best.score, best.cell) for key, other in needed]

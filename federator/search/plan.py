@@ -13,14 +13,11 @@ from eragraph.federator.search.window import ALWAYS, Window
 from eragraph.shared.api.partition import Query, Trait
 from eragraph.shared.api.queries import SearchQuery
 from eragraph.shared.api.scope import Filter
-from eragraph.shared.language import any_word_of
 from eragraph.shared.periods import DateRange
 from eragraph.shared.terms import foreign_stems, is_unspaced, term_pairs, terms, words
 
 MAX_ASKED = 12
-QUARTER, WHOLE_YEAR = any_word_of("quarter_words", beside=__file__), any_word_of("year_words", beside=__file__)
 _COMMON_COUNT, _COMMON_SHARE = 5, 0.02
-_QUARTER_DAYS = range(80, 100)
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,14 +99,6 @@ class Plan:
     @property
     def wants(self) -> AnswerType:
         return self.hints.answer_type
-
-    @property
-    def grain(self) -> str:
-        """Whether a figure for a "quarter" or for a "year" is wanted, if that is known."""
-        if self.query.forecast and self.hints.grain != "year":
-            return ""
-        quarters = all((span.end - span.start).days in _QUARTER_DAYS for span in self.scope.spans)
-        return self.hints.grain or ("quarter" if quarters else "")
 
     def filters(self) -> dict[str, Filter]:
         return dict(self.scope.filters)

@@ -12,7 +12,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from eragraph.federator.search.found import Pick
-from eragraph.federator.search.plan import QUARTER, WHOLE_YEAR, Asked, Plan
+from eragraph.federator.search.plan import Asked, Plan
 from eragraph.shared.api.partition import Hit, Quote, Trait
 from eragraph.shared.ranking import spaced, title_name
 from eragraph.shared.terms import terms
@@ -22,7 +22,6 @@ WEIGHTS: dict[str, dict[str, float]] = json.loads(WEIGHTS_FILE.read_text(encodin
 UNIT = 0.06
 """A passage that scores this much more than another is e times as likely to be the answer."""
 
-_STATES_NOTHING = Trait.QUESTION | Trait.FILLER | Trait.HEADING
 _OPENING_CHARACTERS = 200
 _CLAUSE_END = re.compile(r"[,.:;](?:\s|$)|[，。：；]")
 _YEAR = re.compile(r"(?:19|20)\d\d$")
@@ -47,11 +46,10 @@ def parts_of(pick: Pick) -> dict[str, float]:
 def rank(picks: Sequence[Pick], plan: Plan, among: Sequence[Pick] = ()) -> list[Pick]:
     """The picks with their signals and scores, best first. BM25 is set against the best of these, or of `among`."""
     asked = {each.label: each for each in plan.asked}
-    tops = dict.fromkeys(asked, (1e-6, 1e-6))
+    tops = dict.fromkeys(asked, 1e-6)
     for pick in among or picks:
         assert pick.hit
-        bm25, document = tops[pick.cell.asked]
-        tops[pick.cell.asked] = max(bm25, pick.hit.bm25), max(document, pick.hit.around.document_bm25)
+        tops[pick.cell.asked] = max(tops[pick.cell.asked], pick.hit.bm25)
     question, ranked = spaced(plan.hints.question), []
     for pick in picks:
         assert pick.hit
@@ -67,39 +65,49 @@ def best_first(picks: Sequence[Pick]) -> list[Pick]:
 
 
 def _signals(
-    hit: Hit, quote: Quote, asked: Asked, plan: Plan, question: str, top: tuple[float, float]
+    hit: Hit, quote: Quote, asked: Asked, plan: Plan, question: str, top: float
 ) -> tuple[dict[str, float], int]:
     """With the question's words that the passage holds, counting its heading and its document's title."""
     around, document, names = hit.around, quote.document, asked.name_slots
     own, heading, title = map(asked.slots_in, (quote.text, quote.context, document.title))
     held = own | heading | title
-    near = around.near_slots | held
     value, unqualified = _phrase(quote.text, asked) if own else (0.0, 0.0)
+    only_named = bool(own) and not own & ~asked.common_names
     signals = {
         # How well it matches, alone and with what is around it.
         "cosine": hit.cosine,
-        "bm25": hit.bm25 / top[0],
-        "words": asked.weight(near),
+        "bm25": hit.bm25 / top,
+        "words": asked.weight(around.near_slots | held),
         "lead": max(0.0, around.lead - (hit.cosine + hit.bm25) / 2),
         "next": around.cosine_after,
-        "document": around.document_bm25 / top[1],
         "heading": asked.weight(heading & ~names | title),
         # Whether it is about those who are named, or by them.
-        "name": asked.weight(near & names) ** 2 / max(1e-6, asked.weight(names)),
+        "unnamed": _unnamed(around.document_slots | held, asked, plan),
         "speaker": float(bool(heading & names)),
         "title_named": float(bool(title and (named := title_name(document.title)) and named in question)),
         # Whether it is the kind of statement that answers.
-        "opening": math.exp(-quote.start / _OPENING_CHARACTERS),
-        "states_nothing": float(bool(quote.traits & _STATES_NOTHING or (own and not own & ~asked.common_names))),
+        "opening": math.exp(-quote.start / _OPENING_CHARACTERS) * (not is_title(quote)),
+        "states_nothing": float(is_title(quote) or only_named or bool(quote.traits & (Trait.QUESTION | Trait.FILLER))),
         "wanted_kind": float(_is_wanted(quote, asked, plan)),
         "figure": bool(quote.traits & Trait.FIGURE) * (1.0 if plan.subjects else plan.wants.amount / 2),
         "value": value,
         "unqualified": unqualified,
         # Whether it is of the right time.
-        "span": _span(quote, asked, plan),
         "dated": plan.scope.closeness(document.date),
     }
     return signals, held
+
+
+def is_title(quote: Quote) -> bool:
+    """A heading; or a first line that is no sentence, which is how plain text gives its title."""
+    return bool(quote.traits & Trait.HEADING) or (not quote.start and quote.text[-1].isalnum())
+
+
+def _unnamed(held: int, asked: Asked, plan: Plan) -> float:
+    """How much of the question's names is missing. A look-alike has part of a name, and a part counts for little."""
+    names = [slots for name in plan.queries.names if (slots := asked.slots_in(name) & ~asked.absent)]
+    found = sum(asked.weight(slots & held) ** 2 / asked.weight(slots) for slots in names)
+    return 1 - found / sum(map(asked.weight, names)) if names else 0.0
 
 
 def _is_wanted(quote: Quote, asked: Asked, plan: Plan) -> bool:
@@ -110,16 +118,6 @@ def _is_wanted(quote: Quote, asked: Asked, plan: Plan) -> bool:
         or (wants.reason and _BECAUSE.search(quote.text))
         or (asked.forecast and quote.traits & Trait.FORECAST)
     )
-
-
-def _span(quote: Quote, asked: Asked, plan: Plan) -> float:
-    """1 if it speaks of the length of time that is asked about; -1 if only of another, or of a plan for a fact."""
-    if plan.wants.past and not asked.forecast and quote.traits & Trait.FORECAST:
-        return -1.0
-    if not plan.grain:
-        return 0.0
-    wanted, other = (QUARTER, WHOLE_YEAR) if plan.grain == "quarter" else (WHOLE_YEAR, QUARTER)
-    return 1.0 if wanted.search(quote.text) else -1.0 if other.search(quote.text) else 0.0
 
 
 def _phrase(text: str, asked: Asked) -> tuple[float, float]:

@@ -1,9 +1,11 @@
 """Asking the periods for candidates, and sorting them into the cells that the question asks for."""
 
+from bisect import bisect
 from collections import defaultdict
 from collections.abc import Awaitable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from heapq import nlargest
+from itertools import accumulate
 
 from eragraph.federator.answerer import Background
 from eragraph.federator.members.fanout import FanOut
@@ -22,6 +24,8 @@ from eragraph.shared.api.scope import Filter
 from eragraph.shared.ranking import promise, trait_bonuses
 
 _WORDS_IN_A_PASSAGE = 25
+# A table's rows are short, so that up to this many times as many are needed to fill the evidence.
+_ROWS_IN_A_SENTENCE = 3
 _LEAST_READ, _LEAST_IN_A_CELL, _MOST_HITS = 48, 12, 400
 # The best passages are seldom spread evenly, so each period is asked for this many times its share.
 _UNEVEN, _LEAST_HITS = 3, 3
@@ -29,6 +33,8 @@ _UNEVEN, _LEAST_HITS = 3, 3
 _HITS_WITH_TEXT = 120
 # However many look-alikes match better, this many passages that mention what the question names are read.
 _NAMING = 4
+# What a passage gains in promise if its period has the dates that are preferred.
+_NEAR_THE_DATE = 0.2
 _RELATIONS = 12
 _WORTH_A_GLANCE = 2
 
@@ -42,8 +48,8 @@ async def retrieve(plan: Plan, fan: FanOut, with_background: bool) -> tuple[list
     read = max(_LEAST_IN_A_CELL, max(_LEAST_READ, plan.query.evidence_words // _WORDS_IN_A_PASSAGE) // cells)
     if len(members) > _WORTH_A_GLANCE * read and plan.mode in ("local", "naive") and not plan.scope.by_period:
         members = await _most_promising(members, read, plan, filters, fan)
-    share = read if plan.scope.by_period else max(_LEAST_HITS, _UNEVEN * read // max(1, len(members)))
-    limit = min(_MOST_HITS, read, share)
+    share = _UNEVEN * read // (1 if plan.scope.by_period else max(1, len(members)))
+    limit = min(_MOST_HITS, _ROWS_IN_A_SENTENCE * read, max(_LEAST_HITS, share))
     with_text = rows * len(members) * limit <= max(_HITS_WITH_TEXT, cells * read)
     graphs: dict[str, list[ExploreReply]] = defaultdict(list)
     naming: set[tuple[str, int]] = set()
@@ -72,15 +78,18 @@ async def retrieve(plan: Plan, fan: FanOut, with_background: bool) -> tuple[list
     fan.hits.update({period: len(hits) for period, hits in replies.items()})
     found: defaultdict[Cell, dict[tuple[str, int], tuple[float, Hit]]] = defaultdict(dict)
     for period, hits in replies.items():
+        timely = _timely(fan.roster.by_label[period], plan)
         for subject, hit in hits:
             asked = plan.asked[hit.query]
             cell = Cell(subject, period if plan.scope.by_period else "", asked.label)
-            found[cell][period, hit.passage] = _promise(hit, asked.query.trait_weights), hit
+            found[cell][period, hit.passage] = _promise(hit, asked.query.trait_weights) + timely, hit
     best = []
     for cell, held in found.items():
         # Of equals, the newest is kept.
         keys = sorted(held, key=lambda key: (held[key][0], key[0]), reverse=True)
-        kept = dict.fromkeys([*keys[:read], *[key for key in keys if key in naming][:_NAMING]])
+        words = list(accumulate(held[key][1].words for key in keys))
+        enough = max(read, bisect(words, read * _WORDS_IN_A_PASSAGE))
+        kept = dict.fromkeys([*keys[:enough], *[key for key in keys if key in naming][:_NAMING]])
         best += [(cell, key, held[key][1]) for key in kept]
     quotes = await fan.fetch(key for _, key, _ in best)
     picks = [Pick(key[0], quotes[key], 0.0, cell, hit=hit) for cell, key, hit in best if key in quotes]
@@ -102,10 +111,15 @@ async def _most_promising(
 
     cells: defaultdict[tuple[str, int], list[tuple[float, str]]] = defaultdict(list)
     for period, reply in (await fan.gather((m for m in members if foci[m.period.label]), glance)).items():
+        timely = _timely(fan.roster.by_label[period], plan)
         for hit in reply.hits:
-            cells[foci[period][hit.focus][0], hit.query].append((hit.cosine + hit.bm25, period))
+            cells[foci[period][hit.focus][0], hit.query].append(((hit.cosine + hit.bm25) / 2 + timely, period))
     chosen = {period for found in cells.values() for _, period in nlargest(count, found)}
     return [member for member in members if member.period.label in chosen]
+
+
+def _timely(member: Member, plan: Plan) -> float:
+    return _NEAR_THE_DATE * plan.scope.closeness(member.period.span)
 
 
 def _promise(hit: Hit, trait_weights: tuple[float, ...]) -> float:

@@ -8,7 +8,7 @@ from itertools import chain
 
 from eragraph.federator.search.found import Cell, Pick
 from eragraph.federator.search.plan import Plan, terms_in
-from eragraph.federator.search.rank import UNIT
+from eragraph.federator.search.rank import UNIT, best_first
 from eragraph.shared.api.partition import Quote, Trait
 from eragraph.shared.terms import count_words
 
@@ -33,7 +33,9 @@ def leaders(ranked: Sequence[Pick]) -> list[Pick]:
         top = best.setdefault((pick.cell.target, pick.cell.asked), pick)
         if pick.score >= top.score - _NOTHING and is_on_topic(pick, top):
             firsts.setdefault(pick.cell, pick)
-    return list(firsts.values())
+    # A subject's later report tells of the earlier times too.
+    newest = max((cell.period for cell in firsts if cell.target), default=None)
+    return sorted(firsts.values(), key=lambda pick: pick.cell != Cell(ranked[0].cell.target, newest or ""))
 
 
 def is_on_topic(pick: Pick, best: Pick) -> bool:
@@ -41,6 +43,11 @@ def is_on_topic(pick: Pick, best: Pick) -> bool:
     if pick is best or not (pick.signals and best.signals):
         return True
     return any(pick.signals[name] >= share * best.signals[name] > 0 for name, share in _NEARLY.items())
+
+
+def is_about_another(pick: Pick, best: Pick) -> bool:
+    """Whether its document lacks a name of the question that the best one's has, as a look-alike's does."""
+    return pick.signals.get("unnamed", 0) > best.signals.get("unnamed", 0) + 1 / 2
 
 
 def select(ranked: Sequence[Pick], first: Sequence[Pick], plan: Plan) -> list[Pick]:
@@ -54,13 +61,14 @@ def select(ranked: Sequence[Pick], first: Sequence[Pick], plan: Plan) -> list[Pi
         each for cell, picks in cells.items() for each in _weighed(picks, best[cell.target, cell.asked] - _NOTHING)
     ]
     others.sort(key=lambda entry: -entry[0])
-    wordings = {(terms_in(pick.quote.text), pick.period) for pick in ranked}
+    recurs = len({pick.period for pick in ranked}) >= _FORMULA
+    wordings = {(terms_in(pick.quote.text), pick.period) for pick in ranked if recurs}
     fresh = (
         pick
         for _, pick in others
         if pick.score >= best[pick.cell.target, pick.cell.asked] - UNIT or not _is_formula(pick.quote, wordings)
     )
-    return list(_within(chain((replace(pick, leads=True) for pick in first), fresh), plan.query.evidence_words))
+    return list(within(chain((replace(pick, leads=True) for pick in first), fresh), plan.query.evidence_words))
 
 
 def _is_formula(quote: Quote, wordings: Iterable[tuple[frozenset[str], str]]) -> bool:
@@ -79,6 +87,11 @@ def _weighed(picks: Sequence[Pick], nothing: float) -> Iterator[tuple[float, Pic
     return ((worth - top - UNIT * math.log(odds), pick) for worth, pick in zip(worths, related, strict=True))
 
 
+def in_varied_order(picks: Sequence[Pick]) -> list[Pick]:
+    ranked = best_first(picks)
+    return [pick for _, pick in sorted(zip(_varied(ranked), ranked, strict=True), key=lambda entry: -entry[0])]
+
+
 def _varied(picks: Sequence[Pick]) -> list[float]:
     """The scores, less what each pick repeats of better ones."""
     worths = []
@@ -90,7 +103,7 @@ def _varied(picks: Sequence[Pick]) -> list[float]:
     return worths
 
 
-def _within(picks: Iterable[Pick], words: int) -> Iterator[Pick]:
+def within(picks: Iterable[Pick], words: int) -> Iterator[Pick]:
     """Words that were quoted once are not quoted again, unless they lead a cell. The first is kept however long."""
     taken: set[tuple[str, int]] = set()
     said: set[tuple[str, str]] = set()

@@ -10,11 +10,22 @@ from eragraph.shared.documents import ROW_COLUMNS
 _LOOKS_LIKE_A_CITATION = re.compile(r"\[(\d+)\]")
 # A row of a table or a file may run on for pages; the evidence has all of it.
 _LONGEST_QUOTE = 700
+_HEADING_WORDS, _NAME_WORDS = 10, 4
 
 
 def flat(text: str) -> str:
     """On one line, and with no footnote mark that could pass for a citation."""
     return _LOOKS_LIKE_A_CITATION.sub(r"(\1)", " ".join(text.split()))
+
+
+def heading_of(quote: Quote) -> str:
+    """The nearest heading, lead-in or speaker. A row's headings stand beside its figures instead."""
+    heading = "" if quote.traits & Trait.ROW else quote.context.rpartition(" > ")[2].rstrip(":：")
+    # Of "Ida Berg, Treasurer", the name is enough.
+    name = heading.partition(", ")[0]
+    is_name = name.istitle() and 1 < len(name.split()) <= _NAME_WORDS and "".join(name.split()).isalpha()
+    words = (name if is_name else heading).split()
+    return " ".join(words[:_HEADING_WORDS]) + "…" * (len(words) > _HEADING_WORDS)
 
 
 def quoted(evidence: Evidence, quote: Quote) -> str:

@@ -4,13 +4,15 @@ The best comes first. Where each subject, period or listed thing was asked for, 
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
+from dataclasses import replace
 
 from eragraph.federator.search.found import Cell, Cited, Found, Pick
+from eragraph.federator.search.neighbours import opens
 from eragraph.federator.search.plan import Plan
-from eragraph.federator.search.rank import UNIT
-from eragraph.federator.search.select import is_on_topic
-from eragraph.federator.writing.lines import flat, quoted, runs
+from eragraph.federator.search.rank import UNIT, is_title
+from eragraph.federator.search.select import is_about_another, is_on_topic, within
+from eragraph.federator.writing.lines import flat, heading_of, quoted, runs
 from eragraph.shared.api.partition import Trait
 from eragraph.shared.names import normal_form
 from eragraph.shared.terms import count_words
@@ -18,58 +20,78 @@ from eragraph.shared.terms import count_words
 # What can be read at a glance. Cells that were each asked for may run longer.
 _WORDS, _WORDS_IN_CELLS, _WORDS_FOR_LEADERS = 170, 290, 900
 # A runner-up is shown only if it scores this close to the best of its cell.
-_CLOSE, _CLOSE_IN_CELLS = 3 * UNIT, 2 * UNIT
-_QUOTES, _NEAREST, _DIRECT, _IN_A_CELL = 6, 4, 2, 3
-_AT_A_GLANCE, _LONGEST_HEADING = 45, 12
+_CLOSE, _CLOSE_IN_CELLS = 4 * UNIT, 2 * UNIT
+# The sentence after a good one often holds the answer, and few of the question's words.
+_CLOSE_IF_NEXT = 10 * UNIT
+_QUOTES, _NEAREST, _IN_A_CELL = 5, 4, 3
+_AT_A_GLANCE = 45
+
+
+def with_needed(found: Found, plan: Plan) -> Found:
+    """The quotes that the answer will show come first, each followed by the neighbours that it needs."""
+    shown = [pick for pick in found.picks if pick.leads] if _is_table(found, plan) else _best(found)
+    listed = (Pick(p.period, q, p.score, p.cell, superseded=p.superseded) for p in shown for q in p.beside)
+    needed = {pick.key: pick for pick in listed}
+    first = [each for p in shown for each in (p, *(needed[p.period, quote.passage] for quote in p.beside))]
+    first = first if not found.path else [*shown, *needed.values()]
+    rest = (replace(pick, beside=(), leads=False) for pick in found.picks)
+    return replace(found, picks=tuple(within([*first, *rest], plan.query.evidence_words)))
 
 
 def quoted_answer(found: Found, cited: Cited, plan: Plan, searched: Sequence[str]) -> str:
-    picks = [pick for pick in found.picks if pick.key in cited]
+    found = replace(found, picks=tuple(pick for pick in found.picks if pick.key in cited))
+    if _is_table(found, plan):
+        return "\n".join([*_by_cell(found.picks, cited, plan, searched), *_nothing_found(found.empty, searched)])
+    path = [f"Path: {' → '.join(map(flat, found.path))}"] if found.path else []
+    return "\n".join([*path, *(quote_line(group, cited) for group in _grouped(_best(found)))])
+
+
+def _is_table(found: Found, plan: Plan) -> bool:
+    return plan.is_grid and not (found.path or plan.query.only)
+
+
+def _best(found: Found) -> list[Pick]:
+    """The leaders, and the runners-up that are nearly as good while there is room."""
     if found.path:
-        return "\n".join(_path(found.path, picks, cited))
-    if plan.is_grid and not plan.query.only:
-        return "\n".join([*_by_cell(picks, cited, plan, searched), *_nothing_found(found.empty, searched)])
-    return "\n".join(_best_first(picks, cited, _QUOTES if found.confident else _NEAREST))
+        return list(found.picks[: len(found.path)])
+    shown: list[Pick] = []
+    read: dict[tuple[str, int], int] = {}
+    for pick in found.picks:
+        has_room = len(shown) < (_QUOTES if found.confident else _NEAREST) and sum(read.values()) <= _WORDS
+        if pick.key not in read and (pick.leads or not shown or (has_room and _is_runner_up(pick, shown[0], read))):
+            shown.append(replace(pick, beside=tuple(q for q in pick.beside if (pick.period, q.passage) not in read)))
+            read |= {(pick.period, quote.passage): count_words(quote.text) for quote in pick.excerpt}
+    return shown
 
 
-def _path(path: Sequence[str], picks: Sequence[Pick], cited: Cited) -> Iterator[str]:
-    yield f"Path: {' → '.join(map(flat, path))}"
-    yield from (_line([step], cited) for step in picks[: len(path)])
-    # A subject's own figure would be taken for that of the name at the path's end.
-    rest = (pick for pick in picks[len(path) :] if not (pick.via or pick.cell.target) and path[0] in pick.quote.text)
-    if direct := [pick for pick in rest if pick.score >= picks[0].score - _CLOSE]:
-        yield f"Also on {flat(path[0])}, and not by this path:"
-        yield from (_line([pick], cited) for pick in direct[:_DIRECT])
-
-
-def _best_first(picks: Sequence[Pick], cited: Cited, most: int) -> Iterator[str]:
-    """Neighbours in one document are read together, in the document's order."""
-    groups: list[list[Pick]] = []
-    words = 0
-    for pick in {pick.key: pick for pick in picks}.values():
-        if groups and not pick.leads and (pick.score < picks[0].score - _CLOSE or words > _WORDS):
-            continue
-        if group := next((group for group in groups if _joins(pick, group)), None):
-            group.append(pick)
-        elif pick.leads or (len(groups) < most and (pick.via or is_on_topic(pick, picks[0]))):
-            groups.append([pick])
-        else:
-            continue
-        words += count_words(pick.quote.text)
-    return (_line(sorted(group, key=lambda pick: pick.key), cited) for group in groups)
-
-
-def _joins(pick: Pick, group: Sequence[Pick]) -> bool:
-    """A lesser quote goes in front of a better one only if both can still be read at a glance."""
-    own, theirs = pick.quote, group[0].quote
-    if (own.document.id, own.context) != (theirs.document.id, theirs.context) or (
-        own.traits | theirs.traits
-    ) & Trait.ROW:
+def _is_runner_up(pick: Pick, best: Pick, read: Container[tuple[str, int]]) -> bool:
+    period, passage = pick.key
+    if is_title(pick.quote) or is_about_another(pick, best) or (opens(pick.quote) and (period, passage + 1) in read):
         return False
-    steps = {own.passage - other.quote.passage for other in group}
-    is_short = sum(count_words(each.quote.text) for each in (pick, *group)) <= _AT_A_GLANCE
-    belongs = pick.leads or is_on_topic(pick, group[0])
-    return belongs and (1 in steps or (-1 in steps and is_short))
+    reads_on = (period, passage - 1) in read and pick.quote.context == best.quote.context
+    return pick.score >= best.score - (_CLOSE_IF_NEXT if reads_on else _CLOSE)
+
+
+def _grouped(picks: Sequence[Pick]) -> list[list[Pick]]:
+    groups: list[list[Pick]] = []
+    for pick in picks:
+        if group := next((group for group in groups if _joins(pick, group, group is groups[-1])), None):
+            group.append(pick)
+        else:
+            groups.append([pick])
+    return groups
+
+
+def _joins(pick: Pick, group: Sequence[Pick], is_last: bool) -> bool:
+    """Quotes of one section share a line. A lesser goes in front of a better only if both can be read at a glance."""
+    own, theirs = pick.quote, group[0].quote
+    if (own.document.id, own.context) != (theirs.document.id, theirs.context) or own.traits & Trait.ROW:
+        return False
+    passages = [quote.passage for each in group for quote in each.excerpt]
+    if pick.excerpt[0].passage < min(passages):
+        quotes = {quote.passage: quote for each in (pick, *group) for quote in each.excerpt}
+        return sum(count_words(quote.text) for quote in quotes.values()) <= _AT_A_GLANCE
+    return is_last or pick.excerpt[0].passage <= max(passages) + 1
 
 
 def _by_cell(picks: Sequence[Pick], cited: Cited, plan: Plan, searched: Sequence[str]) -> Iterator[str]:
@@ -82,12 +104,16 @@ def _by_cell(picks: Sequence[Pick], cited: Cited, plan: Plan, searched: Sequence
         last: Pick | None = None
         yield from [flat(name)] * bool(name and group)
         for pick in sorted(group, key=lambda pick: (pick.cell.period, asked.get(pick.cell.asked, 0), not pick.leads)):
-            same = last and (last.cell, last.quote.document.id) == (pick.cell, pick.quote.document.id)
-            line = f"  {quoted(cited[pick.key], pick.quote)}" if same else _line([pick], cited, name)
+            same = last and last.cell == pick.cell and _place(last) == _place(pick)
+            line = f"  {_text([pick], cited)}" if same else quote_line([pick], cited, name)
             yield "  " * bool(name) + line
             last = pick
     if left_out:
         yield f"More is in the evidence, for {runs((pick.period for pick in left_out), searched)}."
+
+
+def _place(pick: Pick) -> tuple[str, str]:
+    return pick.quote.document.id, heading_of(pick.quote)
 
 
 def _shown(picks: Sequence[Pick]) -> tuple[list[Pick], list[Pick]]:
@@ -96,7 +122,7 @@ def _shown(picks: Sequence[Pick]) -> tuple[list[Pick], list[Pick]]:
     shown: dict[Cell, list[Pick]] = {}
     left_out, words = [], 0
     for pick in picks:
-        length, own = count_words(pick.quote.text) + 3, shown.get(pick.cell)
+        length, own = sum(count_words(quote.text) for quote in pick.excerpt) + 3, shown.get(pick.cell)
         if pick.leads and not own and (not shown or words + length <= _WORDS_FOR_LEADERS):
             shown[pick.cell] = [pick]
         elif pick.leads:
@@ -111,23 +137,33 @@ def _shown(picks: Sequence[Pick]) -> tuple[list[Pick], list[Pick]]:
 
 
 def _is_close(pick: Pick, shown: Sequence[Pick]) -> bool:
-    """A figure for another length of time, or a plan, would only confuse the one above it."""
-    of_the_time = pick.signals.get("span", 0) >= min(0, shown[0].signals.get("span", 0))
     close = pick.score >= shown[0].score - _CLOSE_IN_CELLS and is_on_topic(pick, shown[0])
-    return of_the_time and close and len(shown) < _IN_A_CELL
+    is_new = pick.quote not in shown[0].beside and not opens(pick.quote)
+    return close and is_new and len(shown) < _IN_A_CELL
 
 
-def _line(group: Sequence[Pick], cited: Cited, under: str = "") -> str:
-    """Its date and whose words they are, then the quotes."""
+def quote_line(group: Sequence[Pick], cited: Cited, under: str = "") -> str:
+    """Quotes of one section after their date, subject, and speaker or heading. `under` is a subject named above."""
     pick, quote = group[0], group[0].quote
     subject = quote.document.subject if normal_form(quote.document.subject) != normal_form(under) else ""
-    # Of "Fees > Ida Berg, Treasurer", the name is enough.
-    heading = "" if quote.traits & Trait.ROW else quote.context.rpartition(" > ")[2].partition(", ")[0]
-    heading = " ".join(heading.split()[:_LONGEST_HEADING])
     when = pick.period if pick.cell.period and under else cited[pick.key].when
-    label = ", ".join(dict.fromkeys(filter(None, map(flat, (when, subject, pick.cell.asked * bool(under), heading)))))
-    text = " ".join(quoted(cited[each.key], each.quote) for each in group)
-    return f"{'Earlier, now superseded, ' * pick.superseded}{label}: {text}"
+    parts = (when, subject, pick.cell.asked * bool(under), heading_of(quote))
+    label = ", ".join(dict.fromkeys(filter(None, map(flat, parts))))
+    return f"{'Earlier, now superseded, ' * pick.superseded}{label}: {_text(group, cited)}"
+
+
+def _text(group: Sequence[Pick], cited: Cited) -> str:
+    """In the document's order, with a mark wherever something is left out."""
+    quotes = {(pick.period, quote.passage): quote for pick in group for quote in pick.excerpt}
+    keys = sorted(key for key in quotes if key in cited)
+    cut = {(pick.period, pick.excerpt[-1].passage) for pick in group if pick.goes_on}
+    parts = []
+    for period, passage in keys:
+        key, following = (period, passage), (period, passage + 1)
+        parts.append(quoted(cited[key], quotes[key]))
+        if following not in keys and (key != keys[-1] or key in cut or following in quotes):
+            parts.append("…")
+    return " ".join(parts)
 
 
 def _nothing_found(empty: Sequence[Cell], searched: Sequence[str]) -> Iterator[str]:

@@ -1,13 +1,15 @@
 """The built-in models, run on ONNX Runtime: importing torch takes longer than most builds and any question."""
 
 import json
+import logging
 import os
 import tempfile
+import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from hashlib import file_digest, sha256
 from pathlib import Path
 from typing import Any
@@ -28,6 +30,7 @@ from eragraph.shared.embedding import (
 )
 from eragraph.shared.embedding.hub import cached_model, cached_revision, download_model, first_line
 from eragraph.shared.errors import ModelError
+from eragraph.shared.logs import log
 
 CROSS_ENCODER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 # A store names these models without a revision, so each name means this commit, with these weights, for ever.
@@ -59,6 +62,8 @@ _SLAB_TEXTS = 2048
 _MOST_THREADS = 16
 # A question and a long sentence with its title and heading. Time grows faster than length.
 _PAIR_TOKENS = 160
+# Where the hub is silent, asking it costs seconds, which not every command should wait for.
+_RETRY_SECONDS = 24 * 3600
 
 _GRAPH_VERSION = 2
 """Raise this with any change to graph.py, so that graphs derived earlier are passed over."""
@@ -136,6 +141,25 @@ class CrossEncoder:
         states = self._encoder.states(self._encoder.words[pair.ids] + self._segments[pair.type_ids])
         pooled = np.tanh(np.einsum("ij,j", self._pooler[0], states[0]) + self._pooler[1])
         return float(self._classifier[0] @ pooled + self._classifier[1])
+
+
+@cache
+def cross_encoder() -> CrossEncoder | None:
+    from huggingface_hub.constants import HF_ASSETS_CACHE
+
+    failed = Path(HF_ASSETS_CACHE, "eragraph", "cross-encoder.failed")
+    with suppress(OSError):
+        is_recent = time.time() - failed.stat().st_mtime < _RETRY_SECONDS
+        if is_recent and not cached_model(CROSS_ENCODER, _PINNED[CROSS_ENCODER][0], _FILES):
+            return None
+    try:
+        return CrossEncoder()
+    except ModelError as error:
+        log(logging.WARNING, "quotes are ranked without the cross-encoder", reason=str(error))
+        with suppress(OSError):
+            failed.parent.mkdir(parents=True, exist_ok=True)
+            failed.touch()
+        return None
 
 
 def _pinned_folder(name: str) -> Path:

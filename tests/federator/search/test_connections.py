@@ -66,3 +66,33 @@ def test_when_first_is_answered_by_the_oldest_passage(news):
 def test_metadata_filters(news):
     answer = news.ask("What happened at Gannet Paints?", metadata={"DESK": "Labour"})
     assert {item.period for item in answer.evidence} == {"2022-Q2"}
+
+
+@pytest.fixture(scope="module")
+def look_alikes(tmp_path_factory):
+    """Every firm's name shares a word with others, and every owner does the same thing."""
+    stems = [first + second for first in ("Ast", "Bol", "Cur", "Dev") for second in ("aby", "ock", "une", "ith")]
+    rows = []
+    for n, (firm, owner) in enumerate(zip(stems[:8], stems[8:], strict=True)):
+        rows += [
+            {"date": "2022-02-01", "text": f"{owner} Farms Ltd bought all the shares of {firm} Mills."},
+            {"date": "2022-08-01", "text": f"{owner} Farms hired {20 + n} apprentices."},
+            {"date": "2022-08-01", "text": f"{owner}er Mills hired {40 + n} apprentices."},
+        ]
+    with open_rows(tmp_path_factory.mktemp("alike"), rows) as client:
+        yield client
+
+
+def test_a_link_named_by_a_possessive_and_another_word_is_followed(look_alikes):
+    answer = look_alikes.ask("How many apprentices were taken on by Astune Mills's parent?")
+    assert [item.text for item in answer.evidence[:2]] == [
+        "Curune Farms Ltd bought all the shares of Astune Mills.",
+        "Curune Farms hired 22 apprentices.",
+    ]
+    assert answer.answer.count("apprentices") == 1
+
+
+def test_a_look_alikes_fact_is_not_given_for_the_one_asked_about(look_alikes):
+    answer = look_alikes.ask("How many apprentices did Astune Mills hire?")
+    assert "er Mills hired" not in answer.answer
+    assert answer.confidence == "low" or answer.path

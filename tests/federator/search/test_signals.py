@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from eragraph.federator.search import rerank
 from eragraph.federator.search.rank import WEIGHTS
 from support.rows import open_rows
 
@@ -58,13 +59,6 @@ CASES = {
             )
         ],
     ),
-    "document": (
-        "Was the kiln at the pottery relined?",
-        [
-            deep("+The kiln was relined by hand.", "The pottery is old.", "A pottery is dusty."),
-            "Well. " + deep("-The kiln was relined."),
-        ],
-    ),
     "heading": (
         "What is the deposit for canoes?",
         [
@@ -72,13 +66,11 @@ CASES = {
             + f"\n\n## Canoes\n\n+Please be sure to leave a deposit with the clerk who sits at the front desk. {PAUSE}"
         ],
     ),
-    "name": (
+    "unnamed": (
         "Were the frescoes at Orvanne Abbey restored?",
         [
-            deep(
-                "-All the old frescoes were restored.",
-                "Tourists like Orvanne Abbey. Go on. +All the old frescoes were mended by a monk with a ladder.",
-            )
+            deep("-The frescoes at Keswold Abbey were restored."),
+            deep("Tourists like Orvanne Abbey.", "+The frescoes were restored."),
         ],
     ),
     "speaker": (
@@ -124,10 +116,6 @@ CASES = {
         "What was the rainfall?",
         ["+Rainfall was 61 mm, said the clerk at the post office desk.", "-Coastal rainfall was 80 mm."],
     ),
-    "span": (
-        "How many beds did the ward add?",
-        ["+The ward has added 12 beds, nurses say.", "-The ward will add 9 beds."],
-    ),
     "dated": (
         "What did the vet say of the ponies in June 2019?",
         [
@@ -147,20 +135,19 @@ CASES = {
         "What became of the rival that Dunmore Glass bought?",
         ["Dunmore Glass bought Heron Plastics.", "+Heron Plastics was wound up.", "-A rival bought a van."],
     ),
-    "link_completes": (
-        "How many welders did the firm that Alder Mills sued hire?",
-        [
-            "Alder Mills sued Elmira Pumps.",
-            "+Elmira Pumps hired 40 welders.",
-            "-Alder Mills has 90 trained welders on its books, plus a cook in the staff canteen.",
-        ],
-    ),
     "link_adds": (
         "How many looms did the firm that Cobalt Freight insures scrap?",
         [
             "Cobalt Freight insures Gannet Weaving.",
             "+Gannet Weaving scrapped 14 looms.",
             "-Cobalt Freight ships looms.",
+        ],
+    ),
+    "cross_encoder": (
+        "How old must a pupil be to join the rowing club?",
+        [
+            "-A pupil who wants to join the old rowing club must be keen.",
+            "+Rowing is open to pupils aged twelve and over.",
         ],
     ),
 }
@@ -184,13 +171,15 @@ def archive(tmp_path_factory):
 
 def margin(archive, signal):
     question, documents = CASES[signal]
-    found = archive.ask(question, mode="local").evidence
+    found = archive.ask(question, mode="local", evidence_words=5000).evidence
     right, wrong = (next((item.score for item in found if marked(documents, m) in item.text), 0) for m in "+-")
     return right - wrong
 
 
 @pytest.mark.parametrize("signal", WEIGHTS["rank"])
 def test_each_signal_decides_a_question(archive, monkeypatch, signal):
+    if signal != "cross_encoder":
+        monkeypatch.setattr(rerank, "load_cross_encoder", lambda: None)
     with_it = margin(archive, signal)
     monkeypatch.setitem(WEIGHTS["rank"], signal, 0.0)
     without = margin(archive, signal)
