@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate, pairwise, zip_longest
+from itertools import pairwise, zip_longest
 
 from eragraph.ingest.content import Grid, Records, Row
 from eragraph.ingest.dates import read_cell
@@ -230,7 +230,7 @@ def _joined_header(grid: Grid, y: int) -> list[str] | None:
         return None
     pairs = [(above.strip(), below.strip()) for above, below in zip_longest(*grid.rows[y : y + 2], fillvalue="")]
     upper, lower = [above for above, _ in pairs], [below for _, below in pairs if below]
-    groups: list[str] = list(accumulate(upper, lambda left, own: own or left))
+    groups = [next(filter(None, upper[x::-1]), "") for x in range(len(upper))]
     is_grouped = any(group and below and not above for group, (above, below) in zip(groups, pairs, strict=True))
     is_merged = any(grid.spans.get((y, x), 1) > 1 for x in range(1, len(pairs)))
     is_partial = len(set(lower)) < len(lower) or pairs[0][1] in ("", upper[0])

@@ -293,11 +293,13 @@ def _entered(field: Element) -> str:
 
 def _own(parent: Element, *tags: str) -> list[Element]:
     """The items of a list, rows of a table or cells of a row, through any wrappers."""
-    return [
-        one
-        for one in parent.iter(*tags)
-        if next(one.iterancestors(parent.tag, "ul" if parent.tag == "ol" else "table")) is parent
-    ]
+    found, stack = [], list(reversed(parent))
+    while stack:
+        if (element := stack.pop()).tag in tags:
+            found.append(element)
+        elif element.tag not in ("table", "ol", "ul"):
+            stack.extend(reversed(element))
+    return found
 
 
 def _holds_data(table: Element) -> bool:
