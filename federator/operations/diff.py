@@ -10,13 +10,8 @@ from eragraph.federator.members.evidence import Source, cited, fetch_evidence
 from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.members.snapshot import Snapshot
 from eragraph.federator.operations.changed_values import Revision, Said, find_revisions
-from eragraph.federator.operations.requests import (
-    BoundScope,
-    bind_scope,
-    parse_periods,
-    ref_of,
-    subjects_named,
-)
+from eragraph.federator.operations.requests import BoundScope, bind_scope, parse_periods, subjects_named
+from eragraph.federator.search.seekers import ref_of
 from eragraph.federator.search.shifts import Filters, Shift, Side, Sides, comparable_sides, find_shifts
 from eragraph.federator.versions.register import (
     ids_by_period,

@@ -8,7 +8,8 @@ from eragraph.federator.members.evidence import shown_date, to_evidence
 from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.members.roster import Member, Roster
 from eragraph.federator.members.snapshot import Snapshot
-from eragraph.federator.operations.requests import bind_scope, entities_called, spellings_of
+from eragraph.federator.operations.requests import bind_scope, entities_called
+from eragraph.federator.search.seekers import spellings_of
 from eragraph.shared.api.answers import Coverage
 from eragraph.shared.api.federator import MatchedDocument, Matches
 from eragraph.shared.api.partition import FetchRequest, GreppedDocument, GrepReply, Quote

@@ -1,6 +1,5 @@
 """What the operations share: their scope as periods and filters, and the entities that they name."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
@@ -13,8 +12,7 @@ from eragraph.federator.versions.products import Product, choose
 from eragraph.federator.versions.register import ids_by_period, narrowing_by_title
 from eragraph.federator.versions.series import Versions
 from eragraph.shared.api.answers import Coverage
-from eragraph.shared.api.federator import AlignedEntity, EntityRef
-from eragraph.shared.api.history import Sought
+from eragraph.shared.api.federator import AlignedEntity
 from eragraph.shared.api.partition import DocumentsRequest
 from eragraph.shared.api.queries import MAX_LIMIT, MAX_NAME_CHARACTERS, Scope
 from eragraph.shared.api.scope import Filter
@@ -173,53 +171,3 @@ def not_found(lead: str, name: str, snapshot: Snapshot, failed: int = 0) -> NotF
     near = snapshot.alignment.suggest(name)
     caveat = f" in the periods that replied ({failed} failed)" if failed else ""
     return NotFoundError(f'{lead} "{name}"{caveat}.' + (f" Near names: {', '.join(near)}." if near else ""))
-
-
-_MOST_NAMES = 8
-_ACRONYM = re.compile(r"[A-Z]{2,}s?")
-
-
-@dataclass(frozen=True, slots=True)
-class Seeker:
-    ref: EntityRef
-    ids: Mapping[str, tuple[str, ...]]
-    names: tuple[str, ...]
-    phrases: tuple[str, ...]
-    namesakes: Mapping[str, tuple[str, ...]]
-
-    def in_period(self, period: str) -> Sought:
-        return Sought(self.ids.get(period, ()), self.names, self.phrases, self.namesakes.get(period, ()))
-
-
-def ref_of(entity: AlignedEntity) -> EntityRef:
-    return EntityRef(entity.id, entity.name)
-
-
-def spellings_of(entity: AlignedEntity) -> tuple[str, ...]:
-    """Those with no count of their own, such as a first name, mean the entity only where they were found."""
-    return tuple(dict.fromkeys([entity.name, *(m.name for m in entity.mentions if m.count)]))[:_MOST_NAMES]
-
-
-def seeker_of(entity: AlignedEntity, snapshot: Snapshot) -> Seeker:
-    spellings = spellings_of(entity)
-    ids = snapshot.presence(entity).ids
-    if entity.type == "concept":
-        return Seeker(ref_of(entity), ids, (), spellings, {})
-    namesakes: dict[str, tuple[str, ...]] = {}
-    for other in snapshot.alignment.find(entity.name):
-        if other.id != entity.id and other.type != "concept":
-            for period, held in snapshot.presence(other).ids.items():
-                namesakes[period] = (*namesakes.get(period, ()), *held)
-    if _ACRONYM.fullmatch(entity.name):
-        # The stemmer leaves "PCs" as it is.
-        spellings = tuple(dict.fromkeys([*spellings, singular(entity.name), f"{singular(entity.name)}s"]))
-    return Seeker(ref_of(entity), ids, spellings, (), namesakes)
-
-
-def singular(name: str) -> str:
-    return name.removesuffix("s") if _ACRONYM.fullmatch(name) else name
-
-
-def seeker_of_words(words: str, as_spelled: bool = False) -> Seeker:
-    """For words that no graph has as an entity. They are their own id."""
-    return Seeker(EntityRef(words, words), {}, (words,) * as_spelled, (words,) * (not as_spelled), {})

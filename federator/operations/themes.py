@@ -10,7 +10,7 @@ from eragraph.federator.members.evidence import Source, cited, fetch_evidence
 from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.members.roster import Member
 from eragraph.federator.members.snapshot import Snapshot
-from eragraph.federator.operations.requests import BoundScope, Seeker, bind_scope, ref_of, seeker_of
+from eragraph.federator.operations.requests import BoundScope, bind_scope
 from eragraph.federator.search.reduce import (
     MergedPoint,
     Reduced,
@@ -21,6 +21,7 @@ from eragraph.federator.search.reduce import (
     reduce_mapped,
     title_names,
 )
+from eragraph.federator.search.seekers import Seeker, ref_of, seeker_of
 from eragraph.shared.api.federator import AlignedEntity, Themes, ThemeStep, Thread
 from eragraph.shared.api.history import CommunitiesRequest, MentionsReply, MentionsRequest, Selection, Together
 from eragraph.shared.api.partition import MapPoint, MapRequest, Query

@@ -9,17 +9,8 @@ from eragraph.federator.members.evidence import Source, cited, fetch_evidence, t
 from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.members.roster import Member
 from eragraph.federator.members.snapshot import Snapshot
-from eragraph.federator.operations.requests import (
-    BoundScope,
-    Seeker,
-    bind_scope,
-    check_limit,
-    entities_called,
-    not_found,
-    ref_of,
-    seeker_of,
-    seeker_of_words,
-)
+from eragraph.federator.operations.requests import BoundScope, bind_scope, check_limit, entities_called, not_found
+from eragraph.federator.search.seekers import Seeker, ref_of, seeker_of, seeker_of_words
 from eragraph.shared.api.answers import Evidence
 from eragraph.shared.api.federator import (
     AlignedEntity,

@@ -15,7 +15,7 @@ from eragraph.federator.members.evidence import Source
 from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.members.roster import Member
 from eragraph.federator.members.snapshot import Snapshot
-from eragraph.federator.operations.requests import Seeker, seeker_of, singular
+from eragraph.federator.search.seekers import Seeker, seeker_of, singular
 from eragraph.federator.versions.register import ids_by_period, selected_versions
 from eragraph.shared.api.federator import AlignedEntity
 from eragraph.shared.api.history import MentionsRequest, Selection, TallyReply, TallyRequest, Together
