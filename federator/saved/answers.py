@@ -9,6 +9,7 @@ from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -70,11 +71,9 @@ class Saved:
         if (error := self.fields.get("error")) and self.kept.since <= record.last_loss:
             message = error["message"].partition(" Near names:")[0]
             return replace(self, fields={**self.fields, "error": {**error, "message": message}})
-        return self.struck(record.striker(self.kept, found))
-
-    def struck(self, striker: Striker) -> "Saved":
         if not (before := self.fields.get("answer")):
             return self
+        striker = record.striker(self.kept, found)
         answer = _struck(before, striker)
         is_struck = bool(striker.struck) or json.dumps(answer) != json.dumps(before)
         if not is_struck and striker.quotes == self.kept.quotes:
@@ -110,7 +109,8 @@ class SavedAnswers:
     """Kept in a state folder, or in memory where there is none or it cannot be written."""
 
     def __init__(self, state: Path | None, membership: Membership) -> None:
-        self._folder, self._membership = state / _FOLDER if state else None, membership
+        self._state, self._membership = state, membership
+        self._folder = state / _FOLDER if state else None
         self._unwritten: dict[str, Saved] = {}
         self._deleted: dict[str, tuple[Saved, float]] = {}
         self._records: dict[str, list[Removal]] = {}
@@ -127,11 +127,13 @@ class SavedAnswers:
         await asyncio.wait([asyncio.create_task(self._membership.refresh())], timeout=_REFRESH_SECONDS)
         async with self._turn:
             saved, roster = Saved.of(fields), await self._follow()
-            if roster.members or roster.unplaced:
-                saved = saved.revised(self._record, await find(roster, self._record.wanted([saved.kept])))
-            else:
-                # The last period has gone, and with it the way to the record.
-                saved = saved.struck(Striker((), saved.kept.quotes, living=[saved.kept.typed]))
+            record, is_overtaken = self._record, max(_purged(self._state), default=-1.0) >= saved.kept.since
+            # The record may be out of reach: its servers see only their periods, or the last period has gone.
+            if must_be_found := is_overtaken or not (roster.members or roster.unplaced):
+                periods = [Removal("", quote.period, (), time.time()) for quote in saved.kept.quotes]
+                record = Removals(chain(periods, *self._records.values()))
+            found = await find(roster, record.wanted([saved.kept]))
+            saved = saved.revised(record, replace(found, is_complete=found.is_complete or must_be_found))
             await asyncio.to_thread(self._write, fields["id"], saved)
         return saved.fields
 
@@ -249,9 +251,7 @@ def purge(state: Path, removals: Sequence[Removal], look_for: Callable[[Wanted],
 
     The alignment is derived, and simply goes. Except `after_change`, nothing is done that was done before.
     """
-    done: set[float] = set()
-    with suppress(FileNotFoundError, ValueError, TypeError):
-        done = set(json.loads((state / _PURGED).read_bytes()))
+    done = _purged(state)
     fresh = [removal for removal in removals if removal.lost_at and removal.lost_at not in done]
     if not (fresh or after_change):
         return 0
@@ -277,6 +277,14 @@ def purge(state: Path, removals: Sequence[Removal], look_for: Callable[[Wanted],
         state.mkdir(exist_ok=True)
         _replace(state / _PURGED, json.dumps(sorted({removal.lost_at for removal in removals})).encode())
     return count
+
+
+def _purged(state: Path | None) -> set[float]:
+    """The times of the removals that were taken out of this folder."""
+    try:
+        return set(map(float, json.loads((state / _PURGED).read_bytes()))) if state else set()
+    except (OSError, ValueError, TypeError):
+        return set()
 
 
 def _prose(saved: Saved) -> object:

@@ -210,6 +210,14 @@ def test_an_answer_that_was_being_written_during_a_removal_is_saved_without_the_
     assert (state / f"answers/{fields['id']}.json").exists() and not holding(state / "answers")
 
 
+def test_so_is_one_whose_servers_cannot_see_the_record(store):
+    doomed, kept = (fields_of(quoting(store, text)) for text in (PLAN, "Norvik opened a plant in Bergen."))
+    remove(store, documents=id_of(store, SECRET))
+    (store / "removals.json").unlink()
+    assert with_saved(store, store / "state", lambda saved: saved.put(doomed))["struck"] and not holding(store)
+    assert with_saved(store, store / "state", lambda saved: saved.put(kept)) == kept
+
+
 def test_an_edit_strikes_only_what_it_removed_and_says_from_how_many_answers(docs, store):
     state, plan, quiet = store / "state", quoting(store, PLAN), quoting(store, QUIET)
     both = replace(plan, answer=f"{PLAN} [1]\n{QUIET} [2]", evidence=(*plan.evidence, replace(quiet.evidence[0], n=2)))
