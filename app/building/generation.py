@@ -1,5 +1,6 @@
 """From periods' documents to the files of their next generations, in this process or on Ray."""
 
+import gc
 import logging
 import os
 import secrets
@@ -66,6 +67,8 @@ def make_generation(
             order.documents, order.settings, embedder, steps=steps, previous=lender, progress=progress
         )
         manifest = write_generation(folder, order.period, order.settings, built.contents, lender)
+    # A graph is a cycle of objects, and would otherwise outlast many periods.
+    gc.collect(1)
     return Made(manifest, built.embedded, built.reused)
 
 
