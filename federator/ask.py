@@ -9,7 +9,7 @@ from eragraph.federator.members.coverage import coverage_of
 from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.members.snapshot import Snapshot
 from eragraph.federator.operations.search import search
-from eragraph.federator.query.bind import bind
+from eragraph.federator.query.bind import bind, catalogue_for
 from eragraph.federator.query.parse import FindNames, parse, read_hints
 from eragraph.federator.query.run import run
 from eragraph.federator.search.hints import Hints
@@ -31,7 +31,9 @@ async def answer_question(
     began, calendar = time.perf_counter(), snapshot.roster.calendar
     today = calendar.parse(question.today).span.last if question.today else date.today()
 
-    parsed = parse(refined.text, calendar, today, _name_finder(snapshot))
+    parsed = parse(
+        refined.text, calendar, today, _name_finder(snapshot), await catalogue_for(refined.text, snapshot, fan)
+    )
     bound = await bind(parsed, question, today, snapshot, fan)
     hints = _for_asking(parsed.hints, refined, today)
     finding, searched = await run(bound, hints, snapshot, fan, vectors, answerer.reads_background)

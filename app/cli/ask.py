@@ -165,7 +165,7 @@ def _say_sources(evidence: list[Evidence], text: str, with_quotes: bool, charted
         places.setdefault((item.document, item.page, item.n * apart), []).append(item)
     for (_, page, alone), items in places.items():
         first = items[0]
-        parts = dict.fromkeys([first.title or first.subject, first.date, first.source, f"page {page}" if page else ""])
+        parts = dict.fromkeys([first.title or first.subject, first.when, first.source, f"page {page}" if page else ""])
         numbers = "".join(f"[{item.n}]" for item in items)
         say(f"  {numbers} {', '.join(filter(None, parts))}{' (superseded)' * first.superseded}")
         if alone:

@@ -218,7 +218,7 @@ def _say_wording(diff: Diff, quotes: bool) -> None:
         old, new = (printable(" ".join(item.text.split())) if item else "" for item in (change.before, change.after))
         sign, line = ("~", _marked(old, new)) if old and new else ("+", new) if new else ("-", old)
         if quotes:
-            line += f" ({'; '.join(f'{item.source}, {item.date}' for item in sides.values())})"
+            line += f" ({'; '.join(f'{item.source}, {item.when}' for item in sides.values())})"
         lines = textwrap.wrap(printable(line), terminal_width() - 6, break_on_hyphens=False)
         click.echo(_coloured(f"    {sign} " + "\n      ".join(lines), sign))
 
@@ -265,7 +265,13 @@ def say_versions(found: Sequence[DocumentSeries]) -> None:
         )
         for version in series.versions:
             former = f"  ({version.title})" if series.title not in ("", version.title) else ""
-            say("  " + fitted(f"{version.date} {version.source}{former}", terminal_width() - 2))
+            say(
+                "  "
+                + fitted(
+                    f"{' '.join(filter(None, (version.version, version.date)))} {version.source}{former}",
+                    terminal_width() - 2,
+                )
+            )
 
 
 def say_themes(themes: Themes, quotes: bool) -> None:

@@ -58,7 +58,10 @@ def documents(target: Destination, period: str | None, id_: str | None, require_
     if as_json:
         say_json(found)
         return
-    rows = ((d.id, d.period, d.date, d.subject[:40], d.title[:60], d.source) for d in found)
+    rows = (
+        (d.id, d.period, ", ".join(filter(None, (d.version, d.date))), d.subject[:40], d.title[:60], d.source)
+        for d in found
+    )
     say_table(("id", "period", "date", "subject", "title", "source"), rows)
     for document in found if id_ else ():
         say(f"\n{document.text}")

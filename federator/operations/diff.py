@@ -10,7 +10,7 @@ from eragraph.federator.members.evidence import Source, cited, fetch_evidence
 from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.members.snapshot import Snapshot
 from eragraph.federator.operations.changed_values import Revision, Said, find_revisions
-from eragraph.federator.operations.requests import BoundScope, bind_scope, parse_periods, subjects_named
+from eragraph.federator.operations.requests import BoundScope, bind_scope, parse_periods, subjects_named, versions_named
 from eragraph.federator.search.seekers import ref_of
 from eragraph.federator.search.shifts import Filters, Shift, Side, Sides, comparable_sides, find_shifts
 from eragraph.federator.versions.register import (
@@ -24,8 +24,9 @@ from eragraph.shared.api.answers import Evidence
 from eragraph.shared.api.federator import Change, Diff, ValueChange, WordingChange
 from eragraph.shared.api.history import StatementsRequest
 from eragraph.shared.api.queries import MAX_LIMIT, DiffQuery
-from eragraph.shared.errors import NotFoundError
+from eragraph.shared.errors import NotFoundError, UsageError
 from eragraph.shared.periods import DateRange
+from eragraph.shared.versions import version_key
 
 MOST_STATEMENTS = 20_000
 _FEWEST_FOR_A_PERIOD = 100
@@ -44,6 +45,7 @@ class _End:
     date: DateRange
     is_time: bool = True
     """It is all the documents of its date, and not a choice among them."""
+    version: str = ""
 
 
 async def diff(query: DiffQuery, snapshot: Snapshot, fan: FanOut) -> Diff:
@@ -87,9 +89,25 @@ async def _side(text: str, query: DiffQuery, snapshot: Snapshot, fan: FanOut) ->
             return _End(label, scope, document.edition.date, is_time=False)
         coverage_of(fan, roster.members, (), require_all=True)
         raise NotFoundError(f'The document "{text}" is not in scope.')
-    spans = parse_periods(text, roster.calendar)
+    try:
+        spans = parse_periods(text, roster.calendar)
+    except UsageError:
+        if not await snapshot.register.products(fan):
+            raise
+        return await _version_side(text, query, snapshot, fan)
     scope = await bind_scope(query, snapshot, fan, spans)
     return _End(", ".join(map(roster.date_label, spans)), scope, DateRange(spans[0].start, spans[-1].end))
+
+
+async def _version_side(choice: str, query: DiffQuery, snapshot: Snapshot, fan: FanOut) -> _End:
+    ids = {document.id for product in await versions_named(choice, snapshot, fan) for document in product.documents}
+    if ids := ids.intersection(query.documents or ids):
+        scope = await bind_scope(replace(query, documents=tuple(sorted(ids))), snapshot, fan)
+        if held := await selected_versions(scope.filters, fan):
+            label = "..".join(dict.fromkeys((held[0].number, held[-1].number)))
+            return _End(label, scope, held[-1].edition.date, is_time=False, version=held[-1].number)
+    coverage_of(fan, fan.roster.members, (), require_all=True)
+    raise NotFoundError(f'No document of version "{choice[:80]}" is in scope.')
 
 
 async def _in_force(ends: Sequence[_End], query: DiffQuery, snapshot: Snapshot, fan: FanOut) -> list[_End] | None:
@@ -114,7 +132,8 @@ def _about_the_sides(before: _End, after: _End) -> list[str]:
         return [f"Both sides are {before.label}, so nothing differs."]
     if before.is_time and after.is_time and any(a.overlaps(b) for a in before.scope.spans for b in after.scope.spans):
         return [f"{before.label} and {after.label} overlap, so some documents are counted on both sides."]
-    if after.date < before.date:
+    are_numbered = before.version and after.version
+    if version_key(after.version) < version_key(before.version) if are_numbered else after.date < before.date:
         return [f"{before.label} is later than {after.label}, so what is shown as new is in fact older."]
     return []
 

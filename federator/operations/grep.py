@@ -17,6 +17,7 @@ from eragraph.shared.api.queries import GrepQuery
 from eragraph.shared.api.text import GrepRequest, Phrase, Place, Spelling
 from eragraph.shared.errors import UsageError
 from eragraph.shared.periods import UNDATED
+from eragraph.shared.versions import version_key
 
 _MOST_SPELLINGS = 50
 
@@ -60,8 +61,7 @@ async def find_places(query: GrepQuery, snapshot: Snapshot, fan: FanOut) -> Plac
         return await member.api.grep(request)
 
     replies = await fan.gather(scope.asked, ask)
-    # What has no date is neither the oldest nor the newest, so it comes last in either order.
-    replies = dict(sorted(replies.items(), key=lambda reply: reply[0] == UNDATED))
+    replies = {period: replies[period] for period in _in_order(replies, newest_first=False)}
     page = dict(_page(replies, query))
     fetched = await fan.gather(
         (fan.roster.by_label[period] for period in page),
@@ -120,9 +120,17 @@ def _phrase(text: str, query: GrepQuery, snapshot: Snapshot) -> Phrase:
     return Phrase(tuple(spellings), query.case_sensitive, query.forms)
 
 
+def _in_order(replies: dict[str, GrepReply], newest_first: bool) -> list[str]:
+    """What has no date comes last in either order, unless version numbers show that it comes first."""
+    numbers = {period: [own.document.version for own in r.listed if own.matches] for period, r in replies.items()}
+    every = sorted((number for own in numbers.values() for number in own), key=version_key, reverse=newest_first)
+    leads = bool(every) and all(every) and every[0] in numbers.get(UNDATED, ())
+    return sorted(reversed(replies) if newest_first else replies, key=lambda period: (period == UNDATED) != leads)
+
+
 def _page(replies: dict[str, GrepReply], query: GrepQuery) -> Iterator[tuple[str, tuple[Place, ...]]]:
     first, after = query.offset, query.offset + query.limit
-    for period in sorted(reversed(replies) if query.newest_first else replies, key=UNDATED.__eq__):
+    for period in _in_order(replies, query.newest_first):
         if places := replies[period].places[max(0, first) : max(0, after)]:
             yield period, places
         first, after = first - replies[period].total, after - replies[period].total

@@ -8,7 +8,7 @@ from eragraph.federator.members.evidence import locate
 from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.members.snapshot import Snapshot
 from eragraph.federator.operations.grep import find_places
-from eragraph.federator.operations.requests import bind_scope, parse_periods
+from eragraph.federator.operations.requests import bind_scope, parse_periods, versions_named
 from eragraph.federator.search.found import Found, Pick
 from eragraph.federator.search.global_search import search_globally
 from eragraph.federator.search.hints import Hints
@@ -27,7 +27,7 @@ from eragraph.shared.periods import DAY, DateRange
 
 _MANY_DOCUMENTS = 5_000
 """Among more than this, versions are looked for only if the query asks what holds now or held at a date."""
-_JUDGED, _MOST_IDENTIFIERS = 5, 8
+_JUDGED, _MOST_IDENTIFIERS, _FEW_VERSIONS = 5, 8, 4
 
 
 async def search(
@@ -59,7 +59,14 @@ async def find_passages(
     found = found if found.points else with_needed(found, plan)
     expected = plan.scope.named if plan.scope.foretold else plan.scope.spans
     # Where one period or one version is asked for, the others are no gap.
-    if query.latest or query.as_of or query.current or query.documents or any(pick.superseded for pick in found.picks):
+    if (
+        query.latest
+        or query.as_of
+        or query.current
+        or query.documents
+        or query.version
+        or any(pick.superseded for pick in found.picks)
+    ):
         expected = ()
     return Searched(plan, found, coverage_of(fan, plan.scope.members, expected, query.require_all))
 
@@ -86,10 +93,14 @@ class _Search:
         plan, lacking = await self._held_to_identifiers(plan)
         if end := self._end_of_state(plan):
             versions = await self.snapshot.register.versions(self.fan)
+            if plan.query.version:
+                versions = versions.among({id_ for wanted in plan.scope.filters.values() for id_ in wanted.ids})
             found = await search_in_force(plan, end, self._passages, versions, self.fan)
         else:
             found = await self._passages(plan)
-        found = replace(found, confident=False, absent=lacking) if lacking else found
+        found = replace(found, confident=False, absent=lacking) if lacking else _led_by_identifier(found, plan)
+        if plan.query.version and found.absent and not found.note:
+            found = await self._with_other_versions(found, plan.query)
         return self._judged_by_date(found, plan) if plan.query.near and not plan.scope.foretold else found
 
     async def _passages(self, plan: Plan) -> Found:
@@ -109,6 +120,18 @@ class _Search:
             holders[period] = (*holders.get(period, ()), held.document.id)
         return (plan.among(holders), ()) if holders else (plan, identifiers)
 
+    async def _with_other_versions(self, found: Found, query: SearchQuery) -> Found:
+        """Says which versions have what the chosen one lacks. They do not answer for it."""
+        chosen = await versions_named(query.version or "", self.snapshot, self.fan)
+        anywhere = GrepQuery(phrases=found.absent[:1], forms=True, limit=0).within(replace(query, version=None))
+        holders = {held.document.id for _, held in (await find_places(anywhere, self.snapshot, self.fan)).documents}
+        ids = {document.id for product in chosen for document in product.documents}
+        products = (p for p in await self.snapshot.register.products(self.fan) if p.part(ids).documents)
+        others = [own.describe(_FEW_VERSIONS) for product in products if (own := product.part(holders)).documents]
+        if not others or holders & ids:
+            return found
+        return replace(found, confident=False, note=f"It is in other versions: {'; '.join(others)}.")
+
     def _end_of_state(self, plan: Plan) -> date | None:
         """The day before which versions count. What is asked in the present tense is asked of those in force."""
         query, scope = plan.query, plan.scope
@@ -118,7 +141,7 @@ class _Search:
             return min(scope.spans[-1].end, date.max - DAY)
         is_timeless = not (query.period or query.near or query.latest or query.documents or scope.by_period)
         is_small = sum(member.info.documents for member in scope.members) <= _MANY_DOCUMENTS
-        is_present = not plan.wants.past and plan.mode not in ("global", "naive")
+        is_present = (not plan.wants.past or bool(query.version)) and plan.mode not in ("global", "naive")
         return (plan.hints.today or date.today()) + DAY if is_timeless and is_small and is_present else None
 
     def _judged_by_date(self, found: Found, plan: Plan) -> Found:
@@ -135,6 +158,21 @@ class _Search:
         if not self.fan.roster.overlapping(plan.scope.named):
             return Found(background=found.background)
         return replace(found, confident=False, note=found.note or f"From outside {plan.query.near}:")
+
+
+def _led_by_identifier(found: Found, plan: Plan) -> Found:
+    """In a document on many things, the section or line of the one that is asked about answers, not its neighbours."""
+    identifiers = IDENTIFIER.findall(plan.query.text)
+    if len(identifiers) != 1 or not found.picks or found.path or found.points or found.note or plan.is_grid:
+        return found
+    (identifier,), lead = identifiers, found.picks[0]
+    current = [pick for pick in found.picks if not pick.superseded]
+    own = [p for p in current if identifier in p.quote.context] or [p for p in current if identifier in p.quote.text]
+    if not own or own[0] is lead or identifier in lead.quote.document.title:
+        return found
+    best = own[0]
+    rest = (replace(pick, leads=pick.leads and pick.superseded) for pick in found.picks if pick is not best)
+    return replace(found, picks=(replace(best, leads=True, score=found.picks[0].score), *rest))
 
 
 async def _chosen(plan: Plan, fan: FanOut) -> Found:

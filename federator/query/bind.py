@@ -18,11 +18,14 @@ from eragraph.federator.query.measures import Measure
 from eragraph.federator.query.mentions import Mentions
 from eragraph.federator.query.parse import Change, Parsed
 from eragraph.federator.query.titles import MOSTLY, series_named, title_meant
+from eragraph.federator.query.versions import Catalogue, after, may_name_a_version, without_products
 from eragraph.federator.search.targets import has_subjects, read_names
 from eragraph.federator.search.window import ALWAYS
+from eragraph.federator.versions.products import LATEST, OLDEST
 from eragraph.federator.versions.series import Series, Version, may_be_a_version
 from eragraph.federator.writing.draft import ALL_PERIODS, Understanding
 from eragraph.federator.writing.mentions import COUNT, FIRST, LAST, LIST, REMOVED, Tally
+from eragraph.federator.writing.versions import NOTES
 from eragraph.shared.api.answers import Question
 from eragraph.shared.api.queries import (
     MAX_LIMIT,
@@ -42,7 +45,7 @@ _FEW_DOCUMENTS = 20
 """A time with more documents than this is answered from them, with no look at the versions before."""
 # A series that has kept to a rhythm and then misses this many turns has ended, or the archive has.
 _RHYTHM, _MISSED_TURNS = 8, 3
-_MOST_SPELLINGS = 3
+_MOST_SPELLINGS, _MANY_DOCUMENTS, _NOTES_QUOTED = 3, 5_000, 100
 _LEFT_BY_BLANKS = re.compile(
     r"^(?:(?:In|During|For|At) {3,})?[ ,，]*|(?:,| (?:and|or|in|for|of))? {3,}(?=[,.?]|$)|[(（] +[)）]"
 )
@@ -58,6 +61,10 @@ class Reading:
     tally: Tally | None = None
     edits: str = ""
     """The one kind of edit that is asked about."""
+    listing: str = ""
+    """What is to be told of the versions themselves."""
+    unknown: str = ""
+    """The number of a version that is asked about, and that no document has."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,12 +76,22 @@ class Bound:
     """The question as a plain search."""
 
 
+async def catalogue_for(text: str, snapshot: Snapshot, fan: FanOut) -> Catalogue:
+    """A large store is asked for its version numbers only if the question may name one."""
+    total = sum(member.info.documents for member in fan.roster.members)
+    products = await snapshot.register.products(fan) if total <= _MANY_DOCUMENTS or may_name_a_version(text) else ()
+    return Catalogue(products, sum(len(product.documents) for product in products) / max(1, total))
+
+
 async def bind(parsed: Parsed, question: Question, today: date, snapshot: Snapshot, fan: FanOut) -> Bound:
     binder = _Binder(parsed, question, today, snapshot, fan)
     scope, label, conflict = binder.scope()
     search, label = await binder.search(scope, label)
+    if scope.version and (question.version or parsed.numbers.choice):
+        label = re.sub(r"^(?=[\d.])", "version ", scope.version) + (f", {label}" if label != ALL_PERIODS else "")
     readings, unmet = list[Reading](), ""
     if question.mode in ("auto", "local") and not (question.only or (search.forecast and search.near)):
+        readings += binder.versions(scope)
         if parsed.measure:
             found, unmet = await binder.figures(parsed.measure, scope)
             readings += found
@@ -108,6 +125,10 @@ class _Binder:
     def scope(self) -> tuple[Scope, str, str]:
         """The question's flags with the dates that it states; how that is shown; and where the flags overrule it."""
         time, scope = self.parsed.time, Scope().within(self.question)
+        numbers = self.parsed.numbers
+        if not (scope.version or scope.documents or self.question.only):
+            has_any = any(product.chosen(numbers.choice) for product in numbers.products)
+            scope = replace(scope, version=numbers.scoped(numbers.choice if has_any else ""))
         allowed, spans = self.spans(scope), () if self.question.only else time.spans
         # A subject's report of that time gives its state then.
         has_report = any(m.period.label in self._periods_of_subjects() for m in self.roster.overlapping(spans))
@@ -138,6 +159,7 @@ class _Binder:
             latest=0 if scope.as_of or question.only else time.latest,
             each_period=not scope.as_of and (time.each or (len(time.spans) > 1 and bool(time.ends))),
             forecast=time.forecast,
+            current=parsed.numbers.is_state,
             evidence_words=question.evidence_words,
             min_score=question.min_score,
             level=question.level,
@@ -222,6 +244,33 @@ class _Binder:
         members = self.roster.overlapping(self.spans(scope))
         return len(self.snapshot.alignment.subjects()) > 1 and await has_subjects(members, self.snapshot, self.fan)
 
+    def versions(self, scope: Scope) -> list[Reading]:
+        numbers, listing = self.parsed.numbers, self.parsed.listing
+        query = GrepQuery(each_document=True, newest_first=listing == LAST, limit=MAX_LIMIT).within(scope)
+        if not self.question.version and not any(product.chosen(numbers.choice) for product in numbers.products):
+            return [Reading(replace(query, limit=0), unknown=numbers.choice)] if numbers.choice else []
+        if listing == NOTES:
+            return [Reading(GrepQuery(limit=_NOTES_QUOTED).within(scope), listing=NOTES)]
+        end = {FIRST: OLDEST, LAST: LATEST}.get(listing)
+        if end and not (numbers.choice or self.question.version or scope.period or scope.as_of):
+            query = replace(query, version=numbers.scoped(end))
+        return [Reading(query, listing=listing)] if listing else []
+
+    def _between_versions(self, asked: Change, scope: Scope, series: Sequence[Series]) -> list[Reading]:
+        """Manuals are compared. Release notes tell of their own changes."""
+        numbers = self.parsed.numbers
+        choice = numbers.choice
+        held = {document.id for product in numbers.products for document in product.at(choice).documents}
+        for manual in series:
+            if own := [version for version in manual.versions if version.id in held]:
+                earlier = own[0] if own[1:] and ".." in choice else [own[0], *manual.before(own[0])][-1]
+                query = DiffQuery(before=earlier.number, after=own[-1].number, limit=MAX_LIMIT)
+                return [Reading(query.within(replace(scope, version=numbers.name or None)), edits=asked.kind)]
+        if numbers.ends:
+            choice = f"{after(numbers.ends[0], numbers.products)}..{numbers.ends[1]}"
+        query = GrepQuery(limit=_NOTES_QUOTED).within(replace(scope, version=numbers.scoped(choice)))
+        return [Reading(query, edits=asked.kind, listing=NOTES)]
+
     async def figures(self, measure: Measure, scope: Scope) -> tuple[list[Reading], str]:
         """A date in the question is that of the figure, which a later report may give as well."""
         time, subjects = self.parsed.time, self.parsed.subjects
@@ -295,7 +344,8 @@ class _Binder:
             missing=kind == REMOVED,
         )
         dated = self.roster.dated
-        if kind == FIRST and not (scope.period or scope.as_of) and dated and dated != self.roster.members:
+        is_open = not (scope.period or scope.as_of or self.parsed.numbers.products)
+        if kind == FIRST and is_open and dated and dated != self.roster.members:
             return [replace(query, period=self.period([DateRange(dated[0].period.span.start)])), query]
         return [query]
 
@@ -351,6 +401,8 @@ class _Binder:
         title = self.question.title or (named[0].title if len(named) == 1 else None) or None
         scope = replace(await self._about(scope, self.parsed.subjects), title=title, as_of=None)
         span = DateRange(spans[0].start, spans[-1].end)
+        if self.parsed.numbers.choice and not trimmed(without_products(topic, self.parsed.numbers)):
+            return self._between_versions(asked, scope, named or series), ""
         if topic := trimmed(topic):
             return [Reading(TimelineQuery(name=topic).within(replace(scope, period=self.period([span]))))], ""
         documents = sum(member.info.documents for member in self.roster.members)

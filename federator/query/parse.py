@@ -10,6 +10,7 @@ from eragraph.federator.query.measures import Measure, read_measure
 from eragraph.federator.query.mentions import Mentions, read_mentions
 from eragraph.federator.query.overview import asks_for_overview, overview_topic
 from eragraph.federator.query.timescope import TimeScope, read_time
+from eragraph.federator.query.versions import Catalogue, Numbers, read_introduction, read_listing, read_numbers
 from eragraph.federator.search.hints import AnswerType, Hints, Item
 from eragraph.federator.search.plan import MAX_ASKED
 from eragraph.federator.search.targets import NameSpan
@@ -69,6 +70,7 @@ class Parsed:
     time: TimeScope
     hints: Hints
     subjects: tuple[str, ...]
+    numbers: Numbers
     mentions: Mentions | None = None
     measure: Measure | None = None
     change: Change | None = None
@@ -77,9 +79,15 @@ class Parsed:
     """It describes a thing by way of a name, so that a date in it may belong to either step."""
     asks_more: bool = False
     """A second question follows, which only quotes can answer."""
+    listing: str = ""
+    """The kind of result, where it asks which versions there are."""
 
 
-def parse(question: str, calendar: Calendar, today: date, find_names: FindNames) -> Parsed:
+def parse(
+    question: str, calendar: Calendar, today: date, find_names: FindNames, catalogue: Catalogue = Catalogue()
+) -> Parsed:
+    numbers = read_numbers(question, catalogue)
+    question = numbers.rest
     time = read_time(question, calendar, today)
     if time.near:
         time = read_time(question, calendar, today, {name.end for name in find_names(question) if name.subjects})
@@ -87,9 +95,11 @@ def parse(question: str, calendar: Calendar, today: date, find_names: FindNames)
     subjects = tuple(dict.fromkeys(subject for name in names for subject in name.subjects))
     hints, has_steps = read_hints(question, time.rest, names), bool(_STEPS.search(time.rest))
     if len(question) > _LONGEST_QUESTION:
-        return Parsed(question, time, hints, subjects, has_steps=has_steps)
+        return Parsed(question, time, hints, subjects, numbers, has_steps=has_steps)
     sentence, bare = Sentence.of(time.undated), Sentence.of(_without_subjects(time.rest, names))
-    mentions = read_mentions(sentence)
+    if listing := read_listing(sentence, numbers):
+        return Parsed(question, time, hints, subjects, numbers, listing=listing)
+    mentions = (read_introduction(sentence) if catalogue.products else None) or read_mentions(sentence)
     # In "How many notes mention mid-2031?", the date is what is looked for.
     if time.spans and (not mentions or mentions.is_event) and (literal := read_mentions(Sentence.of(question))):
         topic = "".join(literal.topics)
@@ -107,6 +117,7 @@ def parse(question: str, calendar: Calendar, today: date, find_names: FindNames)
         time,
         hints,
         subjects,
+        numbers,
         mentions,
         measure,
         None if overview else change,

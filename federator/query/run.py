@@ -14,6 +14,7 @@ from eragraph.federator.search.terms import QueryVectors
 from eragraph.federator.writing.changes import tell_changes
 from eragraph.federator.writing.draft import Finding, Searched
 from eragraph.federator.writing.mentions import tell_mentions
+from eragraph.federator.writing.versions import NOTES, tell_notes, tell_versions
 from eragraph.shared.api.answers import HIGH
 from eragraph.shared.api.queries import DiffQuery, FiguresQuery, GrepQuery
 from eragraph.shared.errors import NotFoundError
@@ -40,6 +41,11 @@ async def _finding(reading: Reading, snapshot: Snapshot, fan: FanOut, vectors: Q
     match reading.query:
         case GrepQuery() as query:
             matches = await grep(query, snapshot, fan)
+            if reading.listing == NOTES:
+                return tell_notes(query, matches, reading.edits)
+            if reading.listing or reading.unknown:
+                products = await snapshot.register.products(fan)
+                return tell_versions(reading.listing, reading.unknown, query, matches, products)
             if not (reading.tally and matches.of and (matches.count or reading.is_final)):
                 return None
             return tell_mentions(reading.tally, query, matches, await snapshot.register.versions(fan), fan.roster)

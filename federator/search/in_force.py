@@ -14,8 +14,10 @@ from eragraph.federator.search.retrieve import retrieve
 from eragraph.federator.versions.register import ids_by_period
 from eragraph.federator.versions.series import Version, Versions
 from eragraph.federator.versions.wording import Sentence, Text, counterparts, likenesses, says_otherwise, sentences_of
+from eragraph.shared.periods import DateRange
 from eragraph.shared.sentences import comparable
 from eragraph.shared.terms import count_words, is_unspaced, stem, terms, words
+from eragraph.shared.versions import version_key
 
 # Between documents of no series, the newest wins unless an older one is clearly more to the point.
 _NEWEST_BONUS, _BONUS_DECAY, _OWN_WORDS = 2.5 * UNIT, 0.5, 4 * UNIT
@@ -79,7 +81,7 @@ async def _with_older(
         return found
     nearest = next((pick.score for pick in ranked if not pick.superseded), -math.inf)
     # One sentence in several wordings scores about alike, and the last of them is what counts.
-    last = max((pick for pick in gone if pick.score >= gone[0].score - UNIT), key=lambda pick: pick.quote.document.date)
+    last = max((pick for pick in gone if pick.score >= gone[0].score - UNIT), key=_age)
     series, is_closer = versions.series_of(last.quote.document.id), gone[0].score > nearest + _CLEARLY_CLOSER
     current = series.in_force(end) if series and last.score > nearest - _CLEARLY_CLOSER else None
     # Of a version that could not be read, nothing can be said.
@@ -103,6 +105,10 @@ async def _with_older(
     shown = [replace(pick, leads=len(plan.subjects) < 2 and not (plan.subjects and plan.asked[1:])) for pick in extra]
     close = [pick for pick in others[:1] if leaders and pick.score >= leaders[0].score - _CLEARLY_CLOSER / 2]
     return replace(found, picks=_within([*leaders, *close, *shown, *others[len(close) :]], plan))
+
+
+def _age(pick: Pick) -> tuple[object, DateRange]:
+    return version_key(pick.quote.document.version), pick.quote.document.date
 
 
 def _successor(gone: Pick, sentences: Sequence[Sentence]) -> list[Pick]:

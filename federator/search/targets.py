@@ -16,9 +16,11 @@ from eragraph.shared.names import is_legal_suffix
 # More names than this make a question that no answer could lay out.
 MAX_TARGETS = 40
 IDENTIFIER = re.compile(
-    r"(?<![\w-])(?:[A-Za-z]\w*_\w*[A-Za-z\d]|[A-Z]{2,}(?:-\d+)*-(?!(?:19|20)\d\d\b(?!-))\d{3,})(?![\w-])", re.ASCII
+    r"(?<![\w-])(?:[A-Za-z]\w*_\w*[A-Za-z\d]|[A-Z]{2,}(?:-\d+)*-(?!(?:19|20)\d\d\b(?!-))\d{3,}"
+    r"|(?:[a-z]{2,}|(?<=[a-z]\.)[A-Z][a-z]+)(?:[A-Z][a-z\d]+)+)(?![\w-])",
+    re.ASCII,
 )
-"""Such as `max_retries` or ABC-2031-114, which is one term however many words it is made of."""
+"""Such as `max_retries`, `maxRetries` or ABC-2031-114, which is one term however many words it is made of."""
 _MOST_WITHOUT_SUBJECT, _MANY_DOCUMENTS = 0.5, 5_000
 
 _AS_TOPIC = re.compile(r"\b(?:about|regarding|mention(?:s|ed)?)\s+(?:the\s+)?$", re.IGNORECASE)

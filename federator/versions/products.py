@@ -2,10 +2,10 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, groupby
 from pathlib import PurePosixPath
 
 from eragraph.federator.versions.series import Version
@@ -15,9 +15,7 @@ from eragraph.shared.versions import NUMBER, is_pre_release, split_version, vers
 
 LATEST, OLDEST = "latest", "oldest"
 _END = rf"{LATEST}|{OLDEST}|v?{NUMBER}(?:\.x)?"
-_CHOICE = re.compile(
-    rf"(?P<name>.*?)(?:(?:^|\s)(?:(?P<one>{_END})|(?P<first>{_END})?\.\.(?P<last>{_END})?))?", re.IGNORECASE | re.DOTALL
-)
+_CHOICE = re.compile(rf"(?P<name>.*?)(?:(?:^|\s)(?P<numbers>{_END}|(?:{_END})?\.\.(?:{_END})?))?", re.I | re.DOTALL)
 _GENERAL = {"v", *word_list("stop_words")}.union(
     *(word_groups("version_words")[group] for group in ("labels", "documents", "logs"))
 )
@@ -30,6 +28,8 @@ _NUMBERS_SHOWN = 12
 class Product:
     documents: tuple[Version, ...]
     """Lowest version first."""
+    name: str = ""
+    """Empty if its documents only say "Changelog" or the like."""
 
     @cached_property
     def numbers(self) -> list[str]:
@@ -40,13 +40,6 @@ class Product:
         """Those that nearly all its documents have in their names."""
         counts = Counter(word for document in self.documents for word in _words_of(document))
         return frozenset(word for word, count in counts.items() if 4 * count > 3 * len(self.documents))
-
-    @cached_property
-    def name(self) -> str:
-        """As its newest document spells it. Empty if they only say "Changelog" or the like."""
-        spelled = (re.findall(r"[^\W_]+(?:\.[^\W\d_]+)?", name) for name in _names(self.documents[-1]))
-        own = ([word for word in words if self.words & name_words(word)] for words in spelled)
-        return " ".join(dict.fromkeys(next(filter(None, own), [])))
 
     def matching(self, end: str) -> list[str]:
         """The numbers that one end of a choice stands for: "16" is every 16.x, unless one is just 16."""
@@ -66,9 +59,21 @@ class Product:
         high = version_key([last, *self.matching(last)][-1]) if last else None
         return [n for n in self.numbers if (not low or low <= version_key(n)) and (not high or version_key(n) <= high)]
 
-    def describe(self) -> str:
+    def chosen(self, choice: str) -> list[str]:
+        """The numbers for one end, for `A..B`, or with no choice all."""
+        first, dots, last = (end.removeprefix("v") for end in choice.lower().partition(".."))
+        return self.matching(first) if first and not dots else self.between(first, last)
+
+    def at(self, choice: str) -> "Product":
+        numbers = set(self.chosen(choice))
+        return Product(tuple(document for document in self.documents if document.number in numbers), self.name)
+
+    def part(self, ids: Container[str]) -> "Product":
+        return Product(tuple(document for document in self.documents if document.id in ids), self.name)
+
+    def describe(self, most: int = _NUMBERS_SHOWN) -> str:
         numbers = self.numbers
-        listed = ", ".join(numbers) if len(numbers) <= _NUMBERS_SHOWN else f"{numbers[0]} to {numbers[-1]}"
+        listed = ", ".join(numbers) if len(numbers) <= most else f"{numbers[0]} to {numbers[-1]}"
         return f"{self.name} {listed}".strip()
 
 
@@ -85,7 +90,14 @@ def find_products(documents: Iterable[Version]) -> list[Product]:
     joined: defaultdict[int, list[Version]] = defaultdict(list)
     for own, product in zip(group, alone, strict=True):
         joined[own] += product.documents
-    return [Product(tuple(sorted(held, key=lambda document: document.by_number))) for held in joined.values()]
+    return [_named(Product(tuple(sorted(held, key=lambda one: one.by_number)))) for held in joined.values()]
+
+
+def _named(product: Product) -> Product:
+    """As its newest document spells its name."""
+    spelled = (re.findall(r"[^\W_]+(?:\.[^\W\d_]+)?", name) for name in _names(product.documents[-1]))
+    runs = (groupby(words, key=lambda word: bool(product.words & name_words(word))) for words in spelled)
+    return Product(product.documents, next((" ".join(run) for own in runs for is_name, run in own if is_name), ""))
 
 
 def _are_one(one: Product, other: Product) -> bool:
@@ -117,7 +129,7 @@ def _names(document: Version) -> list[str]:
     path, title = _path(document), document.edition.title
     names = (title if document.edition.identity else title.partition(": ")[0], path.name)
     own = [re.sub(r"\.(?:[a-z]{2,4}\.)?gz$|\.(?!js$)[a-z]{2,4}$", "", name) for name in names]
-    folders = [folder.name for folder in list(path.parents)[:3] if name_words(folder.name)]
+    folders = [folder.name for folder in list(path.parents)[:2] if name_words(folder.name)]
     numbered = [f"{folder.name} {folder.parent.name}" for folder in path.parents if version_in(folder.name)]
     return [*own, *(numbered or ([] if name_words(" ".join(own)) else folders))[:1]]
 
@@ -134,10 +146,9 @@ def name_words(text: str) -> frozenset[str]:
 
 
 def named_in(text: str, products: Sequence[Product]) -> list[Product]:
-    """Those of which a text has the most words, if it has any."""
-    words = name_words(text)
-    most = max((len(product.words & words) for product in products), default=0)
-    return [product for product in products if most and len(product.words & words) == most]
+    """Those of which a text has a word. "Quay Winch" names the winch, and not the Quay Crane too."""
+    held = [product.words & name_words(text) for product in products]
+    return [product for product, own in zip(products, held, strict=True) if own and not any(own < o for o in held)]
 
 
 def choose(choice: str, products: Sequence[Product]) -> list[Product]:
@@ -150,11 +161,7 @@ def choose(choice: str, products: Sequence[Product]) -> list[Product]:
     known = "; ".join(product.describe() for product in (named or products)[:_NUMBERS_SHOWN])
     if not named:
         raise UsageError(f'"{choice[:80]}" names no version or product. These are indexed: {known}.')
-    one, first, last = ((parts[end] or "").lower().removeprefix("v") for end in ("one", "first", "last"))
-    chosen = []
-    for product in named:
-        numbers = set(product.matching(one) if one else product.between(first, last))
-        chosen += [Product(tuple(d for d in product.documents if d.number in numbers))] if numbers else []
+    chosen = [part for product in named if (part := product.at(parts["numbers"] or "")).documents]
     if not chosen:
-        raise NotFoundError(f"Version {one or f'{first}..{last}'} is not indexed. These are: {known}.")
+        raise NotFoundError(f"Version {parts['numbers']} is not indexed. These are: {known}.")
     return chosen

@@ -7,7 +7,7 @@ whereas what a version adds is still there in the one after.
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property, lru_cache
@@ -347,6 +347,11 @@ class Versions:
 
     def series_of(self, document: str) -> Series | None:
         return self._by_document.get(document)
+
+    def among(self, ids: Container[str]) -> "Versions":
+        """As if these were the only documents."""
+        kept = (tuple(version for version in series.versions if version.id in ids) for series in self.series)
+        return Versions([Series(versions) for versions in kept if versions[1:]])
 
     def titled(self, text: str) -> list[Series]:
         wanted = text.casefold()

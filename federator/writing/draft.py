@@ -164,6 +164,8 @@ async def _quoted(
         text = quoted_answer(found, cited, plan, coverage.searched)
     else:
         text = _why_nothing(plan, scope, coverage, snapshot, suggestions)
+        if plan.query.version and found.absent:
+            text = f"No document in {scope} has {either(found.absent[:2])}. {found.note}".strip()
     return Answer(
         question=asked.question,
         status="",
@@ -183,7 +185,7 @@ async def _quoted(
 
 def _preface(plan: Plan, found: Found, scope: str) -> Iterator[str]:
     if not found.confident:
-        where = "" if scope == ALL_PERIODS else " in scope"
+        where = "" if scope == ALL_PERIODS else f" in {scope}" if plan.query.version else " in scope"
         absent = f" No document{where} has {either(found.absent[:2])}." if found.absent else ""
         yield f"Only the nearest passages.{absent}"
     if plan.scope.foretold:
@@ -209,11 +211,13 @@ def gap_lines(coverage: Coverage, scope: str, has_evidence: bool) -> list[str]:
 
 def _why_nothing(plan: Plan, scope: str, coverage: Coverage, snapshot: Snapshot, suggestions: Sequence[str]) -> str:
     known = [member.period.label for member in snapshot.roster.members]
-    where = runs(coverage.searched, known)
+    where = scope if plan.query.version and scope != ALL_PERIODS else runs(coverage.searched, known)
     if not plan.scope.members or (
         plan.query.near and not snapshot.roster.overlapping(plan.scope.named) and not plan.scope.foretold
     ):
-        return f"No documents are indexed for {plan.query.near or scope}. The indexed periods are {runs(known, known)}."
+        dated = [member.period.label for member in snapshot.roster.dated]
+        held = f"The indexed periods are {runs(dated, dated)}." if dated else "No document has a date."
+        return f"No documents are indexed for {plan.query.near or scope}. {held}"
     if plan.refused:
         near = f" Near names: {', '.join(map(flat, suggestions))}." if suggestions else ""
         return f"No document in {where} mentions {either(plan.unknown_names)}.{near}"

@@ -53,6 +53,8 @@ def tell_mentions(
     elif evidence:
         first = evidence[0]
         line = f"{kind.capitalize()}: {first.when}. {counted}"
+        if series and kind == FIRST and first.version:
+            line = f"First: {first.when}, {_since(series, first, roster)}. {counted}"
         line = _removal(series, first, matches, roster) if series and kind == REMOVED else line
         result = Result(
             FIRST if kind == FIRST else LAST, "", None, None, first.subject or None, first.period, first.date, (1,)
@@ -121,6 +123,12 @@ def _shortened(line: str, warning: str) -> str:
 
 def _when(version: Version, roster: Roster) -> str:
     return version.edition.version or roster.date_label(version.edition.date)
+
+
+def _since(series: Series, first: Evidence, roster: Roster) -> str:
+    """Versions between those that are indexed, or before them, may have had it too."""
+    earlier = series.before(next(version for version in series.versions if version.id == first.document))
+    return f"not yet in {_when(earlier[-1], roster)}" if earlier else "the oldest version indexed"
 
 
 def _removal(series: Series, last: Evidence, matches: Matches, roster: Roster) -> str:

@@ -32,7 +32,7 @@ def overview_answer(
         shown = (numbered[n] for n in point.evidence[: 1 if point.documents else 2])
         for item in sorted(shown, key=lambda item: item.period):
             subject = f", {flat(item.subject)}" if several_subjects and item.subject else ""
-            lines.append(f"   {item.date}{subject}: {quoted(item, quotes[item.n])}")
+            lines.append(f"   {item.when}{subject}: {quoted(item, quotes[item.n])}")
     return "\n".join(lines)
 
 

@@ -31,7 +31,10 @@ class Holder:
 
 def grep(partition: Partition, request: GrepRequest) -> GrepReply:
     allowed, infos = allowed_documents(partition, request.filter), partition.document_infos
-    holders = dict(find_holders(partition, request, allowed) if request.phrases else _openings(partition, allowed))
+    quotes = request.places if request.filter.ids and not request.each_document else 1
+    holders = dict(
+        find_holders(partition, request, allowed) if request.phrases else _openings(partition, allowed, quotes)
+    )
     listed = np.flatnonzero(allowed).tolist() if request.missing else list(holders)
     listed.sort(key=lambda document: _age(infos[document]))
     best = {document: _best_piece(partition, holder) for document, holder in holders.items()}
@@ -81,15 +84,16 @@ def find_holders(partition: Partition, request: GrepRequest, allowed: Mask) -> I
             yield document, Holder(text.written, pieces, places)
 
 
-def _openings(partition: Partition, allowed: Mask) -> Iterator[tuple[int, Holder]]:
-    """With no phrase every document matches, at its first statement, and no text need be read."""
+def _openings(partition: Partition, allowed: Mask, quotes: int) -> Iterator[tuple[int, Holder]]:
+    """With no phrase every document matches, at its first statements, and no text need be read."""
     table = partition.passages
     firsts = table.numbers("document").searchsorted(np.arange(partition.documents.size + 1)).tolist()
     says_little = table.numbers("traits") & _SAYS_LITTLE != 0
     for document in np.flatnonzero(allowed).tolist():
-        rows = firsts[document] + says_little[firsts[document] : firsts[document + 1]].argsort(kind="stable")[:1]
+        best = says_little[firsts[document] : firsts[document + 1]].argsort(kind="stable")[: max(1, quotes)]
+        rows = firsts[document] + np.sort(best)
         pieces = Pieces(table.numbers("start")[rows], table.numbers("end")[rows], rows)
-        yield document, Holder("", pieces, {0: []} if len(rows) else {})
+        yield document, Holder("", pieces, {piece: [] for piece in range(len(rows))})
 
 
 class _Headings:

@@ -88,6 +88,6 @@ export function cited(words, evidence) {
 }
 
 function citation(quote) {
-  const label = `Source ${quote.n}: ${quote.title}, ${quote.date}`;
+  const label = `Source ${quote.n}: ${quote.title}, ${quote.version ?? quote.date ?? quote.period}`;
   return quoteLink("a.citation", quote, { "aria-label": label, title: label }, String(quote.n));
 }

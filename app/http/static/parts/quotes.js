@@ -32,7 +32,8 @@ export function quoteBlock(quote) {
     h(
       "figcaption",
       h("span.period", quote.period),
-      quote.date !== quote.period && h("time", quote.date),
+      quote.version && h("span", `version ${quote.version}`),
+      quote.date && quote.date !== quote.period && h("time", quote.date),
       quoteLink("a", quote, { dir: "auto" }, quote.title || quote.source, quote.page && `, page ${quote.page}`),
       quote.superseded && h("span.tag.warn", "superseded"),
       quote.forecast && h("span.tag", "forecast"),

@@ -16,7 +16,7 @@ export function wordingRow(changes) {
   const titleOf = ({ before, after }) => (after ?? successors.get(before.document) ?? before).title;
   return (edit, previous) => {
     const { change, before, after } = edit;
-    const sources = [before, after].filter(Boolean).map((quote) => quoteLink("a", quote, {}, quote.date));
+    const sources = [before, after].filter(Boolean).map((quote) => quoteLink("a", quote, {}, quote.version ?? quote.date ?? quote.period));
     return h(
       "li.edit",
       !(previous && titleOf(previous) === titleOf(edit)) && h("h3", { dir: "auto" }, titleOf(edit)),

@@ -63,7 +63,7 @@ function table(documents, wanted) {
       "tr",
       h("td", opener("a", { doc: one.id, in: one.period }, { dir: "auto" }, one.title || one.source)),
       h("td.wide", one.subject),
-      h("td.fixed", one.stated_date ?? one.date),
+      h("td.fixed", one.stated_date ?? one.date ?? one.version ?? one.period),
       h("td.wide.facts", one.source),
     );
   const body = h("tbody");
