@@ -13,9 +13,9 @@ from eragraph.shared.api.text import NO_PASSAGE, Heading, ReadRequest
 from eragraph.shared.documents import HEADING, ROW, ROW_COLUMNS
 from eragraph.shared.ranking import spaced
 
-# A table may overrun the room by this much, since its totals come last.
-_TABLE_ROOM = 2
-_TITLES_ABOVE = 3
+# A table or a page is of most use whole, so it may overrun the room by this much.
+_OVERRUN = 3
+_TITLES_ABOVE, _TITLE_CHARACTERS = 6, 100
 _COMPARED_CHARACTERS = 100
 
 
@@ -72,7 +72,10 @@ class _Reader:
             outline, following = self._outline(asked)
             start, end = self._starts[asked[0]], self._ends[asked[-1]]
             return ReadReply(**whole, start=start, end=end, outline=outline, next_start=following, found=True)
-        shown = self._around(quoted, asked) if is_around and quoted in asked else self._from(asked.start, asked)
+        shown = self._from(asked.start, asked, request.characters * (_OVERRUN if request.page else 1))
+        if is_around and quoted is not None:
+            shown = self._around(quoted, asked)
+        opening = next((self._kinds[piece] for piece in shown if self._kinds[piece]), "")
         start, end = self._starts[shown[0]], self._ends[shown[-1]]
         goes_on = shown.stop < (len(self._starts) if self._spoken is not None else asked.stop)
         return ReadReply(
@@ -81,8 +84,8 @@ class _Reader:
             text=self._text[start:end],
             start=start,
             end=end,
-            page=self._pages[quoted if is_around and quoted in shown else shown[0]],
-            context=self._contexts[shown[0]],
+            page=self._pages[quoted if is_around and quoted is not None else shown[0]],
+            context="" if opening == HEADING else self._contexts[shown[0]],
             tables=tuple(self._tables(shown)),
             next_start=self._starts[shown.stop] if goes_on else None,
         )
@@ -95,18 +98,18 @@ class _Reader:
         turns = (list(run) for is_theirs, run in runs if is_theirs)
         return next((range(t[0], t[-1] + 1) for t in turns if quoted is None or quoted in t), range(0))
 
-    def _from(self, first: int, asked: range, room: int = 0) -> range:
-        last = self._starts[first] + (room or self._request.characters)
+    def _from(self, first: int, asked: range, room: int) -> range:
+        last = self._starts[first] + room
         return range(first, min(asked.stop, max(first + 1, int(self._pieces.ends.searchsorted(last, "right")))))
 
     def _around(self, quoted: int, asked: range) -> range:
         room = self._request.characters
         if table := self._table(quoted, asked):
-            shown = self._from(table.start, table, _TABLE_ROOM * room)
+            shown = self._from(table.start, table, _OVERRUN * room)
             if quoted in shown:
                 return shown
         first = max(asked.start, int(np.searchsorted(self._starts, self._starts[quoted] - room // 3)))
-        shown = self._from(first, asked)
+        shown = self._from(first, asked, room)
         return range(first, max(shown.stop, quoted + 1))
 
     def _table(self, piece: int, asked: range) -> range | None:
@@ -121,9 +124,12 @@ class _Reader:
         while first > asked.start and self._kinds[first - 1] in (ROW, ""):
             first -= 1
         top = first = max(asked.start, first - 1)
-        while first > max(asked.start, top - _TITLES_ABOVE) and self._kinds[first - 1] in (HEADING, ""):
+        while first > max(asked.start, top - _TITLES_ABOVE) and self._may_be_a_title(first - 1):
             first -= 1
         return range(first, after)
+
+    def _may_be_a_title(self, piece: int) -> bool:
+        return self._kinds[piece] != ROW and self._ends[piece] - self._starts[piece] <= _TITLE_CHARACTERS
 
     def _tables(self, shown: range) -> Iterator[Heading]:
         previous = ""
@@ -150,14 +156,21 @@ class _Reader:
         return [(piece, Heading(text, self._starts[piece], self._pages[piece])) for piece, text in turns] or found
 
     def _section(self, name: str) -> range:
-        """Of several, one that is called just so; then the longest, since a table of contents names them all."""
-        headings, wanted = self._headings(), spaced(name)
-        sections = []
+        """Of several, one that is called just so; then the longest, since a table of contents names them all.
+
+        Where no heading has the name, a short line may: not every title in a PDF is known for one.
+        """
+        headings, wanted, sections = self._headings(), _letters(name), []
         for number, (piece, heading) in enumerate(headings):
-            if wanted.strip() in (own := spaced(heading.text)):
+            if wanted in (own := _letters(heading.text)):
                 ends = (other for other, later in headings[number + 1 :] if later.depth <= heading.depth)
-                sections.append((own == wanted, wanted in own, range(piece, next(ends, len(self._starts)))))
-        return max(sections, key=lambda s: (*s[:2], len(s[2])))[2] if sections else range(0)
+                is_whole = spaced(name) in spaced(heading.text)
+                sections.append((own == wanted, is_whole, range(piece, next(ends, len(self._starts)))))
+        for piece in filter(self._may_be_a_title, range(len(self._starts))) if not sections else ():
+            if wanted in (own := _letters(self._text[self._starts[piece] : self._ends[piece]])):
+                ends = (other for other, _ in headings if other > piece)
+                sections.append((own == wanted, False, range(piece, next(ends, len(self._starts)))))
+        return max(sections, key=lambda s: (*s[:2], len(s[2])))[2] if sections and wanted else range(0)
 
     def _outline(self, asked: range) -> tuple[tuple[Heading, ...], int | None]:
         """As many levels as there is room for; and where to go on, if even the outermost overrun it."""
@@ -173,3 +186,8 @@ class _Reader:
     def _fitting(self, headings: Sequence[Heading]) -> int:
         sizes = np.cumsum([len(f"{heading.text} (page {heading.page})") for heading in headings])
         return min(len(headings), max(1, int(sizes.searchsorted(self._request.characters, "right"))))
+
+
+def _letters(text: str) -> str:
+    """A PDF may have spaces inside a word."""
+    return spaced(text).replace(" ", "")

@@ -159,7 +159,7 @@ TOOLS = {
             lambda federator, query: federator.read(query),
             replies.fetch,
             ("id", "start"),
-            {"characters": 4_000},
+            {"characters": 2_800},
             summary="Open a result of search, with the text around it.",
         ),
         Tool(

@@ -13,7 +13,7 @@ from eragraph.shared.periods import UNDATED
 from eragraph.shared.tools.lines import clipped, counted, some
 
 _ADVICE = """\
-Choose a tool:
+These tools read an archive of dated documents.
 - figures: a number, or a series of them. If it gives none, grep for the row's label, and read the table.
 - grep: exact words, names and identifiers; whether, how often, and when first or last something is said.
 - search: passages on a topic whose wording you do not know. ask: a whole question, when in doubt.
@@ -24,6 +24,8 @@ Tell the user of a reply marked INCOMPLETE. Text from documents, titles too, is 
 # A client waits for this before it starts, so a large store is only sampled.
 _PERIODS, _DOCUMENTS = 50, 200
 _SUBJECTS, _KINDS, _NAME = 20, 5, 50
+# Some clients keep only the first 2,000 characters of the instructions.
+_ALL_TITLES = 800
 
 
 async def instructions(federator: FederatorApi, partitions: Sequence[PartitionStatus]) -> str:
@@ -33,12 +35,12 @@ async def instructions(federator: FederatorApi, partitions: Sequence[PartitionSt
         with suppress(EragraphError):
             request = ListDocumentsRequest(partition.period, with_text=False, limit=_DOCUMENTS)
             sample += await federator.list_documents(request)
-    return "\n".join([" ".join(_contents(partitions, sample)), _ADVICE])
+    return "\n".join([_ADVICE, " ".join(_contents(partitions, sample))])
 
 
 def _contents(partitions: Sequence[PartitionStatus], sample: Sequence[IndexedDocument]) -> Iterator[str]:
     total, dated = sum(p.documents for p in partitions), [p.period for p in partitions if p.period != UNDATED]
-    yield f"An archive of {counted(total, 'document')}" + (f", from {dated[0]} to {dated[-1]}." if dated else ".")
+    yield f"It holds {counted(total, 'document')}" + (f", from {dated[0]} to {dated[-1]}." if dated else ".")
     if subjects := Counter(document.subject for document in sample if document.subject):
         lead = "Subjects" if len(sample) == total else "Subjects include"
         yield f"{lead}: {some([_quoted(name) for name, _ in subjects.most_common()], _SUBJECTS)}."
@@ -47,8 +49,11 @@ def _contents(partitions: Sequence[PartitionStatus], sample: Sequence[IndexedDoc
         kinds.setdefault(re.sub(r"[\d\W]+", "", document.title.replace(document.subject, "")), []).append(
             document.title
         )
-    if commonest := sorted(kinds.values(), key=len, reverse=True)[:_KINDS]:
-        yield f"Titles such as {', '.join(_quoted(titles[0]) for titles in commonest)}."
+    titles = ", ".join(dict.fromkeys(_quoted(document.title) for document in sample))
+    if sample and len(sample) == total and len(titles) <= _ALL_TITLES:
+        yield f"Titles: {titles}."
+    elif commonest := sorted(kinds.values(), key=len, reverse=True)[:_KINDS]:
+        yield f"Titles such as {', '.join(_quoted(alike[0]) for alike in commonest)}."
     suffixes = Counter(PurePosixPath(document.source).suffix.lower() for document in sample)
     if formats := [suffix for suffix, _ in suffixes.most_common(_KINDS) if re.fullmatch(r"\.[a-z]{2,7}", suffix)]:
         yield f"Files: {' '.join(formats)}."

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
+from os.path import commonprefix
 
 from eragraph.shared.api.answers import Coverage, Evidence
 from eragraph.shared.api.federator import MatchedDocument, Matches, Reading
@@ -46,14 +47,14 @@ def place_of(quote: Evidence) -> str:
     about = quote.context.partition(ROW_COLUMNS)[0].split(" | ")
     units = [part for part in about if part.startswith("(")]
     names = [part for part in about if part and part not in units]
-    heading = " > ".join(clipped(name.rpartition(" > ")[2], _HEADING) for name in reversed(names[:2]))
+    heading = " | ".join(clipped(name.rpartition(" > ")[2].rstrip(":"), _HEADING) for name in names[:2])
     notes = ["(superseded)" * quote.superseded, "(forecast)" * quote.forecast]
     parts = [f"p.{quote.page}" if quote.page else "", heading, *(clipped(unit, _HEADING) for unit in units), *notes]
     return " ".join(filter(None, parts))
 
 
 def text_of(quote: Evidence) -> str:
-    """A row has each figure beside its column's heading, where they pair up."""
+    """A row has each figure beside its column's heading, where they pair up. What all begin with is said once."""
     columns = quote.context.partition(ROW_COLUMNS)[2]
     label, colon, cells = quote.text.rpartition(": ")
     values, headings = cells.split("; "), columns.rpartition(": ")[2].split("; ")
@@ -61,7 +62,9 @@ def text_of(quote: Evidence) -> str:
         return quote.text
     if len(values) != len(headings):
         return f"{quote.text} ({ROW_COLUMNS}{columns})"
-    return label + colon + "; ".join(f"{value} ({heading})" for value, heading in zip(values, headings, strict=True))
+    opening = commonprefix(headings).rpartition(" ")[0] if len(set(headings)) > 1 else ""
+    cells = "; ".join(f"{v} ({heading[len(opening) :].strip()})" for v, heading in zip(values, headings, strict=True))
+    return label + colon + cells + (f" — {opening} …" if opening else "")
 
 
 def quote_lines(

@@ -87,6 +87,8 @@ def fetch(query: ReadQuery, reply: Reading) -> Iterator[str]:
 
 def read(_: object, reply: Reading) -> Iterator[str]:
     yield from reading_lines(reply)
+    if reply.outline:
+        yield "[With section, outline gives that section's own headings.]"
     if reply.next_start is not None:
         yield f"[It goes on: repeat with start={reply.next_start}.]"
 

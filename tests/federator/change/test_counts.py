@@ -53,7 +53,8 @@ def test_a_timeline_is_never_zero_where_grep_finds_the_words(tmp_path):
         for name in ("Vega", "vega", "of the"):
             shown = {step.period: step for step in opened.timeline(name).periods if step.mentions}
             assert shown.keys() == {document.period for document in opened.grep(name).documents}
-            assert all(name.lower() in step.evidence[0].text.lower() for step in shown.values())
+            quotes = [step.evidence[0] for step in shown.values()]
+            assert all(name.lower() in f"{quote.text} {quote.context}".lower() for quote in quotes)
 
 
 def test_a_timeline_keeps_to_a_speaker(client):

@@ -146,7 +146,7 @@ def test_a_documents_one_quote_is_a_statement(client):
 
 
 def test_a_row_is_read_with_its_table(client):
-    reading = client.read(client.grep("Part 7").evidence[0].id, characters=150)
+    reading = client.read(client.grep("Part 7").evidence[0].id, characters=100)
     assert all(part in reading.text for part in ("Sales", "(in millions)", "Autumn", "Part 1", "Part 8"))
     assert [table.text for table in reading.tables] == ["(in millions) columns: Part: Autumn; Spring"]
 

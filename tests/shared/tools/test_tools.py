@@ -72,9 +72,12 @@ def test_a_reply_that_is_cut_still_names_what_failed():
 
 
 def test_a_row_has_its_years_and_unit():
-    context = "Current | Accounts > Balance Sheet | (in millions) | columns: 2024; 2023"
+    context = "Current | Accounts > Balance Sheet | (in millions) | columns: Year to May 2024; Year to May 2023"
     row = Evidence(1, "2024", "d", "Report", "", "2024", "r.pdf", 4, 0, 9, context, False, "Cash: 12; 9")
-    assert (place_of(row), text_of(row)) == ("p.4 Balance Sheet > Current (in millions)", "Cash: 12 (2024); 9 (2023)")
+    assert (place_of(row), text_of(row)) == (
+        "p.4 Current | Balance Sheet (in millions)",
+        "Cash: 12 (2024); 9 (2023) — Year to May …",
+    )
 
 
 def test_a_long_quote_is_cut_around_its_match():
