@@ -1,7 +1,6 @@
 """The federator service. Embedded use calls it directly, and gRPC and HTTP call it through the same interface."""
 
 import asyncio
-import math
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import aclosing, suppress
 from functools import partial
@@ -26,9 +25,6 @@ from eragraph.federator.versions.register import Register
 from eragraph.shared.api import federator as api
 from eragraph.shared.api.answers import Answer, Question, Update
 from eragraph.shared.api.queries import (
-    MAX_EVIDENCE_WORDS,
-    MAX_QUESTION_CHARACTERS,
-    MODES,
     Asked,
     DiffQuery,
     FiguresQuery,
@@ -162,29 +158,14 @@ class Federator:
         return self._embedders[name]
 
 
-MAX_DEPTH = 20
-MAX_CHOSEN = 2_000
-MAX_FILTERS = 100
 MAX_TURNS = 200
 
 
 def check_question(question: Question) -> None:
     if not question.text.strip():
         raise UsageError("The question is empty.")
-    if question.mode not in MODES:
-        raise UsageError(f'"{question.mode[:40]}" is not a mode. Use one of: {", ".join(MODES)}.')
-    if question.min_score is not None and not math.isfinite(question.min_score):
-        raise UsageError("The least score must be a number, such as 0.4.")
-    for what, value, least, most in (
-        ("The number of characters in a question", len(question.text), 1, MAX_QUESTION_CHARACTERS),
-        ("The number of words of evidence", question.evidence_words, 1, MAX_EVIDENCE_WORDS),
-        ("The depth", question.depth, 1, MAX_DEPTH),
-        ("The community level", question.level or 0, 0, 100),
-        ("The token budget", 1 if question.token_budget is None else question.token_budget, 1, 10**12),
-        ("The number of chosen pieces of evidence", len(question.only), 0, MAX_CHOSEN),
-        ("The number of filters", len(question.subjects) + len(question.metadata), 0, MAX_FILTERS),
-        ("The length of a subject's name", max(map(len, question.subjects), default=0), 0, MAX_QUESTION_CHARACTERS),
-        ("The number of earlier turns", len(question.history), 0, MAX_TURNS),
-    ):
-        if not least <= value <= most:
-            raise UsageError(f"{what} must be from {least:,} to {most:,}, not {value:,}.")
+    check(question)
+    if question.token_budget is not None and question.token_budget < 1:
+        raise UsageError(f"The token budget must be at least 1, not {question.token_budget:,}.")
+    if len(question.history) > MAX_TURNS:
+        raise UsageError(f"A question may have at most {MAX_TURNS} earlier turns, not {len(question.history):,}.")

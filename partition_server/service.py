@@ -15,7 +15,7 @@ from typing import Protocol, TypeVar
 from eragraph.partition_server.catalog import Catalog, Entry
 from eragraph.partition_server.figures import measures, statements
 from eragraph.partition_server.format.partition import Partition
-from eragraph.partition_server.search import candidates, grep, lookup, mapping, matching, mentions, reading
+from eragraph.partition_server.search import candidates, grep, lookup, mapping, mentions, reading
 from eragraph.partition_server.store.layout import Stamp, stamp
 from eragraph.shared.api import history, text
 from eragraph.shared.api import partition as api
@@ -254,9 +254,6 @@ class PartitionService:
 
     async def communities(self, request: history.CommunitiesRequest) -> history.CommunitiesReply:
         return await self._run(mapping.list_communities, request)
-
-    async def match(self, request: history.MatchRequest) -> history.MatchReply:
-        return await self._run(matching.match_documents, request)
 
     async def facts(self, request: FactsRequest) -> FactsReply:
         return await self._run(measures.find_facts, request)

@@ -867,36 +867,6 @@ class Term(_message.Message):
     slots: _containers.RepeatedScalarFieldContainer[int]
     def __init__(self, text: _Optional[str] = ..., weight: _Optional[float] = ..., slots: _Optional[_Iterable[int]] = ...) -> None: ...
 
-class MatchRequest(_message.Message):
-    __slots__ = ("partition", "filter", "wordings", "reach", "speaker", "limit")
-    PARTITION_FIELD_NUMBER: _ClassVar[int]
-    FILTER_FIELD_NUMBER: _ClassVar[int]
-    WORDINGS_FIELD_NUMBER: _ClassVar[int]
-    REACH_FIELD_NUMBER: _ClassVar[int]
-    SPEAKER_FIELD_NUMBER: _ClassVar[int]
-    LIMIT_FIELD_NUMBER: _ClassVar[int]
-    partition: PartitionRef
-    filter: Filter
-    wordings: _containers.RepeatedScalarFieldContainer[str]
-    reach: int
-    speaker: str
-    limit: int
-    def __init__(self, partition: _Optional[_Union[PartitionRef, _Mapping]] = ..., filter: _Optional[_Union[Filter, _Mapping]] = ..., wordings: _Optional[_Iterable[str]] = ..., reach: _Optional[int] = ..., speaker: _Optional[str] = ..., limit: _Optional[int] = ...) -> None: ...
-
-class MatchReply(_message.Message):
-    __slots__ = ("documents", "matching", "passages", "later", "next_date")
-    DOCUMENTS_FIELD_NUMBER: _ClassVar[int]
-    MATCHING_FIELD_NUMBER: _ClassVar[int]
-    PASSAGES_FIELD_NUMBER: _ClassVar[int]
-    LATER_FIELD_NUMBER: _ClassVar[int]
-    NEXT_DATE_FIELD_NUMBER: _ClassVar[int]
-    documents: int
-    matching: int
-    passages: _containers.RepeatedScalarFieldContainer[int]
-    later: int
-    next_date: DateRange
-    def __init__(self, documents: _Optional[int] = ..., matching: _Optional[int] = ..., passages: _Optional[_Iterable[int]] = ..., later: _Optional[int] = ..., next_date: _Optional[_Union[DateRange, _Mapping]] = ...) -> None: ...
-
 class MeasureName(_message.Message):
     __slots__ = ("text", "doubt")
     TEXT_FIELD_NUMBER: _ClassVar[int]

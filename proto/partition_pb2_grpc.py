@@ -123,11 +123,6 @@ class PartitionServiceStub:
                 request_serializer=eragraph_dot_proto_dot_partition__pb2.EditionsRequest.SerializeToString,
                 response_deserializer=eragraph_dot_proto_dot_partition__pb2.EditionsReply.FromString,
                 _registered_method=True)
-        self.Match = channel.unary_unary(
-                '/eragraph.partition.v1.PartitionService/Match',
-                request_serializer=eragraph_dot_proto_dot_partition__pb2.MatchRequest.SerializeToString,
-                response_deserializer=eragraph_dot_proto_dot_partition__pb2.MatchReply.FromString,
-                _registered_method=True)
         self.Facts = channel.unary_unary(
                 '/eragraph.partition.v1.PartitionService/Facts',
                 request_serializer=eragraph_dot_proto_dot_partition__pb2.FactsRequest.SerializeToString,
@@ -261,13 +256,6 @@ class PartitionServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
-    def Match(self, request, context):
-        """Every document that has some words: how many, the oldest and the newest.
-        """
-        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
-        context.set_details('Method not implemented!')
-        raise NotImplementedError('Method not implemented!')
-
     def Facts(self, request, context):
         """The values that each document gives to one measure, each with its own time.
         """
@@ -362,11 +350,6 @@ def add_PartitionServiceServicer_to_server(servicer, server):
                     servicer.Editions,
                     request_deserializer=eragraph_dot_proto_dot_partition__pb2.EditionsRequest.FromString,
                     response_serializer=eragraph_dot_proto_dot_partition__pb2.EditionsReply.SerializeToString,
-            ),
-            'Match': grpc.unary_unary_rpc_method_handler(
-                    servicer.Match,
-                    request_deserializer=eragraph_dot_proto_dot_partition__pb2.MatchRequest.FromString,
-                    response_serializer=eragraph_dot_proto_dot_partition__pb2.MatchReply.SerializeToString,
             ),
             'Facts': grpc.unary_unary_rpc_method_handler(
                     servicer.Facts,
@@ -837,33 +820,6 @@ class PartitionService:
             '/eragraph.partition.v1.PartitionService/Editions',
             eragraph_dot_proto_dot_partition__pb2.EditionsRequest.SerializeToString,
             eragraph_dot_proto_dot_partition__pb2.EditionsReply.FromString,
-            options,
-            channel_credentials,
-            insecure,
-            call_credentials,
-            compression,
-            wait_for_ready,
-            timeout,
-            metadata,
-            _registered_method=True)
-
-    @staticmethod
-    def Match(request,
-            target,
-            options=(),
-            channel_credentials=None,
-            call_credentials=None,
-            insecure=False,
-            compression=None,
-            wait_for_ready=None,
-            timeout=None,
-            metadata=None):
-        return grpc.experimental.unary_unary(
-            request,
-            target,
-            '/eragraph.partition.v1.PartitionService/Match',
-            eragraph_dot_proto_dot_partition__pb2.MatchRequest.SerializeToString,
-            eragraph_dot_proto_dot_partition__pb2.MatchReply.FromString,
             options,
             channel_credentials,
             insecure,

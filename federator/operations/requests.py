@@ -14,32 +14,10 @@ from eragraph.federator.versions.series import Versions
 from eragraph.shared.api.answers import Coverage
 from eragraph.shared.api.federator import AlignedEntity
 from eragraph.shared.api.partition import DocumentsRequest
-from eragraph.shared.api.queries import MAX_LIMIT, MAX_NAME_CHARACTERS, Scope
+from eragraph.shared.api.queries import MAX_NAME_CHARACTERS, Scope
 from eragraph.shared.api.scope import Filter
 from eragraph.shared.errors import NotFoundError, UsageError
 from eragraph.shared.periods import Calendar, DateRange
-
-
-@dataclass(frozen=True, slots=True)
-class Stretch:
-    """Some dates, and the periods that hold them."""
-
-    span: DateRange
-    members: tuple[Member, ...]
-
-    def filter_for(self, member: Member) -> Filter:
-        return Filter() if self.span.covers(member.period.span) else Filter((self.span,))
-
-
-def stretch_of(period: str | None, roster: Roster) -> Stretch:
-    span = roster.calendar.parse_range(period) if period is not None else DateRange()
-    members = tuple(roster.overlapping([span]))
-    if not (members or roster.unplaced):
-        if not roster.members:
-            raise NotFoundError("No period is indexed yet.")
-        held = f"{roster.members[0].period.label} to {roster.members[-1].period.label}"
-        raise NotFoundError(f"Nothing is indexed for {roster.date_label(span)}. The periods run from {held}.")
-    return Stretch(span, members)
 
 
 @dataclass(frozen=True, slots=True)
@@ -146,11 +124,6 @@ async def periods_holding(documents: Sequence[str], fan: FanOut) -> dict[str, st
     if (unknown := [id_ for id_ in ids if id_ not in holders]) and not fan.failures(members):
         raise NotFoundError(f'No document has the id "{unknown[0][:80]}". `documents` lists them.')
     return holders
-
-
-def check_limit(limit: int) -> None:
-    if not 1 <= limit <= MAX_LIMIT:
-        raise UsageError(f"The limit must be from 1 to {MAX_LIMIT}, not {limit:,}.")
 
 
 def entities_called(name: str, snapshot: Snapshot) -> list[AlignedEntity]:

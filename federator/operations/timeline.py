@@ -9,7 +9,7 @@ from eragraph.federator.members.evidence import Source, cited, fetch_evidence, t
 from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.members.roster import Member
 from eragraph.federator.members.snapshot import Snapshot
-from eragraph.federator.operations.requests import BoundScope, bind_scope, check_limit, entities_called, not_found
+from eragraph.federator.operations.requests import BoundScope, bind_scope, entities_called, not_found
 from eragraph.federator.search.seekers import Seeker, ref_of, seeker_of, seeker_of_words
 from eragraph.shared.api.answers import Evidence
 from eragraph.shared.api.federator import (
@@ -23,9 +23,10 @@ from eragraph.shared.api.federator import (
 )
 from eragraph.shared.api.history import MentionsReply, MentionsRequest, Selection, Sought, Together
 from eragraph.shared.api.partition import ExploreRequest, FetchRequest, Quote
-from eragraph.shared.api.queries import Scope, TimelineQuery
+from eragraph.shared.api.queries import MAX_LIMIT, Scope, TimelineQuery
 from eragraph.shared.api.scope import Filter
 from eragraph.shared.api.text import NO_PASSAGE, GrepRequest
+from eragraph.shared.errors import UsageError
 
 _NEIGHBOURS = 5
 
@@ -136,7 +137,8 @@ class _Tie:
 
 
 async def neighbourhood(request: NeighbourhoodRequest, snapshot: Snapshot, fan: FanOut) -> Neighbourhood:
-    check_limit(request.limit)
+    if not 1 <= request.limit <= MAX_LIMIT:
+        raise UsageError(f"The limit must be from 1 to {MAX_LIMIT}, not {request.limit:,}.")
     name, scope = request.name.strip(), await bind_scope(Scope(period=request.period), snapshot, fan)
     scope.require_periods(fan.roster)
     found = entities_called(name, snapshot)

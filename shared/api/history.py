@@ -7,8 +7,6 @@ from eragraph.shared.api.scope import Filter, PartitionRef
 from eragraph.shared.api.text import Phrase, spelled_phrase
 from eragraph.shared.periods import DateRange
 
-ANYWHERE = -1
-
 
 @dataclass(frozen=True, slots=True)
 class Selection:
@@ -195,30 +193,3 @@ class CommunityMembers:
 @dataclass(frozen=True, slots=True)
 class CommunitiesReply:
     communities: tuple[CommunityMembers, ...]
-
-
-@dataclass(frozen=True, slots=True)
-class MatchRequest:
-    partition: PartitionRef
-    filter: Filter
-    wordings: tuple[str, ...]
-    """A passage matches if it has all the words of one of these, in any inflection. With none, every passage does."""
-    reach: int = ANYWHERE
-    """How many other words may stand among them. At 0 their order counts; at -1 any may, and headings count too."""
-    speaker: str = ""
-    """The passage or its heading must have this name as well."""
-    limit: int = 5
-    """How many of the oldest matching documents to list, and how many of the newest."""
-
-
-@dataclass(frozen=True, slots=True)
-class MatchReply:
-    documents: int
-    """Those that pass the filter."""
-    matching: int = 0
-    passages: tuple[int, ...] = ()
-    """One for each listed document, oldest first."""
-    later: int = 0
-    """The documents dated after the last that matches; all of them, if none does."""
-    next_date: DateRange | None = None
-    """That of the first of those."""

@@ -12,8 +12,6 @@ from eragraph.shared.api.history import (
     CommunitiesRequest,
     EditionsReply,
     EditionsRequest,
-    MatchReply,
-    MatchRequest,
     MentionsReply,
     MentionsRequest,
     StatementsReply,
@@ -482,9 +480,6 @@ class PartitionApi(Protocol):
 
     async def communities(self, request: CommunitiesRequest) -> CommunitiesReply:
         """The communities that are the size of a theme, with their members."""
-
-    async def match(self, request: MatchRequest) -> MatchReply:
-        """Every document that has some words: how many, the oldest and the newest."""
 
     async def facts(self, request: FactsRequest) -> FactsReply:
         """The values that each document gives to one measure, each with its own time."""

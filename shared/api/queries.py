@@ -307,7 +307,7 @@ def check(query: Scope) -> None:
                 )
             for item in value:
                 _check_value(item, parameter)
-        elif value is not None:
+        elif not (parameter.default is None and value in (None, "")):
             _check_value(value, parameter)
 
 

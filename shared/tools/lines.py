@@ -62,7 +62,7 @@ def text_of(quote: Evidence) -> str:
         return quote.text
     if len(values) != len(headings):
         return f"{quote.text} ({ROW_COLUMNS}{columns})"
-    opening = commonprefix(headings).rpartition(" ")[0] if len(set(headings)) > 1 else ""
+    opening = commonprefix(headings).rpartition(" ")[0] if len(set(headings)) > 1 else ""  # noqa: RUF071
     cells = "; ".join(f"{v} ({heading[len(opening) :].strip()})" for v, heading in zip(values, headings, strict=True))
     return label + colon + cells + (f" — {opening} …" if opening else "")
 

@@ -199,11 +199,11 @@ def test_an_answer_can_be_made_from_chosen_evidence_alone(demo):
     [
         (" ", {}, "empty"),
         ("x" * 8001, {}, "8,000"),
-        ("revenue", {"mode": "psychic"}, "not a mode"),
+        ("revenue", {"mode": "psychic"}, "no choice for `mode`"),
         ("revenue", {"period": "2024-Q5"}, "not a period"),
         ("revenue", {"period": "2024..2023"}, "backwards"),
         ("revenue", {"as_of": "yesterday"}, "not a period"),
-        ("revenue", {"evidence_words": 0}, "words of evidence"),
+        ("revenue", {"evidence_words": 0}, "`evidence_words` must be"),
         ("revenue", {"depth": 1000}, "depth"),
         ("revenue", {"min_score": float("nan")}, "score"),
     ],
