@@ -41,3 +41,8 @@ def title_name(title: str) -> str:
     """The `spaced` words by which other text would name a document: "Harbour Lights (film)" is "harbour lights"."""
     name = spaced(_QUALIFIER.sub("", title))
     return name if len(name) > len(" ab ") else ""
+
+
+def relevance(cosine: Score, coverage: Score) -> Score:
+    """How far a passage is on a broad topic, by its meaning more than by its words."""
+    return 0.75 * cosine + 0.25 * coverage

@@ -10,7 +10,7 @@ from eragraph.federator.members.snapshot import Snapshot
 from eragraph.federator.operations.grep import find_places
 from eragraph.federator.operations.requests import bind_scope, parse_periods, versions_named
 from eragraph.federator.search.found import Found, Pick
-from eragraph.federator.search.global_search import search_globally
+from eragraph.federator.search.global_search import overview_if_broad, search_globally
 from eragraph.federator.search.hints import Hints
 from eragraph.federator.search.in_force import search_in_force
 from eragraph.federator.search.local import search_locally
@@ -107,7 +107,9 @@ class _Search:
         # Documents too few or too short to have communities can still be quoted.
         if plan.mode == "global" and (found := await search_globally(plan, self.snapshot, self.fan)).picks:
             return found
-        return await search_locally(plan, self.snapshot, self.fan, self.with_background)
+        found = await search_locally(plan, self.snapshot, self.fan, self.with_background)
+        may_be_broad = plan.query.mode == "auto" and plan.hints.is_open and not (plan.query.as_of or plan.query.current)
+        return (await overview_if_broad(found, plan, self.snapshot, self.fan) if may_be_broad else None) or found
 
     async def _held_to_identifiers(self, plan: Plan) -> tuple[Plan, tuple[str, ...]]:
         """Kept to the documents that have one of the text's identifiers; or else with those, which none has."""

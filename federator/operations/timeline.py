@@ -1,6 +1,6 @@
 """A name or a phrase: how often each period mentions it, and the graph around it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Awaitable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import count
@@ -60,6 +60,22 @@ async def timeline(query: TimelineQuery, snapshot: Snapshot, fan: FanOut) -> Tim
     periods.sort(key=lambda period: period.period)
     namesakes = tuple(ref_of(other) for other in found[1:] if other.type != "concept")
     return Timeline(seeker.ref, tuple(periods), coverage, namesakes)
+
+
+async def count_mentions(
+    name: str, companions: int, scope: BoundScope, snapshot: Snapshot, fan: FanOut
+) -> dict[str, MentionsReply]:
+    """The counts of its timeline, for each period that replies."""
+
+    def count_in(member: Member, seeker: Seeker) -> Awaitable[MentionsReply]:
+        period = member.period.label
+        return _mentions(member, seeker.in_period(period), scope.filters[period], companions)
+
+    for _, seeker in _readings(name, next(iter(entities_called(name, snapshot)), None), snapshot):
+        counted = await fan.gather(scope.asked, partial(count_in, seeker=seeker))
+        if any(reply.counts[0] for reply in counted.values()):
+            break
+    return counted
 
 
 def _readings(

@@ -65,6 +65,8 @@ class Reading:
     """What is to be told of the versions themselves."""
     unknown: str = ""
     """The number of a version that is asked about, and that no document has."""
+    ends: tuple[DateRange, DateRange] | None = None
+    """The two dates between which a story is asked for."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -191,7 +193,8 @@ class _Binder:
             since = DateRange(add_months(earlier[-1].period.span.end, -12), spans[0].start)
             return replace(query, period=self.period([since]), near=query.period), f"forecasts for {label}"
         carried = {version.edition.date for version in await self._in_force_throughout(spans)} if is_free else set()
-        is_topic = time.is_plain and not (members or carried or parsed.subjects or parsed.overview)
+        may_be_stated = time.is_plain or (parsed.hints.is_open and any(map(str.isdigit, parsed.text)))
+        is_topic = may_be_stated and parsed.hints.overview_topic and not (members or carried or parsed.subjects)
         if (is_topic or parsed.has_steps) and len(spans) == 1:
             text = _tidied(parsed.text) if is_topic else query.text
             widened = replace(query, text=text, period=self.question.period, near=query.period, each_period=False)
@@ -404,7 +407,8 @@ class _Binder:
         if self.parsed.numbers.choice and not trimmed(without_products(topic, self.parsed.numbers)):
             return self._between_versions(asked, scope, named or series), ""
         if topic := trimmed(topic):
-            return [Reading(TimelineQuery(name=topic).within(replace(scope, period=self.period([span]))))], ""
+            unmet = f'No earlier and later statement on "{topic}" was found.'
+            return [Reading(TimelineQuery(name=topic).within(scope), ends=ends)], unmet
         documents = sum(member.info.documents for member in self.roster.members)
         are_versions = sum(len(each.versions) for each in series) >= MOSTLY * documents
         compared = named or (series if are_versions else ())

@@ -92,7 +92,8 @@ def is_name(part: str) -> bool:
 def trimmed(text: str) -> str:
     """From its first word that carries a topic to its last. "IT" and "May" do, though "it" and "may" do not."""
     tokens = text.replace(GAP, " ").split()
-    kept = [n for n, token in enumerate(tokens) if words(token) or (token[0].isupper() and (n or token[1:].isupper()))]
+    opens_name = [token.istitle() for token in tokens[:2]] == [True, True]
+    kept = [n for n, t in enumerate(tokens) if words(t) or (t[0].isupper() and (n or opens_name or t[1:].isupper()))]
     whole = " ".join(tokens[kept[0] : kept[-1] + 1]).lstrip(_MARKS.replace(".", "")).rstrip(_MARKS) if kept else ""
     return whole.removesuffix("'s").removesuffix("’s").lstrip("的").rstrip("的了吗呢是").strip()
 

@@ -14,7 +14,8 @@ _POINTED = finder(
     r"\b(?:when|where|who|whom|whose|why|first|how (?:many|much|long|often))\b|何时|什么时候|多少|为什么|谁"
 )
 _ASKS = finder(r"{overview}|\b(?:were|are) (?:\S+ ){1,3}?{leading} \w+s\b(?! (?:for|of|behind)\b)")
-_ASKING = finder(r"{overview dwelling leading change document period auxiliary wh}|\b(?:time|decade|past)\b")
+TROUBLE = finder("{trouble}")
+_ASKING = finder(r"{overview dwelling trouble leading change document period auxiliary wh}|\b(?:time|decade|past)\b")
 _SURVEY = finder(r"^(?:is|was) there (?:a |any )?(?:discussion|talk|coverage)\b|^{auxiliary}(?=.* {discuss mention}$)")
 _TITLE = finder(r"what (?:did|does|do) (?:the|our) (?:\S+ ){1,4}cover(?:, broadly)?")
 _AUTHOR = finder(
@@ -34,6 +35,14 @@ def asks_for_overview(text: str) -> bool:
     return bool(_TITLE.fullmatch(text))
 
 
+def is_open(text: str) -> bool:
+    return not (_POINTED.search(text) or text.startswith("which"))
+
+
+def without_author(text: str) -> str:
+    return _AUTHOR.sub(GAP, text)
+
+
 def overview_topic(text: str) -> str:
     """Empty if it is of everything, as is what "the board" was busy with."""
-    return " ".join(parts(_ASKING.sub(GAP, _AUTHOR.sub(GAP, _SURVEY.sub(GAP, text)))))
+    return " ".join(parts(_ASKING.sub(GAP, without_author(_SURVEY.sub(GAP, text)))))

@@ -8,7 +8,7 @@ from datetime import date
 from eragraph.federator.query.grammar import GAP, QUOTED, Sentence, finder, parts, trimmed
 from eragraph.federator.query.measures import Measure, read_measure
 from eragraph.federator.query.mentions import Mentions, read_mentions
-from eragraph.federator.query.overview import asks_for_overview, overview_topic
+from eragraph.federator.query.overview import TROUBLE, asks_for_overview, is_open, overview_topic, without_author
 from eragraph.federator.query.timescope import TimeScope, read_time
 from eragraph.federator.query.versions import Catalogue, Numbers, read_introduction, read_listing, read_numbers
 from eragraph.federator.search.hints import AnswerType, Hints, Item
@@ -135,6 +135,8 @@ def read_hints(question: str, text: str, names: Sequence[NameSpan]) -> Hints:
         AnswerType(*(bool(pattern.search(question.lower())) for pattern in _ANSWER_TYPES)),
         _listed(bare, names),
         (sentence := Sentence.of(bare)).restored(overview_topic(sentence.text)),
+        is_open(sentence.text),
+        bool(TROUBLE.search(sentence.text)),
     )
 
 
@@ -156,7 +158,9 @@ def _read_change(sentence: Sentence, bare: Sentence, time: TimeScope, has_subjec
     asked = _CHANGE.search(sentence.text)
     if not (asked or (time.ends and time.compared and not has_subject)):
         return None
-    topic = " ".join(parts(_CHANGE_FRAME.sub(GAP, _CHANGED.sub(GAP, bare.text) if asked else bare.text)))
+    # In "Compare how changes were announced", the word is part of the topic.
+    text = bare.text if bare.text.startswith("compare") and not asked else _CHANGED.sub(GAP, bare.text)
+    topic = " ".join(parts(_CHANGE_FRAME.sub(GAP, without_author(text))))
     return Change(bare.restored(topic), (asked and asked["kind"]) or "")
 
 

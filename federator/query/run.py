@@ -8,6 +8,7 @@ from eragraph.federator.operations.diff import diff
 from eragraph.federator.operations.figures import figures
 from eragraph.federator.operations.grep import grep
 from eragraph.federator.operations.search import find_passages
+from eragraph.federator.operations.story import story
 from eragraph.federator.query.bind import Bound, Reading
 from eragraph.federator.search.hints import Hints
 from eragraph.federator.search.terms import QueryVectors
@@ -16,7 +17,7 @@ from eragraph.federator.writing.draft import Finding, Searched
 from eragraph.federator.writing.mentions import tell_mentions
 from eragraph.federator.writing.versions import NOTES, tell_notes, tell_versions
 from eragraph.shared.api.answers import HIGH
-from eragraph.shared.api.queries import DiffQuery, FiguresQuery, GrepQuery
+from eragraph.shared.api.queries import DiffQuery, FiguresQuery, GrepQuery, TimelineQuery
 from eragraph.shared.errors import NotFoundError
 
 
@@ -29,14 +30,16 @@ async def run(
     finding = None
     for reading in bound.readings:
         if not (isinstance(reading.query, FiguresQuery) and searched and searched.plan.refused):
-            finding = finding or await _finding(reading, snapshot, fan, vectors)
+            finding = finding or await _finding(reading, bound.search.evidence_words, snapshot, fan, vectors)
     stands_alone = finding and finding.is_sure and not isinstance(finding.query, FiguresQuery)
     if stands_alone and not (bound.understanding.asks_more or for_a_model):
         return finding, None
     return finding, searched or await search()
 
 
-async def _finding(reading: Reading, snapshot: Snapshot, fan: FanOut, vectors: QueryVectors) -> Finding | None:
+async def _finding(
+    reading: Reading, words: int, snapshot: Snapshot, fan: FanOut, vectors: QueryVectors
+) -> Finding | None:
     """None if the documents do not bear the reading out."""
     match reading.query:
         case GrepQuery() as query:
@@ -57,6 +60,8 @@ async def _finding(reading: Reading, snapshot: Snapshot, fan: FanOut, vectors: Q
             return Finding(
                 query, found.text, found.evidence, found.coverage, found.result, found.series, is_sure, found.warnings
             )
+        case TimelineQuery() as query:
+            return await story(query, reading.ends, words, snapshot, fan, vectors)
         case DiffQuery() as query:
             try:
                 return tell_changes(query, await diff(query, snapshot, fan), reading.edits)

@@ -1,72 +1,122 @@
 """Global search: map in each partition, then reduce here."""
 
 import asyncio
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Mapping
 from dataclasses import replace
-from itertools import chain, zip_longest
+from itertools import chain
+
+import numpy as np
 
 from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.members.roster import Member
 from eragraph.federator.members.snapshot import Snapshot
 from eragraph.federator.search.found import Found, FoundPoint, Pick
 from eragraph.federator.search.plan import Plan
-from eragraph.federator.search.reduce import Mapped, MergedPoint, Reduced, main_names, points_for_each, reduce_mapped
-from eragraph.federator.search.shifts import Filters, Shift, Sides, comparable_sides, find_shifts
-from eragraph.shared.api.partition import MapPoint, MapRequest, Query
+from eragraph.federator.search.reduce import Mapped, MergedPoint, Reduced, points_for_each, reduce_mapped
+from eragraph.federator.versions.register import selected_count
+from eragraph.shared.api.partition import MapPoint, MapRequest, Query, Term
 from eragraph.shared.api.scope import Filter
-from eragraph.shared.terms import count_words, terms
+from eragraph.shared.embedding import unit_rows
+from eragraph.shared.language import word_groups
+from eragraph.shared.ranking import relevance
+from eragraph.shared.terms import terms
 
 _SHOWN, _MOST_SHOWN = 20, 100
 # A point that weighs less than this share of the first is noise.
 _LEAST_WEIGHT = 0.02
 # In the order of evidence, a point's next source counts as this much of its last, and more if its period has none yet.
 _NEXT_SOURCE, _NEW_PERIOD = 0.15, 2.0
+# A name in this many passages, and this share of them all, is the author's own.
+_AUTHORS_MENTIONS, _AUTHORS_SHARE = 50, 0.15
 _ON_TOPIC = 0.5
-# A name with this share of the weight of a story's first is part of what it tells. A speaker's has less.
-_TOLD = 0.12
-_RISES, _FALLS, _COUNTED = 3, 3, 20
-# Changes take this much of the evidence, and the rest is left for the stories that last.
-_SHARE_OF_EVIDENCE = 1 / 4
-# The first and last third of a scope are compared.
-_ENDS = 3
+# How much of the meaning of good news is taken from that of trouble.
+_CONTRAST = 0.5
+# A topic is broad if this many documents have a passage this relevant.
+_MANY_DOCUMENTS, _RELEVANT = 6, 0.45
+# Its statements recur if this many of the leading points are each made by this many documents.
+_LEADING, _RECURRING, _MAKERS = 6, 3, 3
 
 
 async def search_globally(plan: Plan, snapshot: Snapshot, fan: FanOut) -> Found:
-    topic, filters = await _settled(plan, fan)
-    points = await _map(plan, await _query(topic, plan), filters, fan)
-    if topic and not any(map(_is_on_topic, chain(*points.values()))):
-        return Found()
-    reduced = await _reduce(points, topic, plan, snapshot, fan)
-    picks = await asyncio.to_thread(_picks, reduced, plan.query.depth * plan.query.evidence_words)
-    found = Found(picks, points=tuple(_found_point(point, reduced.points[0].weight) for point in reduced.points))
-    if plan.query.each_period and not topic:
-        told = {reduced.entities[name].id for point in reduced.points for name in main_names(point.names, _TOLD)}
-        return await _with_changes(found, told, plan, {period: filters[period] for period in points}, snapshot, fan)
-    return found
-
-
-async def _settled(plan: Plan, fan: FanOut) -> tuple[str, dict[str, Filter]]:
-    """Words that turn out to name the documents are no topic."""
+    """The stories of everything; or what is said on a topic, which is merged into stories unless it recurs."""
     topic, filters = plan.topic, _filters(plan)
-    titled = await _titled(topic, plan, filters, fan) if topic else {}
-    return ("", titled) if titled else (topic, filters)
+    topic = "" if topic and await _is_author(topic, plan, snapshot, fan) else topic
+    if plan.hints.of_trouble:
+        return await _reduce(await _map(plan, await _trouble(topic, plan), filters, fan), True, plan, snapshot, fan)
+    points = await _map(plan, await _query(topic, plan), filters, fan)
+    if not topic:
+        return await _reduce(points, True, plan, snapshot, fan)
+    if titled := await _titled(topic, points, plan, filters, fan):
+        return await _reduce(titled, True, plan, snapshot, fan)
+    if not any(map(_is_on_topic, chain(*points.values()))):
+        return Found()
+    found = await _reduce(points, False, plan, snapshot, fan)
+    documents = {(period, document) for period, own in points.items() for point in own for document in point.documents}
+    is_scattered = len(documents) > len(found.points) and not _recurs(found)
+    return await _reduce(points, True, plan, snapshot, fan) if is_scattered else found
 
 
-async def _reduce(points: Mapped, topic: str, plan: Plan, snapshot: Snapshot, fan: FanOut) -> Reduced:
-    reduced = await reduce_mapped(points, not topic, min(_MOST_SHOWN, plan.query.depth * _SHOWN), snapshot, fan)
-    ranked = reduced.points
-    return replace(reduced, points=[point for point in ranked if point.weight >= _LEAST_WEIGHT * ranked[0].weight])
+async def overview_if_broad(nearest: Found, plan: Plan, snapshot: Snapshot, fan: FanOut) -> Found | None:
+    """The documents show a question to be broad, however it is worded: many speak to it, and say the same things.
+
+    Its `nearest` passages would then be one statement over and over.
+    """
+    hits = ((pick.quote.document.id, pick.hit) for pick in nearest.picks if pick.hit)
+    documents = {document for document, hit in hits if relevance(hit.cosine, hit.coverage) >= _RELEVANT}
+    if len(documents) < _MANY_DOCUMENTS or plan.is_grid:
+        return None
+    points = await _map(plan, await _query(plan.topic, plan), _filters(plan), fan)
+    found = await _reduce(points, False, plan, snapshot, fan)
+    return replace(found, background=nearest.background) if _recurs(found) else None
 
 
-async def _titled(title: str, plan: Plan, filters: Mapping[str, Filter], fan: FanOut) -> dict[str, Filter]:
-    """The filters that keep to the documents with this in their title, for the periods that have any."""
-    titled = {period: replace(f, title=title) for period, f in filters.items() if not (f.title or f.documents)}
-    points = await _map(plan, await _query("", plan), titled, fan)
-    return {period: titled[period] for period, own in points.items() if own}
+def _recurs(found: Found) -> bool:
+    return sum(point.documents >= _MAKERS for point in found.points[:_LEADING]) >= _RECURRING
+
+
+async def _reduce(points: Mapped, as_stories: bool, plan: Plan, snapshot: Snapshot, fan: FanOut) -> Found:
+    reduced = await reduce_mapped(points, as_stories, min(_MOST_SHOWN, plan.query.depth * _SHOWN), snapshot, fan)
+    kept = [point for point in reduced.points if point.weight >= _LEAST_WEIGHT * reduced.points[0].weight]
+    words = plan.query.depth * plan.query.evidence_words
+    picks = await asyncio.to_thread(_picks, replace(reduced, points=kept), words)
+    return Found(picks, points=tuple(_found_point(point, kept[0].weight) for point in kept))
+
+
+async def _titled(topic: str, points: Mapped, plan: Plan, filters: Mapping[str, Filter], fan: FanOut) -> Mapped | None:
+    """The stories of the documents with the topic in their title, if little is said of it anywhere else."""
+    titled = {period: replace(f, title=topic) for period, f in filters.items() if not (f.title or f.documents)}
+    if not await selected_count(titled, fan):
+        return None
+    stories = await _map(plan, await _query("", plan), titled, fan)
+    own = {(period, document) for period, found in stories.items() for point in found for document in point.documents}
+    inside = sum(
+        support if (period, document) in own else -support
+        for period, found in points.items()
+        for point in filter(_is_on_topic, found)
+        for document, support in zip(point.documents, point.support, strict=True)
+    )
+    return stories if own and inside >= 0 else None
+
+
+async def _is_author(name: str, plan: Plan, snapshot: Snapshot, fan: FanOut) -> bool:
+    """Documents name their author all the time. A few sentences cannot show that."""
+    counted = await snapshot.frequencies.summed(plan.scope.members, terms(name), fan)
+    return min(counted.frequencies, default=0) >= max(_AUTHORS_MENTIONS, _AUTHORS_SHARE * counted.passages)
 
 
 async def _query(topic: str, plan: Plan) -> Query:
     return (await plan.queries.make([topic]))[0] if topic else Query(bytes(4 * plan.scope.members[0].info.dimensions))
+
+
+async def _trouble(topic: str, plan: Plan) -> Query:
+    """Few troubles are called "risks". They are found by words such as "weak", and by being unlike good news."""
+    bad, good = (", ".join(word_groups("trouble_words", __file__)[kind]) for kind in ("ill", "well"))
+    queries = [*await plan.queries.make([bad, good]), await _query(topic, plan)]
+    ill, well, meant = (np.frombuffer(query.vector, "<f4") for query in queries)
+    vector = unit_rows((ill - _CONTRAST * well + meant)[None])[0].astype("<f4").tobytes()
+    slots = tuple(weight / 2 for weight in queries[-1].slot_weights)
+    any_ill = (Term(term, 0.0, (len(slots),)) for term in dict.fromkeys(terms(bad)))
+    return Query(vector, (*queries[-1].terms, *any_ill), (*slots, 1 - sum(slots)))
 
 
 def _filters(plan: Plan) -> dict[str, Filter]:
@@ -131,76 +181,3 @@ def _found_point(point: MergedPoint, heaviest: float) -> FoundPoint:
         finding=next((part.finding for _, part in point.parts if part.finding), ""),
         documents=point.documents,
     )
-
-
-async def _with_changes(
-    found: Found, told: Set[str], plan: Plan, filters: Filters, snapshot: Snapshot, fan: FanOut
-) -> Found:
-    """Lead with the names that rose and fell most across the scope, of those that its stories have `told` of."""
-    if len(filters) < 2:
-        return found
-    failed = fan.failed_count
-    sides = await comparable_sides(*_ends(plan, filters, fan), snapshot, fan)
-    counted = await find_shifts(sides, _COUNTED, False, snapshot, fan)
-    shifts = _largest([shift for shift in counted if shift.entities[0].id in told])
-    quotes = await fan.fetch(count.source for shift in shifts for count in (shift.before, shift.after) if count.source)
-    # The counts would read a period that failed half way as silence.
-    if not shifts or fan.failed_count > failed:
-        return found
-    score = max((point.score for point in found.points), default=100.0)
-    points, picks = [], list[Pick]()
-    for shift in shifts:
-        point = _shift_point(shift, sides, score)
-        own = [Pick(source[0], quotes[source], score / 100) for source in point.sources]
-        if _words([*picks, *own]) <= _SHARE_OF_EVIDENCE * plan.query.evidence_words:
-            points.append(point)
-            picks += own
-    kept, room = list(found.picks), max(_words(found.picks), plan.query.depth * plan.query.evidence_words)
-    while kept and _words([*picks, *kept]) > room:
-        kept.pop()
-    return replace(found, picks=tuple(_in_turn(picks, kept)), points=(*points, *found.points))
-
-
-def _ends(plan: Plan, filters: Filters, fan: FanOut) -> tuple[Filters, Filters]:
-    """The first and last of the dates that the question lists, or else the two ends of its range."""
-    periods, spans = [period for period in filters if not fan.is_down(fan.roster.by_label[period])], plan.scope.spans
-    first, last = (
-        [p for p in periods if fan.roster.by_label[p].period.span.overlaps(span)] for span in (spans[0], spans[-1])
-    )
-    if set(first) & set(last):
-        count = max(1, len(periods) // _ENDS)
-        first, last = periods[:count], periods[-count:]
-    return {period: filters[period] for period in first}, {period: filters[period] for period in last}
-
-
-def _largest(shifts: Sequence[Shift]) -> list[Shift]:
-    """Rises and falls in turn, without two that share a word, such as "Falcon" and "Falcon Heavy"."""
-    distinct, used = [], set[str]()
-    for shift in shifts:
-        own = terms(shift.entities[0].name)
-        if used.isdisjoint(own):
-            distinct.append(shift)
-            used.update(own)
-    rises, falls = [s for s in distinct if s.score > 0][:_RISES], [s for s in distinct if s.score < 0][:_FALLS]
-    return [shift for shift in chain.from_iterable(zip_longest(rises, falls)) if shift]
-
-
-def _shift_point(shift: Shift, sides: Sides, score: float) -> FoundPoint:
-    before, after = shift.before, shift.after
-    lead = f"{'More' if shift.score > 0 else 'Less'} is said of {shift.entities[0].name}"
-    counts = [
-        f"{count.mentions:,} of {side.passages:,} passages in {'..'.join(dict.fromkeys(ends))}"
-        for count, side in ((before, sides.before), (after, sides.after))
-        for ends in [(side.members[0].period.label, side.members[-1].period.label)]
-    ]
-    sources = (after.source, before.source) if shift.score > 0 else (before.source, after.source)
-    title = f"{lead}: {counts[0]}, then {counts[1]}"
-    return FoundPoint(title, score, (*before.periods, *after.periods), (), tuple(filter(None, sources)), f"{title}.")
-
-
-def _words(picks: Sequence[Pick]) -> int:
-    return sum(count_words(pick.quote.text) for pick in picks)
-
-
-def _in_turn(first: Sequence[Pick], second: Sequence[Pick]) -> list[Pick]:
-    return [pick for pick in chain.from_iterable(zip_longest(first, second)) if pick]

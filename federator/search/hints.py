@@ -32,6 +32,10 @@ class Hints:
     items: tuple[Item, ...] = ()
     overview_topic: str | None = None
     """What a global search is to be of, if not of the whole text. Empty for everything."""
+    is_open: bool = False
+    """It asks for no one name, time or amount, so that an overview may answer it."""
+    of_trouble: bool = False
+    """An overview is to be of what went badly."""
     keywords: tuple[str, ...] = ()
     themes: tuple[str, ...] = ()
     sub_questions: tuple[str, ...] = ()

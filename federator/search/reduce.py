@@ -3,8 +3,8 @@
 import asyncio
 import math
 import re
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from itertools import chain, islice, zip_longest
@@ -115,7 +115,12 @@ async def reduce_mapped(points: Mapped, as_stories: bool, most: int, snapshot: S
     merged = await asyncio.to_thread(merge_points, points, as_stories, most + _SPARE, name_of)
     quotes = await fan.fetch((period, hit.passage) for point in merged for period, hit in point.sources)
     texts = {source: quote.text for source, quote in quotes.items()}
-    fresh = await _freshness(quotes, snapshot)
+    holders = defaultdict(set)
+    for period, own in points.items():
+        for hit in chain.from_iterable(point.hits for point in own):
+            holders[hit.fingerprint].add(period)
+    repeated = {(period, hit.passage): holders[hit.fingerprint] for point in merged for period, hit in point.sources}
+    fresh = await freshness(quotes, repeated, snapshot)
     ranked = (await asyncio.to_thread(rank_points, merged, texts, fresh))[:most]
     return Reduced(ranked, quotes, fresh, entities)
 
@@ -164,7 +169,8 @@ def rank_points(
     for point in points:
         if sources := tuple((period, hit) for period, hit in point.sources if (period, hit.passage) in texts):
             # Boilerplate keeps a little, for the question that asks for it.
-            news = max(_LEAST_NEWS, math.sqrt(fmean(fresh[period, hit.passage] for period, hit in sources)))
+            own = [fresh[period, hit.passage] for period, hit in sources]
+            news = max(_LEAST_NEWS, max(own) * math.sqrt(fmean(own)))
             weighed.append(replace(point, sources=sources, weight=point.weight * news))
     ranked, leads = [], set[str]()
     for point in _varied(weighed):
@@ -198,6 +204,11 @@ def are_kin(first: str, second: str) -> bool:
     return bool(short) and all(
         any(a == b or (min(len(a), len(b)) > 3 and (a.startswith(b) or b.startswith(a))) for b in long) for a in short
     )
+
+
+def standing_alone(text: str) -> float:
+    """Less than 1 for a sentence that leans on the one before it."""
+    return _LEANING if _LEANS.search(text) else 1.0
 
 
 def as_title(names: Sequence[str]) -> str:
@@ -290,16 +301,19 @@ def _in_order(
         text = texts[period, hit.passage]
         held = set(terms(text))
         shows = 1 + _FOR_NAMES * math.sqrt(sum(name <= held for name in titled)) + ((period, hit) in under)
-        return _NEXT_CANDIDATE**place * fresh[period, hit.passage] * shows * (_LEANING if _LEANS.search(text) else 1)
+        return _NEXT_CANDIDATE**place * fresh[period, hit.passage] * shows * standing_alone(text)
 
     return tuple(point.sources[place] for place in sorted(range(len(point.sources)), key=appeal, reverse=True))
 
 
-async def _freshness(quotes: Mapping[Source, Quote], snapshot: Snapshot) -> dict[Source, float]:
+async def freshness(
+    quotes: Mapping[Source, Quote], repeated: Mapping[Source, Set[str]], snapshot: Snapshot
+) -> dict[Source, float]:
     """From 1 for a sentence that is said once to 0 for boilerplate, which comes back in any trade and language.
 
     Periods from the whole archive are asked, since two quarters cannot show whether a sentence is their news or a
     formula. They give only counts of words, and one that fails takes nothing from the answer.
+    `repeated` has the periods that are known already to hold a sentence word for word.
     """
     pairs = await asyncio.to_thread(lambda: [_pairs(quote.text) for quote in quotes.values()])
     wanted = list(dict.fromkeys(pair for own in pairs for pair in own))
@@ -316,12 +330,13 @@ async def _freshness(quotes: Mapping[Source, Quote], snapshot: Snapshot) -> dict
     series = (await snapshot.register.versions(fan)).series if is_small else ()
     revised = {v.id: {other.period for other in s.versions} - {v.period} for s in series for v in s.versions}
     found = await asyncio.to_thread(count_copies, [period for period, _ in quotes], pairs, counts)
-    # What a policy keeps from one version to the next is its substance.
-    copies = (
-        [count for period, count in own.items() if period not in revised.get(quote.document.id, ())]
-        for quote, own in zip(quotes.values(), found, strict=True)
-    )
-    return {source: _fresh(own, len(counts)) for source, own in zip(quotes, copies, strict=True)}
+    fresh = {}
+    for (source, quote), own in zip(quotes.items(), found, strict=True):
+        copies = {period: 1 for period in repeated.get(source, ()) if period != source[0]} | own
+        # What a policy keeps from one version to the next is its substance.
+        others = [count for period, count in copies.items() if period not in revised.get(quote.document.id, ())]
+        fresh[source] = _fresh(others, len(counts))
+    return fresh
 
 
 def count_copies(

@@ -159,7 +159,8 @@ async def _quoted(
     suggestions = tuple(name for name in dict.fromkeys(near) if name not in plan.unknown_names)[:_SUGGESTIONS]
     scope = f"latest ({', '.join(coverage.searched)})" if plan.query.latest and coverage.searched else asked.scope
     if points:
-        text = overview_answer(points, evidence, {cited[pick.key].n: pick.quote for pick in picks}, coverage.searched)
+        quotes = {cited[pick.key].n: pick.quote for pick in picks}
+        text = overview_answer(points, evidence, quotes, coverage.searched, with_gist=plan.mode == "global")
     elif evidence:
         text = quoted_answer(found, cited, plan, coverage.searched)
     else:
@@ -170,7 +171,7 @@ async def _quoted(
         question=asked.question,
         status="",
         answer="\n".join([*(_preface(plan, found, scope) if evidence else ()), text]),
-        mode=plan.mode,
+        mode="global" if points else plan.mode,
         scope=scope,
         coverage=coverage,
         evidence=evidence,

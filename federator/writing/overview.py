@@ -7,7 +7,7 @@ from eragraph.federator.writing.lines import flat, quoted, runs
 from eragraph.shared.api.answers import Evidence, Point
 from eragraph.shared.api.partition import Quote
 
-_POINTS_SHOWN, _RUNS_SHOWN = 10, 3
+_POINTS_SHOWN, _POINTS_AT_A_GLANCE, _RUNS_SHOWN = 10, 4, 3
 
 
 def to_points(found: Sequence[FoundPoint], cited: Cited) -> Iterator[Point]:
@@ -20,19 +20,27 @@ def to_points(found: Sequence[FoundPoint], cited: Cited) -> Iterator[Point]:
 
 
 def overview_answer(
-    points: Sequence[Point], evidence: Sequence[Evidence], quotes: Mapping[int, Quote], searched: Sequence[str]
+    points: Sequence[Point],
+    evidence: Sequence[Evidence],
+    quotes: Mapping[int, Quote],
+    searched: Sequence[str],
+    with_gist: bool,
 ) -> str:
     numbered = {item.n: item for item in evidence}
     several_subjects = len({item.subject for item in evidence}) > 1
-    lines = []
-    for rank, point in enumerate(points[:_POINTS_SHOWN], 1):
-        # A point about a change has its counts and periods in its title, and a quote from either side.
-        support = f" ({_support(point, searched)})" if point.documents else ""
-        lines.append(f"{rank}. {flat(point.title)}{support}")
-        shown = (numbered[n] for n in point.evidence[: 1 if point.documents else 2])
-        for item in sorted(shown, key=lambda item: item.period):
+    shown = [(point, numbered[point.evidence[0]]) for point in points[:_POINTS_SHOWN]]
+    is_of_one = len({item.document for item in evidence}) == 1
+    lines = [f"{flat(evidence[0].title)}, {evidence[0].when}:"] if is_of_one else []
+    # A point that has no name is titled by its opening words, which tell nothing at a glance.
+    titles = [flat(point.title) for point, _ in shown if not point.title.endswith("…")]
+    lines += [f"In brief: {'; '.join(titles)}."] if with_gist and len(titles) > _POINTS_AT_A_GLANCE else []
+    for rank, (point, item) in enumerate(shown, 1):
+        quote = quoted(item, quotes[item.n])
+        if is_of_one:
+            lines += [f"{rank}. {flat(point.title)}", f"   {quote}"]
+        else:
             subject = f", {flat(item.subject)}" if several_subjects and item.subject else ""
-            lines.append(f"   {item.when}{subject}: {quoted(item, quotes[item.n])}")
+            lines += [f"{rank}. {flat(point.title)} ({_support(point, searched)})", f"   {item.when}{subject}: {quote}"]
     return "\n".join(lines)
 
 

@@ -13,6 +13,7 @@ from eragraph.partition_server.format.vectors import Floats, Rows
 from eragraph.partition_server.search.salience import MOST_READ, Mask, headings_over, names_in, salience_of
 from eragraph.partition_server.search.scoring import Scored, Scorer, best_positions
 from eragraph.partition_server.search.selection import allowed_passages
+from eragraph.shared import ranking
 from eragraph.shared.api.history import CommunitiesReply, CommunitiesRequest, CommunityMembers
 from eragraph.shared.api.partition import Hit, MapPoint, MapReply, MapRequest, Trait
 from eragraph.shared.api.scope import Filter
@@ -42,7 +43,7 @@ _MOST_UNDER_A_TITLE = 3
 # What happened stands for a story better than what is expected, and a figure better than a generality.
 _APPEAL = {Trait.FORECAST: 0.75, Trait.FIGURE: 1.2}
 
-_COSINE, _WINDOW_PART, _FIGURE = 0.75, 0.8, 1.5
+_WINDOW_PART, _FIGURE = 0.8, 1.5
 # On a topic, a passage counts once at this relevance, and e times as much for each step above it.
 _RELEVANT, _STEP = 0.55, 0.15
 # Unrelated sentences seldom reach this.
@@ -162,7 +163,7 @@ def _as_story(partition: Partition, group: _Group, read: Rows) -> _Group:
 def _statements(partition: Partition, scored: Scored, most: int) -> list[_Group]:
     """Each of the `most` relevant passages, best first, joins one that says the same, or else leads a group."""
     relevance = np.zeros(partition.passages.size, np.float32)
-    relevance[scored.rows] = _COSINE * scored.cosine + (1 - _COSINE) * scored.coverage
+    relevance[scored.rows] = ranking.relevance(scored.cosine, scored.coverage)
     # The details of a topic stand beside the sentence that names it.
     sums = _around(np.stack([relevance, relevance != 0], axis=1), partition.passages.numbers("document"))
     blended = (1 - _WINDOW_PART) * relevance + _WINDOW_PART * (relevance + sums[:, 0]) / (1 + sums[:, 1])

@@ -187,3 +187,24 @@ def test_chinese_versions(tmp_path):
     with open_rows(tmp_path, rows, embedder="sentence-transformers/all-MiniLM-L6-v2") as client:
         assert "1 reworded" in client.ask("差旅办法有哪些变化？").answer
         assert "300" not in current(client.ask("目前住宿费每晚不得超过多少？"))
+
+
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [
+        ("How have transfers abroad changed?", ["2019-02-01", "Harbour Shield", "2023-04-01", "Data Bridge"]),
+        ("Compare transfers abroad in 2020 and in 2023.", ["Harbour Shield", "Data Bridge"]),
+        ("Has the hearing of complaints changed in the privacy statement?", ["ombudsman", "is the same"]),
+        ("How did the privacy statement on cookies change?", ["2023-04-01", "not in the version of 2020-03-01"]),
+        ("What happened to the bicycle shed between January and March 2022?", ["proposed", "finished"]),
+        ("What happened to the retry option?", ["Added", "removed"]),
+    ],
+)
+def test_the_earlier_and_the_later_wording_show_at_a_glance(client, question, expected):
+    glance = " ".join(client.ask(question).answer.split()[:60])
+    places = [glance.index(part) for part in expected]
+    assert places == sorted(places)
+
+
+def test_a_topic_that_no_version_has_is_not_answered_with_confidence(client):
+    assert client.ask("How did the privacy statement on cryptocurrency mining change?").confidence == "low"

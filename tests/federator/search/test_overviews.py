@@ -10,6 +10,7 @@ import eragraph
 from eragraph.federator.operations.themes import spoken_in
 from eragraph.federator.search.reduce import MOST_POINTS, count_copies, merge_points, rank_points, title_names
 from eragraph.shared.api.partition import Hit, MapPoint
+from support.rows import open_rows
 
 NOTICE = (
     "Residents may inspect the signed record of this sitting at the Registry Office on weekdays before noon. "
@@ -117,6 +118,17 @@ def test_a_theme_neither_starts_with_another_name_nor_ends_while_it_is_named(tmp
         [bridge] = [thread for thread in client.themes().threads if thread.entities[0].name == "Skarn Bridge"]
     assert [(step.period, step.event) for step in bridge.steps] == [("2022-Q1", "begins"), ("2023-Q1", "fades")]
     assert all(step.size for step in bridge.steps)
+
+
+def test_a_question_is_broad_where_many_documents_say_the_same_things(tmp_path):
+    said = ([BRIDGE[n], BRIDGE[0], BRIDGE[2 + n % 2]] for n in range(12))
+    rows = [{"date": f"2024-02-{n + 1:02}", "text": "\n\n".join(dict.fromkeys(own))} for n, own in enumerate(said)]
+    rows[0]["text"] += f" {LIBRARY[0]}"
+    with open_rows(tmp_path, rows) as client:
+        broad = client.ask("What is the state of the Skarn Bridge?")
+        assert (broad.mode, broad.points[0].text, broad.points[0].documents) == ("global", BRIDGE[0], 12)
+        assert client.ask("Who inspected the piers of the Skarn Bridge?").mode == "local"
+        assert client.ask("Is the customs house to become a library?").mode == "local"
 
 
 def test_a_heading_titles_its_story_unless_it_says_nothing_of_it(tmp_path):
