@@ -121,12 +121,23 @@ def test_a_theme_neither_starts_with_another_name_nor_ends_while_it_is_named(tmp
 
 
 def test_a_question_is_broad_where_many_documents_say_the_same_things(tmp_path):
-    said = ([BRIDGE[n], BRIDGE[0], BRIDGE[2 + n % 2]] for n in range(12))
-    rows = [{"date": f"2024-02-{n + 1:02}", "text": "\n\n".join(dict.fromkeys(own))} for n, own in enumerate(said)]
-    rows[0]["text"] += f" {LIBRARY[0]}"
+    said = [
+        "Engineers found deep cracks in the stone piers of the Skarn Bridge.",
+        "The Skarn Bridge has deep cracks in its piers, engineers have found.",
+        "Deep cracks were found by engineers in two piers of the Skarn Bridge.",
+        "The piers of the Skarn Bridge are deeply cracked, say the engineers.",
+        "Lorries are banned from crossing the Skarn Bridge.",
+        "The Skarn Bridge is now closed to lorries.",
+        "There is a ban on lorries on the Skarn Bridge.",
+        "Repairing the Skarn Bridge will cost four million kroner.",
+        "The cost of repairs to the Skarn Bridge is four million kroner.",
+        "Four million kroner is needed to repair the Skarn Bridge.",
+        LIBRARY[0],
+    ]
+    rows = [{"date": f"2024-02-{n + 1:02}", "text": text} for n, text in enumerate(said)]
     with open_rows(tmp_path, rows) as client:
         broad = client.ask("What is the state of the Skarn Bridge?")
-        assert (broad.mode, broad.points[0].text, broad.points[0].documents) == ("global", BRIDGE[0], 12)
+        assert (broad.mode, sorted(point.documents for point in broad.points)) == ("global", [3, 3, 4])
         assert client.ask("Who inspected the piers of the Skarn Bridge?").mode == "local"
         assert client.ask("Is the customs house to become a library?").mode == "local"
 
