@@ -603,7 +603,7 @@ class DiffRequest(_message.Message):
     def __init__(self, before: _Optional[str] = ..., after: _Optional[str] = ..., subject: _Optional[str] = ..., limit: _Optional[int] = ..., title: _Optional[str] = ..., period: _Optional[str] = ..., as_of: _Optional[str] = ..., subjects: _Optional[_Iterable[str]] = ..., metadata: _Optional[_Mapping[str, str]] = ..., documents: _Optional[_Iterable[str]] = ..., speaker: _Optional[str] = ..., require_all: _Optional[bool] = ..., version: _Optional[str] = ...) -> None: ...
 
 class Diff(_message.Message):
-    __slots__ = ("before", "after", "gained", "lost", "relations_gained", "relations_lost", "changed", "not_covered", "coverage", "passages_before", "passages_after", "warnings", "wording", "totals")
+    __slots__ = ("before", "after", "gained", "lost", "relations_gained", "relations_lost", "changed", "not_covered", "coverage", "passages_before", "passages_after", "warnings", "wording", "totals", "links")
     class TotalsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -625,6 +625,7 @@ class Diff(_message.Message):
     WARNINGS_FIELD_NUMBER: _ClassVar[int]
     WORDING_FIELD_NUMBER: _ClassVar[int]
     TOTALS_FIELD_NUMBER: _ClassVar[int]
+    LINKS_FIELD_NUMBER: _ClassVar[int]
     before: str
     after: str
     gained: _containers.RepeatedCompositeFieldContainer[Change]
@@ -639,7 +640,20 @@ class Diff(_message.Message):
     warnings: _containers.RepeatedScalarFieldContainer[str]
     wording: _containers.RepeatedCompositeFieldContainer[WordingChange]
     totals: _containers.ScalarMap[str, int]
-    def __init__(self, before: _Optional[str] = ..., after: _Optional[str] = ..., gained: _Optional[_Iterable[_Union[Change, _Mapping]]] = ..., lost: _Optional[_Iterable[_Union[Change, _Mapping]]] = ..., relations_gained: _Optional[_Iterable[_Union[Change, _Mapping]]] = ..., relations_lost: _Optional[_Iterable[_Union[Change, _Mapping]]] = ..., changed: _Optional[_Iterable[_Union[ValueChange, _Mapping]]] = ..., not_covered: _Optional[_Iterable[str]] = ..., coverage: _Optional[_Union[Coverage, _Mapping]] = ..., passages_before: _Optional[int] = ..., passages_after: _Optional[int] = ..., warnings: _Optional[_Iterable[str]] = ..., wording: _Optional[_Iterable[_Union[WordingChange, _Mapping]]] = ..., totals: _Optional[_Mapping[str, int]] = ...) -> None: ...
+    links: _containers.RepeatedCompositeFieldContainer[LinkChange]
+    def __init__(self, before: _Optional[str] = ..., after: _Optional[str] = ..., gained: _Optional[_Iterable[_Union[Change, _Mapping]]] = ..., lost: _Optional[_Iterable[_Union[Change, _Mapping]]] = ..., relations_gained: _Optional[_Iterable[_Union[Change, _Mapping]]] = ..., relations_lost: _Optional[_Iterable[_Union[Change, _Mapping]]] = ..., changed: _Optional[_Iterable[_Union[ValueChange, _Mapping]]] = ..., not_covered: _Optional[_Iterable[str]] = ..., coverage: _Optional[_Union[Coverage, _Mapping]] = ..., passages_before: _Optional[int] = ..., passages_after: _Optional[int] = ..., warnings: _Optional[_Iterable[str]] = ..., wording: _Optional[_Iterable[_Union[WordingChange, _Mapping]]] = ..., totals: _Optional[_Mapping[str, int]] = ..., links: _Optional[_Iterable[_Union[LinkChange, _Mapping]]] = ...) -> None: ...
+
+class LinkChange(_message.Message):
+    __slots__ = ("text", "before", "after", "evidence")
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    BEFORE_FIELD_NUMBER: _ClassVar[int]
+    AFTER_FIELD_NUMBER: _ClassVar[int]
+    EVIDENCE_FIELD_NUMBER: _ClassVar[int]
+    text: str
+    before: str
+    after: str
+    evidence: Evidence
+    def __init__(self, text: _Optional[str] = ..., before: _Optional[str] = ..., after: _Optional[str] = ..., evidence: _Optional[_Union[Evidence, _Mapping]] = ...) -> None: ...
 
 class WordingChange(_message.Message):
     __slots__ = ("change", "before", "after", "section")

@@ -184,8 +184,11 @@ def say_diff(diff: Diff, quotes: bool) -> None:
         _say_quotes([change.evidence_after], quotes, change.after.split()[-1])
     if not are_alike:
         _say_wording(diff, quotes)
+    _say_heading("Changed links", "links", diff)
+    for link in diff.links:
+        say(f"  {link.text}: {link.before} → {link.after}")
     if (
-        not any(getattr(diff, name) for name in (*_HEADINGS, "changed", "wording"))
+        not any(getattr(diff, name) for name in (*_HEADINGS, "changed", "wording", "links"))
         and diff.passages_before
         and diff.passages_after
     ):

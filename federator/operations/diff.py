@@ -19,9 +19,9 @@ from eragraph.federator.versions.register import (
     selected_versions,
 )
 from eragraph.federator.versions.series import Version, Versions
-from eragraph.federator.versions.wording import Edit, edits_of, sentences_of
+from eragraph.federator.versions.wording import Edit, Relink, changed_links, edits_of, sentences_of
 from eragraph.shared.api.answers import Evidence
-from eragraph.shared.api.federator import Change, Diff, ValueChange, WordingChange
+from eragraph.shared.api.federator import Change, Diff, LinkChange, ValueChange, WordingChange
 from eragraph.shared.api.history import StatementsRequest
 from eragraph.shared.api.queries import MAX_LIMIT, DiffQuery
 from eragraph.shared.errors import NotFoundError, UsageError
@@ -161,16 +161,25 @@ async def _with_wording(
     warnings = list(found.warnings)
     if len(pairs) > _MOST_SERIES:
         warnings.append(f"The wording of {_MOST_SERIES} of {len(pairs):,} series was compared. Choose some by title.")
-    edits: list[Edit] = []
+    edits, relinks = list[Edit](), list[Relink]()
     for pair in pairs[:_MOST_SERIES]:
         old, new = [await sentences_of(version, fan) for version in pair]
-        edits += await edits_of(old, new) if old is not None and new is not None else ()
-    evidence = await fetch_evidence(fan, (s.source for edit in edits[:limit] for s in edit.sides if s))
+        if old is not None and new is not None:
+            edits += await edits_of(old, new)
+            relinks += await changed_links(*pair, new, fan)
+    sentences = [*(s for edit in edits[:limit] for s in edit.sides if s), *(link.sentence for link in relinks[:limit])]
+    evidence = await fetch_evidence(fan, (sentence.source for sentence in sentences))
     wording = (
         WordingChange(edit.kind, *(evidence.get(s.source) if s else None for s in edit.sides), section=edit.section)
         for edit in edits[:limit]
     )
-    found = replace(found, wording=tuple(wording), totals={"wording": len(edits)}, warnings=tuple(warnings))
+    links = (
+        LinkChange(link.text, link.before, link.after, item)
+        for link in relinks[:limit]
+        for item in cited(link.sentence.source, evidence)
+    )
+    totals = {"wording": len(edits), "links": len(relinks)}
+    found = replace(found, wording=tuple(wording), links=tuple(links), totals=totals, warnings=tuple(warnings))
     return found, counts == [1, 1]
 
 

@@ -105,5 +105,7 @@ class Found:
     """False if the picks are only the nearest passages."""
     absent: tuple[str, ...] = ()
     """What was asked about, and is in no period that answered."""
+    candidates: tuple[Pick, ...] = ()
+    """All that were ranked, repeats and all."""
     note: str = ""
     """What a reader must know before the quotes."""

@@ -61,7 +61,7 @@ async def overview_if_broad(nearest: Found, plan: Plan, snapshot: Snapshot, fan:
 
     Its `nearest` passages would then be one statement over and over.
     """
-    hits = ((pick.quote.document.id, pick.hit) for pick in nearest.picks if pick.hit)
+    hits = ((pick.quote.document.id, pick.hit) for pick in nearest.candidates if pick.hit)
     documents = {document for document, hit in hits if relevance(hit.cosine, hit.coverage) >= _RELEVANT}
     if len(documents) < _MANY_DOCUMENTS or plan.is_grid:
         return None

@@ -39,7 +39,15 @@ async def search_locally(plan: Plan, snapshot: Snapshot, fan: FanOut, with_backg
         chosen = await rerank(plan.hints.question, chosen.picks, path)
     sureness = confidence(confidence_signals(chosen, ranked, plan))
     absent = tuple(plan.unknown_names or (plan.absent if sureness < _FAR_OFF else ()))
-    return Found(tuple(chosen.picks), empty, chosen.path, background=background, confident=sureness >= 0, absent=absent)
+    return Found(
+        tuple(chosen.picks),
+        empty,
+        chosen.path,
+        background=background,
+        confident=sureness >= 0,
+        absent=absent,
+        candidates=tuple(ranked),
+    )
 
 
 async def _with_neighbours(picks: Sequence[Pick], plan: Plan, fan: FanOut) -> list[Pick]:

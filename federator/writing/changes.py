@@ -32,7 +32,10 @@ class _Citations:
 def tell_changes(query: DiffQuery, diff: Diff, kind: str) -> Finding | None:
     """Of one kind of edit, if it is given. None if the diff shows nothing."""
     cite = _Citations()
-    lines = list(_wording(diff, kind, cite) if diff.wording else _names_and_values(diff, cite))
+    lines = list(_wording(diff, kind, cite) if diff.wording else ())
+    lines += () if kind and lines else _names_and_values(diff, cite)
+    moved = (f"{flat(link.text)} → {flat(link.after)} {cite(link.evidence)}" for link in diff.links[:_SECTIONS])
+    lines += [f"  Links that changed ({diff.totals['links']:,}): {'; '.join(moved)}"] if diff.links and not kind else []
     if not lines:
         return None
     return Finding(query, "\n".join(lines), tuple(cite.evidence.values()), diff.coverage, warnings=diff.warnings)

@@ -171,6 +171,17 @@ class WordingChange:
 
 
 @dataclass(frozen=True, slots=True)
+class LinkChange:
+    """A link that has the same words in two versions of a document, and another address."""
+
+    text: str
+    before: str
+    after: str
+    evidence: Evidence
+    """Where it stands in the later version."""
+
+
+@dataclass(frozen=True, slots=True)
 class Diff:
     before: str
     after: str
@@ -190,6 +201,7 @@ class Diff:
     """In the documents' order."""
     totals: Mapping[str, int] = field(default_factory=dict)
     """By the name of each list, how long it was before the limit cut it."""
+    links: tuple[LinkChange, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -208,3 +208,21 @@ def test_the_earlier_and_the_later_wording_show_at_a_glance(client, question, ex
 
 def test_a_topic_that_no_version_has_is_not_answered_with_confidence(client):
     assert client.ask("How did the privacy statement on cryptocurrency mining change?").confidence == "low"
+
+
+def test_a_link_that_leads_elsewhere_is_a_change_and_names_count_in_the_last_version(tmp_path):
+    (tmp_path / "docs").mkdir()
+    for day, host in (("2023-01-05", "old"), ("2023-02-05", "old"), ("2023-03-05", "old"), ("2023-04-05", "new")):
+        link = f"Write to [our help desk](https://ida:secret@{host}.example/help?token={day}) with any question."
+        (tmp_path / "docs" / f"terms-{day}.md").write_text(f"# Terms\n\n{COMMON}\n{link}\n")
+    eragraph.index(tmp_path / "docs", tmp_path / "store")
+    with eragraph.open_store(tmp_path / "store") as opened:
+        diff = opened.diff("2023-Q1", "2023-Q2")
+    [link] = diff.links
+    assert (link.text, link.before, link.after) == (
+        "our help desk",
+        "https://old.example/help",
+        "https://new.example/help",
+    )
+    assert link.evidence.text.startswith("Write to")
+    assert (diff.wording, diff.passages_before) == ((), diff.passages_after)

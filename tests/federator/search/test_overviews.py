@@ -132,7 +132,7 @@ def test_a_question_is_broad_where_many_documents_say_the_same_things(tmp_path):
         "Repairing the Skarn Bridge will cost four million kroner.",
         "The cost of repairs to the Skarn Bridge is four million kroner.",
         "Four million kroner is needed to repair the Skarn Bridge.",
-        LIBRARY[0],
+        "\n\n".join([*LIBRARY, *(f"The clerk filed the minutes of committee {n} with the rest." for n in range(25))]),
     ]
     rows = [{"date": f"2024-02-{n + 1:02}", "text": text} for n, text in enumerate(said)]
     with open_rows(tmp_path, rows) as client:

@@ -53,9 +53,11 @@ function drawn(diff, periods) {
     warnings(diff.warnings),
     diff.not_covered.length > 0 &&
       notice("info", `Left out, with documents on one side only: ${diff.not_covered.join(", ")}.`),
-    lists.every((list) => !list.length) && empty("No significant differences", "Try periods that lie further apart."),
+    [...lists, diff.links].every((list) => !list.length) &&
+      empty("No significant differences", "Try periods that lie further apart."),
     diff.wording.length > 0 && card("Wording", diff, "wording", wordingRow(diff.wording), 12),
     diff.changed.length > 0 && card("Values that changed", diff, "changed", changedValue, 5),
+    diff.links.length > 0 && card("Links that changed", diff, "links", changedLink, 5),
     pair("Names", "lost", "gained"),
     pair("Relations", "relations_lost", "relations_gained"),
   ];
@@ -114,3 +116,6 @@ const changedValue = (change) =>
     ),
     h("div.sides", quoteBlock(change.evidence_before), quoteBlock(change.evidence_after)),
   );
+
+const changedLink = (link) =>
+  h("li.stack", h("p", link.text, ": ", h("del", link.before), " → ", h("ins", link.after)), quoteBlock(link.evidence));
