@@ -19,7 +19,7 @@ _FIGURE = re.compile(
     r"|[$€£¥]? ?[—–-]{1,2} ?%?|n/?[am]",
     re.IGNORECASE,
 )
-_YEAR = re.compile(r"(?:19|20)\d\d(?: ?\(\w\))?")
+_YEAR = re.compile(r"(?:19|20)\d\d(?: ?\(\w\)|\*+)?")
 _SIGNS_BEFORE = frozenset(("$", "€", "£", "¥", "₹", "US$", "("))
 _SIGNS_AFTER = frozenset(("%", ")", ")%", "%)", "pts"))
 _HEADINGS = (

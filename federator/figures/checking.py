@@ -131,6 +131,10 @@ class _Line:
     def is_table(self) -> bool:
         return any(candidate.fact.is_cell for candidate in self.all)
 
+    @property
+    def is_narrower(self) -> bool:
+        return all(candidate.fact.variant for candidate in self.all)
+
     def best(self, slot: Period) -> Candidate:
         """Of those that are sure enough, the most exact."""
         own = self.members[slot]
@@ -219,6 +223,13 @@ def _score(line: _Line, beside: Sequence[_Line], elsewhere: Sequence[_Line], usu
         # A report gives the whole before its parts.
         first = min(c.fact.passage for c in candidates)
         score += _FOR_FIRST * all(first <= min(c.fact.passage for c in other.all) for other in rivals)
+    elif line.doubt < 0:
+        # Of like accounts, the subject's own come before those of its parent or its guarantors.
+        own = [min(c.fact.passage for c in each.all if c.fact.doubt < 0) for each in (line, *rivals) if each.doubt < 0]
+        score += _FOR_FIRST * (own[0] == min(own))
+    exact = [o for o in beside if slot in o.members and o.is_table and o.doubt <= _TOO_CLOSE and not o.is_narrower]
+    if (line.is_narrower or not line.is_table) and any(abs(other.best(slot).fact.value) > size for other in exact):
+        score -= _FAR_LESS_SURE
     if size and usual.get(slot) and not line.is_table:
         off = abs(math.log(size / usual[slot])) - math.log(_NEAR)
         score -= _FAR_OFF_DOUBT * min(1, max(0, off) / math.log(_FAR_OFF / _NEAR))
@@ -238,18 +249,22 @@ def _offered(lines: Sequence[_Line]) -> dict[Period, tuple[_Line, _Line | None]]
             winner, rival = offered[slot]
             is_other = not agree(winner.best(slot).fact, line.best(slot).fact)
             is_of_one_sentence = not line.is_table and line.all[0].source == winner.all[0].source
-            if is_other and not (rival or is_of_one_sentence) and line.score > winner.score - _TOO_CLOSE:
+            is_close = line.score > winner.score - _TOO_CLOSE and line.is_table >= winner.is_table
+            if is_other and is_close and not (rival or is_of_one_sentence):
                 offered[slot] = winner, line
-        is_like = not ranked[0].is_table or line.doubt <= ranked[0].doubt + _TOO_CLOSE
-        if not shared and is_like and _is_in_scale(line, ranked[0]):
-            offered |= dict.fromkeys(line.members, (line, None))
+        is_another = any(offered[slot][0].is_table or not line.is_table for slot in shared)
+        if not is_another and _is_like(line, ranked[0]):
+            offered = dict.fromkeys(line.members, (line, None)) | offered
     return offered
 
 
-def _is_in_scale(line: _Line, best: _Line) -> bool:
-    sizes = [abs(candidate.fact.value) for candidate in best.all]
-    size = median(abs(candidate.fact.value) for candidate in line.all)
-    return not best.is_table or min(sizes) / _FAR_OFF <= size <= max(sizes) * _FAR_OFF
+def _is_like(line: _Line, best: _Line) -> bool:
+    """Whether it may give the times that a document's best row has no column for."""
+    if not best.is_table:
+        return True
+    _, one, other = min((abs(a.span.end - b.span.end), a, b) for a in line.members for b in best.members)
+    sizes = sorted((abs(line.best(one).fact.value), abs(best.best(other).fact.value)))
+    return line.doubt <= max(best.doubt, 0) + _FOR_FIRST and (sizes[1] <= _FAR_OFF * sizes[0] or line.doubt < 0)
 
 
 def _settle(slot: Period, offers: Sequence[tuple[_Line, _Line | None]]) -> Point:

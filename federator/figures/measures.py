@@ -32,9 +32,7 @@ _BASES = {
 }
 _OWNER = re.compile(r"(?<=attributable) to (?!non).*", re.IGNORECASE)
 # A table prints "Marketing" for "marketing costs", and "Stores" for "stores operated".
-_UNPRINTED = _any_of(
-    r"(?:expenses?|costs?|spend(?:ing)?|operated?|own(?:ed)?|held|hold|paid|pay|made|make|earn(?:ed)?)$"
-)
+_UNPRINTED = _any_of(r"(?:expenses?|costs?|spend(?:ing)?|operated?|own(?:ed)?|held|hold|made|make|earn(?:ed)?)$")
 _TAKINGS = _any_of("(?:revenues?|sales)$")
 _FLOW = _any_of(
     "revenues?|sales|turnover|income|profit|earnings|expenses?|costs?|spending|expenditures?|capex|opex|flows?"

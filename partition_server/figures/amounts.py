@@ -201,6 +201,9 @@ def _counts(match: re.Match[str], text: str) -> bool:
         if number.isascii():
             return bool(measured) or (number != "one" and not text.startswith("-", match.end()))
         return bool(match["unit"] or match["hundredths"]) and match[0] not in ("一点", "一天", "一年")
+    if re.fullmatch(r"\d+[A-Z]", text[match.start() : match.end()]):
+        # "4K" and "7M" are names.
+        return False
     if measured or match["classifier"]:
         return True
     if match.start() <= 1 and text.startswith((".", ")"), match.end()):

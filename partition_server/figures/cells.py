@@ -11,8 +11,10 @@ from eragraph.shared.api.figures import ADJUSTED, CONSTANT_CURRENCY, FORECAST, R
 from eragraph.shared.documents import ROW_COLUMNS
 from eragraph.shared.terms import words
 
-_MOST_CELLS = 200
+_MOST_CELLS, _LONGEST_LABEL = 200, 40
 _GUESSED_SCALE, _A_SHARE = 0.08, 0.25
+# The main accounts are long tables, and the notes on them short ones.
+_LONG_TABLE, _IN_A_LONG_TABLE = 20, 0.02
 _BRACKETED = re.compile(r"\([^()]*\)")
 _NO_NAME = re.compile(
     rf"\([^()]*\)|{GAP}|^-$|\b(?:as (?:of|at)|at|for the|in)\b[ /]*(?={GAP})|[$€£] ?\w*$", re.IGNORECASE
@@ -58,6 +60,16 @@ def read_row(text: str, context: str, section: str) -> Row:
     cells, headings = tuple(listed.split("; ")), tuple(named.split("; "))
     if len(cells) != len(headings) or len(cells) > _MOST_CELLS:
         cells, headings = cells if len(cells) == 1 else (), ("",)
+    # Words in the cells before the first figure are more of the label: "Europe: Germany; 12".
+    while (
+        len(cells) > 1
+        and len(cells[0]) < _LONGEST_LABEL
+        and re.search(r"[^\W\d]{2}", cells[0])
+        and not _read_cell(cells[0])
+    ):
+        if re.match(r"(?i)nm$|no(?:t|ne)\b", cells[0]) or heading_time(headings[0])[1] != UNSAID:
+            break
+        label, cells, headings = ", ".join(filter(None, (label, cells[0]))), cells[1:], headings[1:]
     parts = [part.strip() for part in about.split("|") if part.strip()]
     place = next((n for n in (1, 0) if section and parts[n:] and parts[n].endswith(section)), None)
     has_groups = place == 1 or (place is None and len(parts) > 1 and not parts[1].startswith("(") and " > " in parts[1])
@@ -92,6 +104,7 @@ def read_cells(table: Sequence[Row], position: int, usual_scale: float) -> Itera
                     basis=_basis(row, heading),
                     moved=bool(is_moved or _CHANGE.search(heading.lower())),
                     part=groups if len(rivals) > 1 else "",
+                    doubt=figure.doubt - _IN_A_LONG_TABLE * (len(table) >= _LONG_TABLE),
                 )
             )
     yield from _signed(_unambiguous(figures), f"{groups} {row.label}" if not words(label) else row.label)
@@ -156,9 +169,11 @@ def _amount_in(table: Sequence[Row], position: int, column: int, usual_scale: fl
     if not (read := _read_cell(row.cells[column])):
         return None
     (amount, written), heading = read, row.headings[column]
-    described = f"{row.groups.rpartition(' > ')[2]} {row.label} {heading}".lower()
+    # A long label says for itself what it is of, and may stand under a heading that has long ended.
+    group = "" if _CLOSES_A_GROUP.match(row.label) and words(row.label)[2:] else row.groups.rpartition(" > ")[2]
+    described = f"{group} {row.label} {heading}".lower()
     own_note = " ".join([*_BRACKETED.findall(f"{row.label} {heading}"), *re.findall(r"[$€£] ?[a-z]+$", heading)])
-    scale, unit = units_in(own_note)
+    scale, unit = units_in(re.sub(r"\([^()]*[1-9][^()]*\)", "", own_note))
     unit = amount.unit or unit or _unit_above(table, position, column, described)
     doubt = 0.0
     if amount.scale != 1 or (unit and not is_currency(unit) and amount.unit):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import lru_cache
 
@@ -54,7 +54,7 @@ _SPELLINGS = (
 _TOKEN = re.compile(rf"[\u4e00-\u9fff]+|[^\W_\u4e00-\u9fff]+(?:[&.][^\W_]+)*|[,/—;:|>]|\.(?= )|{GAP}+")
 # What follows the name in a row's label, and says only how or when it was reckoned.
 _REMARK = re.compile(
-    r"\([^()]*\)|(?<=\bnet) of\b.*|\b(?:less (?=allow|accum)|including|at cost).*|\b(?:provided|generated|used)\b"
+    r"\([^()]*\)|(?<= net) of\b.*|\b(?:less (?=allow|accum)|including|at cost).*|\b(?:provided|generated|used)\b"
     r"|\b(?:attributable|applicable|available) to (?!non|redeem).*?(?= per | — |$)"
     r"|\b(?:at |as of )?(?:the )?end of (?:the )?(?:period|year|quarter)|(?<!\d)\d{1,2}$",
     re.IGNORECASE,
@@ -146,9 +146,12 @@ def fit(figure: Figure, name: str, setting: Setting) -> Fit | None:
     """None unless all the words of the name are said of this figure."""
     asked = frozenset(word.stem for word in asked_words(name))
     asked = (asked - setting.subject if figure.is_cell else asked) or asked
-    if figure.is_cell:
-        return _fit_cell(figure, asked, {word.stem for word in asked_words(name)[-1:]}, setting)
-    return _fit_sentence(figure, asked, setting)
+    head = {word.stem for word in asked_words(name)[-1:]}
+    found = _fit_cell(figure, asked, head, setting) if figure.is_cell else _fit_sentence(figure, asked, setting)
+    if found and found.variant and re.match(r"total\b", name, re.IGNORECASE):
+        # "Total assets" are no kind of assets.
+        return replace(found, doubt=found.doubt + _IN_A_PART)
+    return found
 
 
 def _stems(*texts: str) -> set[str]:
@@ -203,11 +206,13 @@ def _fit_cell(figure: Figure, asked: frozenset[str], head: set[str], setting: Se
         return None
     own = [_core(text, figure.moved) for text in (figure.label, figure.counted)]
     is_named = any(word.stem in asked for found in own for word in found)
-    shown, doubt = [figure.label, figure.counted], 0.0
+    shown = [figure.label, figure.counted]
+    in_brackets = (asked - missing) - _stems(*(re.sub(r"\([^()]*\)", "", text) for text in shown))
+    doubt = _IN_A_PART * bool(in_brackets and in_brackets != asked)
     if missing & _stems(groups[-1]) or figure.part or not is_named:
         own.append(_core(re.sub(r" by .*", "", groups[-1]), figure.moved))
         shown.insert(0, groups[-1])
-        doubt, missing = _SLIGHT * bool(missing), missing - _stems(groups[-1])
+        doubt, missing = doubt + _SLIGHT * bool(missing), missing - _stems(groups[-1])
     elif figure.lead:
         doubt += _IN_A_PART * bool(_ASIDE.search(groups[-1].lower()))
     is_whole = any(word.role is Role.WHOLE for found in own for word in found)

@@ -1,8 +1,11 @@
 """Which lines of a page are tables, their columns, and the heading of each."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
+from itertools import combinations_with_replacement
 
 from eragraph.ingest.content import units_in
 from eragraph.ingest.formats.pdf.lines import Line
@@ -16,6 +19,10 @@ _WIDEST_GAP = 3.5
 """In line heights, between two lines of one table."""
 _FEWEST_TEXT_ROWS = 3
 _INDENT_STEP = 3.0
+_OFF_CENTRE, _SPARE_COLUMN, _MOST_SHARED = 0.35, 0.4, 16
+"""In column widths, how far a heading may lie from the middle of its columns, and what leaving one out costs."""
+_FIELD = re.compile(r"[^\W\d][^:]{0,30}: \S.*")
+_TIME = re.compile(r"\b(?:(?:19|20)\d\d|ended|as (?:of|at))\b|\b[23]\d,$", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,6 +100,8 @@ def _top(lines: Sequence[Line], limit: int, row: int, values: float, middle: flo
         line = lines[start - 1]
         if any(len(cell.text) > _LONGEST_HEADING for cell in line.cells):
             break
+        if _is_of_fields(line) or _is_a_title(line, lines[start:first], values):
+            break
         tight = len(lines[start].cells) > 1 and lines[start].top - line.bottom < line.height and line.text[0] != "("
         over_values = line.left > values - 4 * line.height and (tight or not _is_centred(line, middle, lines[row]))
         # The heading of the label column may have a line to itself, between the others.
@@ -109,6 +118,17 @@ def _top(lines: Sequence[Line], limit: int, row: int, values: float, middle: flo
         heads = label.endswith(":") and label[0].isupper() and not units_in(label)
         start = first = row - bool(heads or (label and lines[row].text[0].islower()))
     return start, first
+
+
+def _is_of_fields(line: Line) -> bool:
+    """Blocks side by side, such as "Customer: Norvik    Date: 3 May", name no columns."""
+    return sum(bool(_FIELD.fullmatch(cell.text)) or cell.text.endswith(":") for cell in line.cells) > 1
+
+
+def _is_a_title(line: Line, header: Sequence[Line], values: float) -> bool:
+    """It starts over the labels, and stands apart from a header that names the columns without it."""
+    is_apart = any(len(below.cells) > 1 for below in header) and header[0].top - line.bottom > line.height
+    return is_apart and len(line.cells) == 2 and line.left < values - 4 * line.height
 
 
 def _is_row_under(line: Line, header: Sequence[Line], row: Line) -> bool:
@@ -139,7 +159,8 @@ def _text_tables(lines: Sequence[Line]) -> Iterator[Line | Region]:
             at += 1
             continue
         rows = [line.cells for line in lines[at + 1 : end]]
-        is_header = not head.cells[0].text.endswith(":") and (head.bold or names_columns(head.cells, rows))
+        is_labelled = head.cells[0].text.endswith(":") or _is_of_fields(head)
+        is_header = not is_labelled and (head.bold or names_columns(head.cells, rows))
         yield Region(lines[at : at + is_header], lines[at + is_header : end], False)
         at = end
 
@@ -162,26 +183,39 @@ def read_table(region: Region, continued: Sequence[Line] = ()) -> Table:
 
     columns = _columns([cell for line in rows for cell in line.cells[is_label(line.cells[0]) :]])
     headings, label_heading = [""] * len(columns), ""
-    header = region.header or continued
+    header = region.header or (continued if any(_names_each(line, columns, edge) for line in continued) else ())
     # Units that are given once, on a line of their own or over the labels, are those of the whole table.
     given = [(line, cell) for line in header for cell in line.cells if units_in(cell.text) == cell.text]
     units = [cell for line, cell in given if len(given) == 1 and (cell.right < edge or _alone(line, edge))]
     reaches = _reaches(columns, header, edge)
+    is_by_time = any(all(_TIME.search(cell.text) for cell in line.cells[1:]) for line in header[-1:])
     for line in header:
         cells = [cell for cell in line.cells if cell not in units]
         if cells and cells[0].right < columns[0].left and _centre(cells[0]) < _reach(columns, 0)[0]:
             label_heading = f"{label_heading} {cells.pop(0).text}".strip()
-        for cell, spanned in _spans(cells, columns, reaches):
+        for cell, spanned in _spans(cells, columns, reaches, line is header[0] or is_by_time, line is header[-1]):
             for n in spanned:
                 headings[n] = f"{headings[n]} {cell.text}".strip()
 
-    table_rows = []
+    table_rows: list[TableRow] = []
     for line in _unwrapped(region, edge):
         label = line.cells[0].text if is_label(line.cells[0]) else ""
         values = tuple((cell.text, headings[_nearest(cell, columns)]) for cell in line.cells[bool(label) :])
-        table_rows.append(TableRow(label, values, round(line.left / _INDENT_STEP)))
+        above = table_rows[-1].values if table_rows and header else ()
+        if not label and len(values) == len(above) > 1 and not (is_figure(values[0][0]) or is_figure(above[0][0])):
+            # A name in the first column holds for the rows below it that have none.
+            table_rows.append(replace(table_rows[-1], values=values))
+        else:
+            table_rows.append(TableRow(label, values, round(line.left / _INDENT_STEP)))
     written = tuple("; ".join(cell.text for cell in line.cells) for line in region.header)
     return Table(written, label_heading, tuple(table_rows), units[0].text if units else "")
+
+
+def _names_each(line: Line, columns: Sequence[TableCell], edge: float) -> bool:
+    """Whether a header's line has one cell over each of these columns, and no more."""
+    cells = [cell for cell in line.cells if cell.right > edge]
+    rooms = (TableCell("", *_reach(columns, n)) for n in range(len(columns)))
+    return len(cells) == len(columns) and all(_overlap(*pair) > 0 for pair in zip(cells, rooms, strict=True))
 
 
 def _alone(line: Line, edge: float) -> bool:
@@ -238,21 +272,49 @@ def _nearest(cell: TableCell, columns: Sequence[TableCell]) -> int:
 
 
 def _spans(
-    cells: Sequence[TableCell], columns: Sequence[TableCell], reaches: Sequence[tuple[float, float]]
+    cells: Sequence[TableCell],
+    columns: Sequence[TableCell],
+    reaches: Sequence[tuple[float, float]],
+    is_wide: bool,
+    is_last: bool,
 ) -> Iterator[tuple[TableCell, range]]:
-    """The columns under each cell of a header line. One that heads several is centred over them."""
+    """The columns under each cell of a header line. One that heads several is centred over them.
+
+    A time heads as many as it can. Other words head the one column that they are centred over, unless `is_wide`.
+    """
 
     def offset(cell: TableCell, span: range) -> float:
         left, right = reaches[span[0]][0], reaches[span[-1]][1]
         return abs(_centre(cell) - (left + right) / 2) / max((right - left) / len(span), 1.0)
 
+    @cache
+    def shared_out(first: int, start: int) -> tuple[float, tuple[range, ...]]:
+        """The columns from `start` on among the cells from `first` on, and how badly that fits."""
+        if first == len(cells):
+            return _SPARE_COLUMN * (len(columns) - start), ()
+        options = [(math.inf, tuple[range, ...]())]
+        for span in (
+            range(left, right + 1) for left, right in combinations_with_replacement(range(start, len(columns)), 2)
+        ):
+            if (own := offset(cells[first], span)) < _OFF_CENTRE:
+                rest, spans = shared_out(first + 1, span.stop)
+                options.append((_SPARE_COLUMN * (span.start - start) + own + rest, (span, *spans)))
+        return min(options, key=lambda option: option[0])
+
+    is_dated = any(_TIME.search(cell.text) for cell in cells)
     # The commonest case: like groups side by side, perhaps after some columns that belong to none.
     for size in range(len(columns) // max(len(cells), 1), 1, -1):
         spare = len(columns) - size * len(cells)
         groups = [range(spare + n * size, spare + (n + 1) * size) for n in range(len(cells))]
-        if spare <= 1 and all(offset(cell, span) < 0.3 for cell, span in zip(cells, groups, strict=True)):
+        is_narrow = not (is_dated or is_wide) and all(
+            offset(c, range(n := _nearest(c, columns), n + 1)) < 0.3 for c in cells
+        )
+        if spare <= 1 and not is_narrow and all(offset(*pair) < 0.3 for pair in zip(cells, groups, strict=True)):
             yield from zip(cells, groups, strict=True)
             return
+    if is_dated and not is_last and len(cells) < len(columns) <= _MOST_SHARED and (spans := shared_out(0, 0)[1]):
+        yield from zip(cells, spans, strict=True)
+        return
     for cell in cells:
         own = _nearest(cell, columns)
         touched = [n for n, column in enumerate(columns) if _overlap(cell, column) > 2] or [own]
