@@ -55,7 +55,7 @@ _TOKEN = re.compile(rf"[\u4e00-\u9fff]+|[^\W_\u4e00-\u9fff]+(?:[&.][^\W_]+)*|[,/
 # What follows the name in a row's label, and says only how or when it was reckoned.
 _REMARK = re.compile(
     r"\([^()]*\)|(?<= net) of\b.*|\b(?:less (?=allow|accum)|including|at cost).*|\b(?:provided|generated|used)\b"
-    r"|\b(?:attributable|applicable|available) to (?!non|redeem).*?(?= per | — |$)"
+    r"|\band other$|\b(?:attributable|applicable|available) to (?!non|redeem).*?(?= per | — |$)"
     r"|\b(?:at |as of )?(?:the )?end of (?:the )?(?:period|year|quarter)|(?<!\d)\d{1,2}$",
     re.IGNORECASE,
 )
@@ -145,13 +145,15 @@ class Fit:
 def fit(figure: Figure, name: str, setting: Setting) -> Fit | None:
     """None unless all the words of the name are said of this figure."""
     asked = frozenset(word.stem for word in asked_words(name))
+    has_subject = bool(asked & setting.subject)
     asked = (asked - setting.subject if figure.is_cell else asked) or asked
     head = {word.stem for word in asked_words(name)[-1:]}
     found = _fit_cell(figure, asked, head, setting) if figure.is_cell else _fit_sentence(figure, asked, setting)
     if found and found.variant and re.match(r"total\b", name, re.IGNORECASE):
         # "Total assets" are no kind of assets.
         return replace(found, doubt=found.doubt + _IN_A_PART)
-    return found
+    # "Norvik Cloud" is a name of its own, for which no other cloud stands in.
+    return None if found and found.variant and has_subject and figure.is_cell else found
 
 
 def _stems(*texts: str) -> set[str]:
@@ -216,9 +218,10 @@ def _fit_cell(figure: Figure, asked: frozenset[str], head: set[str], setting: Se
     elif figure.lead:
         doubt += _IN_A_PART * bool(_ASIDE.search(groups[-1].lower()))
     is_whole = any(word.role is Role.WHOLE for found in own for word in found)
+    is_consolidated = any(word.text.lower() == "consolidated" for found in own for word in found)
     for distance, heading in enumerate((*groups[:-1], *setting.headings)):
         if borrowed := missing & _stems(heading):
-            if is_named and any(word.text.lower() == "consolidated" for found in own for word in found):
+            if is_named and is_consolidated:
                 # The whole is not the part that a heading further up names.
                 return None
             phrase = _phrase(read_words(heading, True), borrowed)
@@ -231,17 +234,19 @@ def _fit_cell(figure: Figure, asked: frozenset[str], head: set[str], setting: Se
             doubt += ANOTHER_MEASURE * any(w.role is Role.APART and w.stem not in asked for w in phrase)
             shown.insert(0, " ".join(word.text for word in phrase))
             missing -= borrowed
-        elif distance < 2 and _ASIDE.search(heading.lower()) and not (is_whole or shown[2:]):
-            doubt += _NEAR
+        elif distance < 2 and _ASIDE.search(heading.lower()) and not shown[2:]:
+            doubt += _NEAR * (not is_consolidated)
     variant: list[str] = []
     for found in own:
         others, is_another = _other_words(found, asked, setting)
         variant += others
-        doubt += ANOTHER_MEASURE * is_another + _NARROWED * bool(others) + _SLIGHT * len(others)
+        doubt += ANOTHER_MEASURE * is_another + _NARROWED * bool(others) + _SLIGHT * len(others) ** 1.5
         doubt += _SLIGHT * sum(w.role in (Role.PLAIN, Role.OUTLAY) and w.stem not in asked for w in found)
     is_share = _SHARE_OF.search(f"{groups[-1]} {figure.label} {figure.counted}") and "percent" not in asked
     doubt += _FROM_AFAR * bool(is_share) - _NEAR * any(_STATEMENT.search(h.lower()) for h in setting.headings[:2])
-    doubt += _SLIGHT * bool(re.search(r"attributable|including|\(ex", figure.label) and "attribut" not in asked)
+    doubt += _SLIGHT * ("attributable" in figure.label and "attribut" not in asked)
+    doubt += _NARROWED * bool(re.search(r"including|\(ex", figure.label) and not {"includ", "exclud"} & asked)
+    doubt += _NARROWED * bool(variant and len(shown) > 2 and is_named)
     doubt += ANOTHER_MEASURE * bool(re.search("pro ?forma", " ".join((figure.lead, *setting.headings[:2])).lower()))
     return Fit(doubt - _SLIGHT * is_whole, " ".join(variant), joined(shown))
 
@@ -270,6 +275,9 @@ def _fit_sentence(figure: Figure, asked: frozenset[str], setting: Setting) -> Fi
         or "pace" in figure.counted
     ):
         variant += _other_words(counted, asked, setting)[0]
+        if not name and len(label) > 1 and label[-1].text == "of" and label[-2].names:
+            # "A cut of 500 jobs" is no number of jobs.
+            variant.append(label[-2].text.lower())
         shown = [f"{shown[0]} {_spelled(counted, asked)}"]
     is_borrowed = bool(missing - setting.subject)
     for text, distance in around:
@@ -315,7 +323,10 @@ def _name_in(clause: Sequence[Word], asked: frozenset[str]) -> tuple[Sequence[Wo
         elif not (word.names or word.role in (Role.PLAIN, Role.OPTIONAL, Role.WHOLE) or word.text[0] == GAP):
             break
         start -= 1
-    return clause[:start], clause[start:]
+    # In "costs are expensed as incurred and were $5", the verb ends the name.
+    goes_on = len(clause) > 1 and clause[-2].text == "and" and clause[-1].role is Role.BREAK
+    verbs = [n for n in range(min(held), len(clause)) if goes_on and clause[n].role is Role.BREAK]
+    return clause[:start], clause[start : min(verbs, default=len(clause))]
 
 
 def _names(found: Sequence[Word], asked: frozenset[str], setting: Setting) -> list[str]:

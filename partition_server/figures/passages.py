@@ -192,7 +192,7 @@ class PassageFigures:
 
     def _lacks_a_time(self, figure: Figure, document: int) -> bool:
         """A report that dates its columns speaks of many times, so what it leaves undated may be of any."""
-        return figure.time == UNSAID and bool(self.own_time(document).time.month)
+        return bool(figure.time and not (figure.time.year or figure.time.month) and self.own_time(document).time.month)
 
     def _usual_scale(self, document: int) -> float:
         if document not in self._scales:

@@ -12,7 +12,7 @@ from eragraph.shared.api.figures import ADJUSTED, AT_A_DATE, CONSTANT_CURRENCY, 
 from eragraph.shared.terms import words
 
 _MOST_CHARACTERS = 1_200
-_COMPARED_DOUBT = 0.12
+_COMPARED_DOUBT, _OF_A_PART = 0.12, 0.2
 
 _LINK = re.compile(
     rf"{phrases('link', 'up', 'down', 'growth', 'roughly')}|\b(?<!-)[a-z]{{2,}}[^e\W]ed\b|\b[a-z]{{3,}}[^p\W]ly\b"
@@ -39,7 +39,9 @@ _COMPARED = re.compile(
 _TO_A_LEVEL = re.compile(rf"(?:\b(?:to|at)|[至到为达报])[ {GAP}]*$")
 _BY = re.compile(rf"(?:{phrases('up', 'down')}(?: of|[为达])?|\bby)[ {GAP}]*$")
 _ARTICLE = re.compile(r"\ban? $")
-_ASIDE = re.compile(r",? ?as a percent(?:age)? of (?:total |net )?\w+,?|,? including [^,\d]{1,50}?,?(?= (?:was|were) )")
+_ASIDE = re.compile(
+    r",? ?as a percent(?:age)? of (?:total |net )?\w+,?|,? (?:including|which) [^\d]{1,120}?,?(?= (?:was|were|totaled) )"
+)
 _NOUN = re.compile(r"(?: (?:of|in)(?= ))?(?: (?:[a-z][\w&'-]*)){1,6}|/[a-z]+|[\u4e00-\u9fff]{1,8}")
 _NARROWS = re.compile(rf"[ {GAP}]*(?:in|for|at|from|on|across|within|excluding|ex|before|after|of|per|qoq|to)\b")
 
@@ -93,6 +95,10 @@ def _figures(text: str) -> Iterator[Figure]:
             basis=_basis(figure, bases, lower, amount, stop),
             step=0 if figure.moved else _step(lower[max(0, opening - 80) : opening]),
         )
+        if goes_on and last and not figure.moved and not figure.counted.endswith("share"):
+            # In "220 people, 120 at home and 100 abroad", the later ones are parts.
+            is_alike = (last.unit, last.time, last.basis, last.moved) == (figure.unit, figure.time, figure.basis, False)
+            figure = replace(figure, doubt=_OF_A_PART * (is_alike and figure.value < last.value and not figure.step))
         if not goes_on:
             named, named_time = figure, time
             if "respectively" in lower and amount.start not in in_turn and re.search(r"\band\b", figure.label):
