@@ -6,10 +6,12 @@ import re
 from collections.abc import Iterable
 
 from eragraph.shared.api.answers import Answer
+from eragraph.shared.api.federator import Figures
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
+_FIGURE_COLUMNS = ("subject", "measure", "period", "start", "end", "value", "unit", "basis", "label")
 _COLUMNS = (
     *("n", "period", "date", "subject", "title", "text", "context"),
     *("source", "page", "document", "start", "end", "superseded", "forecast"),
@@ -42,6 +44,18 @@ def evidence_csv(answers: Answer | Iterable[Answer], *, heading: bool = True) ->
         quotes = [[getattr(item, column) for column in _COLUMNS] for item in answer.evidence]
         for quote in quotes or [[None] * len(_COLUMNS)]:
             writer.writerow(map(_cell, (answer.question, answer.status, *quote)))
+    return out.getvalue()
+
+
+def figures_csv(figures: Figures) -> str:
+    """One row for each value, with the page that states it."""
+    out, evidence = io.StringIO(), {item.n: item for item in figures.evidence}
+    writer = csv.writer(out, quoting=csv.QUOTE_NONNUMERIC)
+    out.write("\ufeff")
+    writer.writerow((*_FIGURE_COLUMNS, "source", "page"))
+    for point in figures.series:
+        place = evidence[point.evidence[0]]
+        writer.writerow(map(_cell, (*(getattr(point, column) for column in _FIGURE_COLUMNS), place.source, place.page)))
     return out.getvalue()
 
 

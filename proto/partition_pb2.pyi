@@ -876,20 +876,22 @@ class MeasureName(_message.Message):
     def __init__(self, text: _Optional[str] = ..., doubt: _Optional[float] = ...) -> None: ...
 
 class FactsRequest(_message.Message):
-    __slots__ = ("partition", "filter", "names", "moved", "printed", "limit")
+    __slots__ = ("partition", "filter", "names", "moved", "printed", "limit", "cells_only")
     PARTITION_FIELD_NUMBER: _ClassVar[int]
     FILTER_FIELD_NUMBER: _ClassVar[int]
     NAMES_FIELD_NUMBER: _ClassVar[int]
     MOVED_FIELD_NUMBER: _ClassVar[int]
     PRINTED_FIELD_NUMBER: _ClassVar[int]
     LIMIT_FIELD_NUMBER: _ClassVar[int]
+    CELLS_ONLY_FIELD_NUMBER: _ClassVar[int]
     partition: PartitionRef
     filter: Filter
     names: _containers.RepeatedCompositeFieldContainer[MeasureName]
     moved: bool
     printed: _containers.RepeatedScalarFieldContainer[str]
     limit: int
-    def __init__(self, partition: _Optional[_Union[PartitionRef, _Mapping]] = ..., filter: _Optional[_Union[Filter, _Mapping]] = ..., names: _Optional[_Iterable[_Union[MeasureName, _Mapping]]] = ..., moved: _Optional[bool] = ..., printed: _Optional[_Iterable[str]] = ..., limit: _Optional[int] = ...) -> None: ...
+    cells_only: bool
+    def __init__(self, partition: _Optional[_Union[PartitionRef, _Mapping]] = ..., filter: _Optional[_Union[Filter, _Mapping]] = ..., names: _Optional[_Iterable[_Union[MeasureName, _Mapping]]] = ..., moved: _Optional[bool] = ..., printed: _Optional[_Iterable[str]] = ..., limit: _Optional[int] = ..., cells_only: _Optional[bool] = ...) -> None: ...
 
 class StatedTime(_message.Message):
     __slots__ = ("months", "year", "quarter", "month", "day")

@@ -2,16 +2,16 @@
 
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import IO, Any
 
 import click
 
+from eragraph.cli.charts import with_drawing
 from eragraph.cli.options import Destination, json_option, model_options, query_options, target_options
-from eragraph.cli.output import bar, padded, say, say_json, say_table, sparkline, terminal_width, warn
+from eragraph.cli.output import say, say_json, say_table, warn
 from eragraph.printable import printable
-from eragraph.shared.api.answers import Answer, Evidence, Explanation, Question, SeriesPoint
-from eragraph.shared.api.figures import amount_text
+from eragraph.shared.api.answers import Answer, Evidence, Explanation, Question
 from eragraph.shared.errors import InputError, UsageError
 from eragraph.shared.model.settings import Model
 
@@ -87,7 +87,6 @@ def _lines(batch: IO[bytes]) -> Iterator[str]:
 
 
 _LISTED_PERIODS = 6
-_BARS, _BAR, _NAME = 16, 48, 20
 
 
 class AnswerReport:
@@ -105,17 +104,14 @@ class AnswerReport:
             say("\n\nThe answer, once checked:\n")
             self._streamed = ""
         text = answer.answer[len(self._streamed) :]
-        if len(answer.series) > 1:
-            # A streamed answer has already been shown, so its chart can only follow it.
-            opening, _, rest = (text, "", "") if self._streamed else text.partition("\n")
-            text = "\n".join([opening, "", *_chart(answer.series), "", rest]).rstrip()
-        say(text)
+        # A streamed answer has already been shown, so its chart can only follow it.
+        say(text + with_drawing("", answer.series) if self._streamed else with_drawing(text, answer.series))
         cited = {int(n) for n in re.findall(r"\[(\d{1,9})\]", answer.answer)}
         shown = [item for item in answer.evidence if all_evidence or item.n in cited]
         if shown:
             say("\nSources")
             charted = {n for point in answer.series for n in point.evidence}
-            _say_sources(shown, answer.answer, all_evidence, charted)
+            say_sources(shown, answer.answer, all_evidence, charted)
         say(f"\n{_coverage(answer)}")
         if answer.usage.calls:
             usage = answer.usage
@@ -128,34 +124,7 @@ class AnswerReport:
             warn(warning)
 
 
-def _chart(series: Sequence[SeriesPoint]) -> Iterator[str]:
-    """A bar for each value; or, where there are many, a line of marks for each subject."""
-    subjects = {point.subject: [p for p in series if p.subject == point.subject] for point in series}
-    named = min(_NAME, max(map(len, subjects)) + 2) * (len(subjects) > 1)
-    dated = len({(point.subject, point.period) for point in series}) < len(series)
-    values = [point.value for point in series]
-    low, high = min(0, *values), max(0, *values)
-    # Values in different units are listed, and not drawn.
-    width = min(_BAR, terminal_width() - named - 40) * (len({point.unit for point in series}) == 1)
-    if len(series) > _BARS and width:
-        for subject, points in subjects.items():
-            own = [point.value for point in points]
-            marks = sparkline([value - low + (high - low or 1) / 1e6 for value in own], high - low or 1, width)
-            first, last = (point.date if dated else point.period for point in (points[0], points[-1]))
-            least, most = (amount_text(value, points[0].unit) for value in (min(own), max(own)))
-            yield f"  {padded(subject, named) if named else ''}{first} {marks} {last}"
-            yield f"  {' ' * named}{len(own)} values, from {least} to {most}"
-        return
-    texts = [amount_text(point.value, point.unit) for point in series]
-    zero = len(bar(-low, high - low, width).strip())
-    for point, text in zip(series, texts, strict=True):
-        length = len(bar(abs(point.value), high - low, width).strip())
-        drawn = (" " * (zero - length * (point.value < 0)) + "█" * length).ljust(width + 1)
-        label = f"{padded(point.subject, named) if named else ''}{point.date if dated else point.period}"
-        yield f"  {label}  {text.rjust(max(map(len, texts)))}  {drawn} {''.join(f'[{n}]' for n in point.evidence)}"
-
-
-def _say_sources(evidence: list[Evidence], text: str, with_quotes: bool, charted: set[int]) -> None:
+def say_sources(evidence: list[Evidence], text: str, with_quotes: bool, charted: set[int]) -> None:
     """Quotes that the answer already shows share one line for each page of a document."""
     places: dict[tuple[str, int | None, int], list[Evidence]] = {}
     for item in evidence:

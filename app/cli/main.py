@@ -21,6 +21,7 @@ COMMANDS = {
     "search": "text:search",
     "grep": "text:grep",
     "read": "text:read",
+    "figures": "figures:figures",
     "timeline": "change:timeline",
     "diff": "change:diff",
     "versions": "change:versions",

@@ -49,6 +49,8 @@ def work_out(query: FiguresQuery, columns: Sequence[Series]) -> Worked:
         raise Withheld(f"the documents give it by {series.grain}, and not for the year")
     if series.time.unit and len(points) > 1 and not is_steady:
         raise Withheld(f"there are {len(points)} values in that time")
+    if series.time.unit and series.gaps:
+        raise Withheld("the documents give only a part of that time")
     if series.in_time[-1].rival:
         raise Withheld("the newest value is in dispute")
     return Worked(points[-1].value, points[-1].unit, ((series, points[-1]),))
@@ -80,6 +82,9 @@ def _summed(entries: Sequence[Entry], columns: Sequence[Series], is_total: bool)
 
 def _change(series: Series) -> Worked:
     points, time, known = series.points, series.time, [point for point in series.known if not point.rival]
+    if not time.unit:
+        # With no ends given, those on one basis are taken.
+        points = [point for point in points if point.fact.basis == REPORTED] or points
     first, last = points[0], points[-1]
     before = [point for point in known if point.time.span.end <= time.whole.start]
     if series.grain == DOCUMENT:

@@ -218,7 +218,12 @@ def _score(line: _Line, beside: Sequence[_Line], elsewhere: Sequence[_Line], usu
     size = abs(line.best(slot).fact.value)
     if candidates[0].fact.unit != "%" and (line.is_table or candidates[0].report.time.year):
         # The whole is larger than its parts.
-        score += _FOR_LARGEST * all(size >= 0.9 * abs(o.best(slot).fact.value) for o in rivals if slot in o.members)
+        is_sure = line.is_table or all(line.doubt <= other.doubt + _FOR_FIRST for other in rivals)
+        score += (
+            _FOR_LARGEST
+            * is_sure
+            * all(size >= 0.9 * abs(o.best(slot).fact.value) for o in rivals if slot in o.members)
+        )
     if candidates[0].report.time.year and not (line.is_table and candidates[0].fact.unit != "%"):
         # A report gives the whole before its parts.
         first = min(c.fact.passage for c in candidates)

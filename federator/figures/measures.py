@@ -32,7 +32,10 @@ _BASES = {
 }
 _OWNER = re.compile(r"(?<=attributable) to (?!non).*", re.IGNORECASE)
 # A table prints "Marketing" for "marketing costs", and "Stores" for "stores operated".
-_UNPRINTED = _any_of(r"(?:expenses?|costs?|spend(?:ing)?|operated?|own(?:ed)?|held|hold|made|make|earn(?:ed)?)$")
+_UNPRINTED = _any_of(
+    r"(?:expenses?|costs?|spend(?:ing)?|operated?|own(?:ed)?|held|hold|made|make|earn(?:ed)?)$"
+    r"|^(?:pa(?:y|id)|spen[dt]|ma[kd]e|earn(?:ed)?|have) (?:in|on|for)"
+)
 _TAKINGS = _any_of("(?:revenues?|sales)$")
 _FLOW = _any_of(
     "revenues?|sales|turnover|income|profit|earnings|expenses?|costs?|spending|expenditures?|capex|opex|flows?"
@@ -80,6 +83,11 @@ def read_measure(text: str, glossary: Sequence[Synonym], spellings: Iterable[str
     listed = tuple(MeasureName(*entry) for entry in names.items())
     is_flow = bool(_FLOW.search(name)) and not (_NO_FLOW.search(name) or moved)
     return Measure(" ".join(text.split()), listed, moved, bool(_FALL.search(text)), unit, basis, is_flow)
+
+
+def other_names(name: str, glossary: Sequence[Synonym]) -> list[MeasureName]:
+    """The name itself, and those that the glossary gives for it."""
+    return [MeasureName(other) for other in (name, *_synonyms(name, glossary))]
 
 
 def _bare(text: str) -> str:

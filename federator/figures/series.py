@@ -20,7 +20,7 @@ from eragraph.federator.figures.timing import (
     slots_in,
     usual_grain,
 )
-from eragraph.shared.api.figures import FORECAST, FiscalYears, amount_text
+from eragraph.shared.api.figures import AT_A_DATE, FORECAST, FiscalYears, amount_text
 from eragraph.shared.periods import DateRange, Period
 
 _MOST_GAPS = 400
@@ -74,7 +74,10 @@ def make_series(
         usual = DOCUMENT
 
     def of(grain: str) -> Series:
-        points = _yearly(candidates, measure, years) if grain == YEAR else _points(candidates, grain, years)
+        # What an annual report gives of a flow for its last day is not that of its last quarter.
+        is_year_end = (c.fact.time.months == AT_A_DATE and c.report.time.months == 12 for c in candidates)
+        shorter = [c for c, at_end in zip(candidates, is_year_end, strict=True) if not (measure.is_flow and at_end)]
+        points = _yearly(candidates, measure, years) if grain == YEAR else _points(shorter, grain, years)
         return Series(subject, measure, years, time, grain, tuple(points), tuple(candidates))
 
     if by:
@@ -84,7 +87,8 @@ def make_series(
     if time.unit == "day" and usual in (YEAR, QUARTER):
         ends = (span.end for span in time.closed)
         is_year_end = all(abs(period_at(end - NEAR, YEAR, years).span.end - end) <= NEAR for end in ends)
-        return of(usual if is_year_end else QUARTER)
+        days = (time.whole.end - time.whole.start).days
+        return of(QUARTER if not is_year_end or 80 < days < 100 else YEAR if is_whole and days > 360 else usual)
     if time.unit == YEAR and is_whole and usual != YEAR:
         yearly = of(YEAR)
         if yearly.points and (time.is_single or not {yearly.time.whole.start, yearly.time.whole.end} & _ends(yearly)):
@@ -122,7 +126,7 @@ def _yearly(candidates: Sequence[Candidate], measure: Measure, years: FiscalYear
     stated = {point.time: point for point in _points(candidates, YEAR, years)}
     if not measure.is_flow:
         return list(stated.values())
-    quarters = [p for p in _points(candidates, QUARTER, years) if not p.rival and p.fact.time.months != 0]
+    quarters = [p for p in _points(candidates, QUARTER, years) if not p.rival and p.fact.time.months != AT_A_DATE]
     for year, own in grouped(quarters, lambda point: period_at(point.time.span.last, YEAR, years)).items():
         if len(own) < 4 or len({(point.unit, point.fact.basis) for point in own}) > 1 or own[0].unit == "%":
             continue

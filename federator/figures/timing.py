@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 
@@ -122,7 +122,7 @@ class AskedTime:
         if grain == DOCUMENT:
             return any(span.overlaps(slot) for span in self.spans)
         if self.unit == "day" and grain != MONTH:
-            return any(span.start - NEAR <= slot.last and slot.last - NEAR <= span.last for span in self.closed)
+            return any(_first_end(span) <= slot.last <= span.last + NEAR for span in self.closed)
         return any(span.overlaps(slot) for span in self.spans)
 
     @property
@@ -135,9 +135,26 @@ class AskedTime:
         return DateRange(min(span.start for span in self.spans), max(span.end for span in self.spans))
 
 
-def asked_time(text: str | None, years: FiscalYears) -> AskedTime:
+def _first_end(span: DateRange) -> date:
+    """The quarter that ends as a run of months begins is not within it."""
+    return span.start + (NEAR if span.start.day == 1 and (span.end - span.start).days > 31 else -NEAR)
+
+
+def filed_quarters(reports: Iterable[Report], years: FiscalYears, calendar: Calendar) -> dict[str, str]:
+    """For each quarter by which a report is dated, the subject's own name for the quarter that it reports on."""
+    found = {}
+    for report in reports:
+        own, filed = years.span(report.time), calendar.period_of(report.date.start, QUARTER)
+        if own and report.time.month and filed.span == report.date:
+            found[filed.label] = period_at(own.last - NEAR, QUARTER, years).label
+    return found
+
+
+def asked_time(text: str | None, years: FiscalYears, filed: Mapping[str, str]) -> AskedTime:
+    """A quarter without "FY" is that of the report that is filed under it, if there is one."""
     if text is None:
         return AskedTime()
+    text = re.sub(r"(?<!\w)\d{4}-Q\d", lambda quarter: filed.get(quarter[0], quarter[0]), text)
     spans = tuple(years.calendar.parse_range(_shifted(part.strip(), years.lag)) for part in text.split(","))
     unit = "day" if re.search(r"\d-?W|\d-\d", text, re.I) else QUARTER if re.search("[QH]", text, re.I) else YEAR
     return AskedTime(spans, unit, not re.search(r"\.\.|,|H", text, re.I))

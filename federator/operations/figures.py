@@ -16,9 +16,18 @@ from eragraph.federator.figures.checking import (
     support,
     with_currency,
 )
-from eragraph.federator.figures.measures import Measure, read_glossary, read_measure
+from eragraph.federator.figures.measures import Measure, Synonym, other_names, read_glossary, read_measure
 from eragraph.federator.figures.series import Series, growth_of, make_series, ratio_of
-from eragraph.federator.figures.timing import Candidate, asked_time, fiscal_years, place, slot_of
+from eragraph.federator.figures.timing import (
+    MONTH,
+    QUARTER,
+    Candidate,
+    asked_time,
+    filed_quarters,
+    fiscal_years,
+    place,
+    slot_of,
+)
 from eragraph.federator.members.evidence import fetch_evidence
 from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.members.snapshot import Snapshot
@@ -34,7 +43,7 @@ from eragraph.shared.periods import Period
 from eragraph.shared.terms import words
 
 _MOST_SPELLINGS, _MOST_LOSERS, _MOST_NUMBERS = 12, 100, 60
-_UNSURE = 0.3
+_NAME_WORDS, _UNSURE = 2, 0.3
 Stated = tuple[str, Report, Fact]
 """A fact, with its period and its document."""
 
@@ -48,6 +57,7 @@ async def figures(query: FiguresQuery, snapshot: Snapshot, fan: FanOut) -> Figur
         failed, reader = fan.failed_count, _Reader(query, scope.filters, snapshot, fan)
         columns = [series for measure in measures for series in await reader.follow(measure)]
         columns = _ratios(columns) if query.compute == "ratio" else columns
+        query = replace(query, compute="total") if _is_a_sum(query, columns) else query
         worked, withheld = _work_out(query, columns)
         losers = list(_losers(columns))[:_MOST_LOSERS] if query.candidates else []
         points = [point for _, point in (*(worked.decisive if worked else ()), *_in_time(columns), *losers)]
@@ -57,6 +67,7 @@ async def figures(query: FiguresQuery, snapshot: Snapshot, fan: FanOut) -> Figur
         if fan.failed_count == failed or len(evidence) == len(set(sources)):
             break
     coverage = scope.coverage(fan)
+    labels = tuple(dict.fromkeys(point.fact.label for series in columns for point in series.known))
     writer = FiguresWriter(
         query, columns, evidence, await fan.fetch(evidence), fan.roster, bool(coverage.failed) or reader.is_cut
     )
@@ -75,8 +86,21 @@ async def figures(query: FiguresQuery, snapshot: Snapshot, fan: FanOut) -> Figur
         text=writer.text(result, decisive, withheld, list(reader.near)),
         result=result,
         confidence=LOW if withheld or is_unsure or not writer.entries else HIGH,
-        labels=tuple(dict.fromkeys(point.fact.label for series in columns for point in series.known)),
+        labels=labels or await _labels_of_others(query.measures[0], glossary, fan),
     )
+
+
+async def _labels_of_others(text: str, glossary: Sequence[Synonym], fan: FanOut) -> tuple[str, ...]:
+    """Rows that show it to be a measure, although of another subject. Its first words may be one's name."""
+    tokens = text.split()
+    ends = (" ".join(tokens[n:]) for n in range(_NAME_WORDS + 1))
+    names = tuple(name for end in ends if words(end) for name in other_names(end, glossary))[:_MOST_NUMBERS]
+    largest = sorted((m for m in fan.roster.members if not fan.is_down(m)), key=lambda m: m.info.passages)[-2:]
+    replies = await FanOut(fan.roster).gather(
+        largest, lambda member: member.api.facts(FactsRequest(member.ref, Filter(), names, cells_only=True))
+    )
+    facts = (fact for reply in replies.values() for fact in reply.facts)
+    return tuple(dict.fromkeys(fact.label for fact in facts if fact.doubt <= 0 and fact.time.year))
 
 
 def _order(columns: Sequence[Series], entry: Entry) -> tuple[int, Period]:
@@ -84,11 +108,20 @@ def _order(columns: Sequence[Series], entry: Entry) -> tuple[int, Period]:
 
 
 def _check(query: FiguresQuery, snapshot: Snapshot) -> None:
-    asked_time(query.time, FiscalYears.of(snapshot.roster.calendar))
+    asked_time(query.time, FiscalYears.of(snapshot.roster.calendar), {})
     if query.compute == "ratio" and len(query.measures) != 2:
         raise UsageError("A ratio needs two measures: the first is divided by the second.")
     if (query.above, query.below, query.step) != (None, None, None) and query.compute not in ("first", "last"):
         raise UsageError("--above, --below and --step go with --compute first or --compute last.")
+
+
+def _is_a_sum(query: FiguresQuery, columns: Sequence[Series]) -> bool:
+    """The value of a flow for half a year is that of its two quarters together."""
+    if query.compute != "value" or len(columns) != 1 or len(columns[0].time.spans) != 1:
+        return False
+    (series,) = columns
+    is_short = (series.time.whole.end - series.time.whole.start).days < 360
+    return series.measure.is_flow and series.grain in (QUARTER, MONTH) and is_short and len(series.points) > 1
 
 
 def _work_out(query: FiguresQuery, columns: Sequence[Series]) -> tuple[Worked | None, str]:
@@ -199,9 +232,9 @@ class _Reader:
                 alike = [
                     candidate for candidate in alike if candidate.fact.is_own_time or not candidate.report.time.year
                 ]
-            series = make_series(
-                name, measure, alike, years[name], asked_time(query.time, years[name]), query.by, is_whole
-            )
+            filed = filed_quarters({candidate.report for candidate in own}, years[name], self.fan.roster.calendar)
+            time = asked_time(query.time, years[name], filed)
+            series = make_series(name, measure, alike, years[name], time, query.by, is_whole)
             columns.append(replace(series, candidates=tuple(placed[name])))
         return columns
 

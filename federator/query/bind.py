@@ -17,6 +17,7 @@ from eragraph.federator.query.grammar import is_name, trimmed
 from eragraph.federator.query.measures import Measure
 from eragraph.federator.query.mentions import Mentions
 from eragraph.federator.query.parse import Change, Parsed
+from eragraph.federator.query.timescope import read_time
 from eragraph.federator.query.titles import MOSTLY, series_named, title_meant
 from eragraph.federator.query.versions import Catalogue, after, may_name_a_version, without_products
 from eragraph.federator.search.targets import has_subjects, read_names
@@ -27,6 +28,7 @@ from eragraph.federator.writing.draft import ALL_PERIODS, Understanding
 from eragraph.federator.writing.mentions import COUNT, FIRST, LAST, LIST, REMOVED, Tally
 from eragraph.federator.writing.versions import NOTES
 from eragraph.shared.api.answers import Question
+from eragraph.shared.api.figures import month_boundary
 from eragraph.shared.api.queries import (
     MAX_LIMIT,
     DiffQuery,
@@ -46,6 +48,9 @@ _FEW_DOCUMENTS = 20
 # A series that has kept to a rhythm and then misses this many turns has ended, or the archive has.
 _RHYTHM, _MISSED_TURNS = 8, 3
 _MOST_SPELLINGS, _MANY_DOCUMENTS, _NOTES_QUOTED = 3, 5_000, 100
+_DAYS = re.compile(r"\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.? \d|\bcalendar\b", re.IGNORECASE)
+_YEAR_ENDED = re.compile(r"(?i)(?:year|twelve months|5[23] weeks) end(?:ed|ing) (?:on )?(\w+\.? \w+,? \d{4})")
+_FISCAL = re.compile(r"\bfy ?'?\d|\bfiscal (?:year )?\d", re.IGNORECASE)
 _LEFT_BY_BLANKS = re.compile(
     r"^(?:(?:In|During|For|At) {3,})?[ ,，]*|(?:,| (?:and|or|in|for|of))? {3,}(?=[,.?]|$)|[(（] +[)）]"
 )
@@ -282,14 +287,14 @@ class _Binder:
             return [], f"Not worked out, as {why}." if measure.is_plain or subjects else ""
         spans = time.spans or time.near
         if len(subjects) > 1 and measure.compute == "value":
-            return [], ""
+            measure = replace(measure, compute=None)
         if time.every_year or (scope.as_of and measure.compute != "value"):
             return [], ""
         if time.year_end and len(spans) == 1 and spans[0].end != date.max:
             spans = (self.roster.calendar.period_of(spans[0].last, "year").span,)
         query = FiguresQuery(
             measures=measure.measures,
-            time=self.period(spans),
+            time=self._figure_time(spans),
             by=measure.by,
             basis=measure.basis,
             compute=measure.compute,
@@ -304,6 +309,19 @@ class _Binder:
         # In "Tern revenue 2021", a subject that the store lacks would go unnoticed among the others' figures.
         lacks_subject = measure.compute == "value" and not query.subjects and await self._is_by_subject(scope)
         return [Reading(query, is_final)], unmet if measure.is_plain or lacks_subject else ""
+
+    def _figure_time(self, spans: Sequence[DateRange]) -> str | None:
+        """A subject's years and quarters may not be the store's, so days stay days and "fiscal" stays fiscal."""
+        period = self.period(spans)
+        if ended := _YEAR_ENDED.search(self.parsed.text):
+            days = read_time(f"on {ended[1]}", self.roster.calendar, self.today).spans
+            if len(days) == len(spans) == 1:
+                end = month_boundary(days[0].last)
+                return f"{add_months(end, -12)}..{end - DAY}"
+        is_closed = all(date.min < span.start and span.end < date.max for span in spans)
+        if period and is_closed and _DAYS.search(self.parsed.text) and not _FISCAL.search(self.parsed.text):
+            return ",".join("..".join(dict.fromkeys(map(str, (span.start, span.last)))) for span in sorted(spans))
+        return re.sub(r"(?<![\w-])(?=\d{4}-Q)", "FY", period) if period and _FISCAL.search(self.parsed.text) else period
 
     async def mentions(self, asked: Mentions, scope: Scope) -> list[Reading]:
         names = read_names(", ".join(asked.sources), self.snapshot, ())

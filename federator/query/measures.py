@@ -26,9 +26,9 @@ _ORDER = finder(r"(?:(?P<first>{first})|{last})(?: time)?")
 _AGENT = finder(r"\b(?:did|has|have) (?:the|our) \w+ (?=first|last)")
 _MOVED = finder(
     r"(?P<plain>\bhow (?:much|far)\b.*{change rise fall}|{rise fall}多少)|^how {auxiliary}.*{change rise fall}"
-    r"|(?:{change}|\b(?:growth|increase|decrease)) (?:in|of)\b|(?![a-z]){change}"
+    r"|(?:{change}|\b(?i:growth|increase|decrease|decline|rise|drop)) (?:in|of)\b|(?![a-z]){change}"
 )
-_MOVE = finder(r"{change}(?: (?:in|of)\b)?|{rise fall}(?! ?\w)|{rise fall}(?= (?:in|of) )")
+_MOVE = finder(r"{change}(?: (?:in|of)\b)?|{rise fall}(?! ?\w)|(?i:{rise fall})(?= (?:in|of) )")
 _GROWTH = finder(r"\b(?:percent(?:age)? )?(?:growth|increase)(?: rate| percentage)? (?:in|of)\b")
 _RATIO = finder(r"ratio of (?P<over>.+) to (?P<under>.+)|(?P<part>.+){ratio}(?P<whole>.+?)(?:的比[例重].*)?$")
 _SUMMARY = finder(r"(?P<average>{average})|{total}")
@@ -37,7 +37,7 @@ _TABLE = finder(r"^(?:table|chart|plot|graph)\b")
 _FORECAST = finder("{forecast}")
 _FRAME = finder(
     r"\b(?:by )?how (?:much|many|far|big|large|high)\b|\bhow\b|(?:which|what) {period document}|{wh auxiliary stating}"
-    r"|\b(?:at|as of) (?:the )?(?:end|close)(?: of)?\b|\b(?:year|quarter)[ -]end\b"
+    r"|\b(?:at|as of) (?:the )?(?:end|close)(?: of)?\b|\b(?:year|quarter)[ -]end\b|\b(?:during|over|in) the periods?\b"
     r"|(?:有|发生了?)?(?:什么|怎么?样的?|如何)"
 )
 _NO_MEASURE = finder(
@@ -81,6 +81,8 @@ def read_measure(sentence: Sentence, bare: Sentence, time: TimeScope) -> Measure
         names = parts(_LISTED.sub(GAP, names[0]))
     if not names or not all(0 < len(name.split()) <= _MOST_WORDS and name.count(",") < 2 for name in names):
         return None
+    if sentence.text.startswith("how many") and measure.compute == "value":
+        names = [f"number of {name}" for name in names]
     by = _BY.search(sentence.text)
     unit = by and ("quarter" if (by["unit"] or "").startswith(("q", "季")) else None)
     unit = unit or (by and ("year" if (by["unit"] or "y").startswith(("y", "年")) else None))

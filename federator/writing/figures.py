@@ -13,14 +13,12 @@ from eragraph.federator.members.evidence import Source
 from eragraph.federator.members.roster import Roster
 from eragraph.federator.writing.lines import flat, quoted
 from eragraph.shared.api.answers import Evidence, Result, SeriesPoint
-from eragraph.shared.api.figures import AT_A_DATE, REPORTED, amount_text
+from eragraph.shared.api.figures import AT_A_DATE, REPORTED, VALUES_LINE, amount_text
 from eragraph.shared.api.partition import Quote
 from eragraph.shared.api.queries import FiguresQuery
 from eragraph.shared.periods import Period
 from eragraph.shared.terms import count_words
 
-VALUES = "Values"
-"""Opens a line that lists a series, which a terminal leaves out for its table."""
 _LINE_WORDS, _LABEL_WORDS = 30, 12
 _QUOTED_POINTS, _MARKS, _LISTED, _NAMED = 8, 4, 60, 6
 
@@ -129,7 +127,7 @@ class FiguresWriter:
                 return self._dispute(series, point)
         measures = " or ".join(dict.fromkeys(flat(series.measure.text) for series in self.columns))
         subjects = {series.subject for series in self.columns}
-        whose = f"{flat(min(subjects))}'s " if len(subjects) == 1 and min(subjects) else ""
+        whose = f"{flat(min(subjects))}'s " if len(subjects) == 1 and min(subjects) not in measures else ""
         said = f"The documents do not give {whose}{measures or ' or '.join(map(flat, self.query.measures))}"
         said += f" for {flat(self.query.time)}" if self.query.time else ""
         known = [(series, point) for series in self.columns for point in series.known]
@@ -156,8 +154,8 @@ class FiguresWriter:
         for basis, own in grouped(series.points, lambda point: point.fact.basis).items():
             if basis != REPORTED and len(own) < len(series.points):
                 yield f"{basis.capitalize()}, unlike the other values{whose}: {self._times(series, own)}."
-        labels = grouped(series.points, lambda point: point.fact.variant)
-        for own in list(labels.values())[:_NAMED] if len(labels) > 1 else ():
+        labels = sorted(grouped(series.points, lambda point: point.fact.variant).values(), key=len, reverse=True)
+        for own in labels[1:_NAMED]:
             yield f"Printed as “{_clipped(own[-1].fact.label)}”: {self._times(series, own)}."
         if any(re.search(r"\d\D* (?:to|and) \D*\d|[至到~]", point.fact.written) for point in series.points):
             yield "A range counts as its midpoint."
@@ -176,7 +174,9 @@ class FiguresWriter:
             series, point, candidate = own[0]
             evidence = self.evidence[source]
             is_one = len({entry[1].time for entry in own}) == 1 and not point.method
-            place = flat(evidence.title) if candidate.fact.is_cell or not is_one else self._where(series, point)
+            place = self._where(series, point) if is_one else evidence.when
+            if candidate.fact.is_cell:
+                place = f"{flat(evidence.title)}{f', page {evidence.page}' * bool(evidence.page)}"
             yield f"{place}: {quoted(evidence, self.quotes[source])}"
 
     def _values(self, series: Series) -> str:
@@ -188,7 +188,7 @@ class FiguresWriter:
             for run in runs
         ]
         whose = f" of {self._title(series, series.points)}" * (len(self.columns) > 1)
-        return f"{VALUES}{whose}: {_some(listed, max(_NAMED, _LISTED // len(self.columns)))}." * bool(listed)
+        return f"{VALUES_LINE}{whose}: {_some(listed, max(_NAMED, _LISTED // len(self.columns)))}." * bool(listed)
 
     def _basis_of_result(self) -> str:
         count, series = len(self.entries), next(series for series in self.columns if series.points)
@@ -201,7 +201,8 @@ class FiguresWriter:
         if not points or any(len({c.fact.label for c in p.sources}) > 1 or "against" in p.method for p in points):
             return flat(series.measure.text)
         label = _clipped(max(grouped(points, lambda point: point.fact.label).items(), key=lambda e: len(e[1]))[0])
-        return f"{label} {'growth' if points[0].unit == '%' else 'change'}" if series.measure.moved else label
+        is_said = not series.measure.moved or re.search(r"(?i)change|growth|crease", label)
+        return label if is_said else f"{label} {'growth' if points[0].unit == '%' else 'change'}"
 
     def _title(self, series: Series, points: Sequence[Point]) -> str:
         name = self._name(series, points)

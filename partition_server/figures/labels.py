@@ -253,7 +253,7 @@ def _fit_cell(figure: Figure, asked: frozenset[str], head: set[str], setting: Se
 
 def _fit_sentence(figure: Figure, asked: frozenset[str], setting: Setting) -> Fit | None:
     missing = asked - _stems(figure.label, figure.counted)
-    clause = re.split(r"\d%|\$\d", figure.lead)[-1]
+    clause = re.split(r"\d%|\$\d|\b(?:bringing|resulting)\b", figure.lead)[-1]
     around = (
         (figure.tail, _NEAR),
         (clause, _NARROWED),

@@ -13,6 +13,7 @@ from eragraph.partition_server.figures.passages import Dated, PassageFigures, fi
 from eragraph.partition_server.format.partition import Partition
 from eragraph.partition_server.search.selection import Mask, allowed_passages, document_subjects
 from eragraph.shared.api.figures import Fact, FactsReply, FactsRequest, MeasureName, Report
+from eragraph.shared.api.partition import Trait
 from eragraph.shared.errors import UsageError
 from eragraph.shared.terms import stable_hash, terms
 
@@ -26,6 +27,8 @@ def find_facts(partition: Partition, request: FactsRequest) -> FactsReply:
     reader, owners = figures_of(partition), partition.passages.numbers("document")
     allowed = allowed_passages(partition, request.filter)
     allowed = np.ones(len(owners), np.bool_) if allowed is None else allowed
+    if request.cells_only or request.printed:
+        allowed = allowed & (partition.passages.numbers("traits") & Trait.ROW != 0)
     holding = cache(partial(_holding, partition))
     names: dict[int, list[MeasureName]] = {}
     for name in request.names:

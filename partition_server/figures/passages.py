@@ -34,6 +34,7 @@ _SHORT_LEAD = 14
 _ASKING_SHARE = 0.15
 _IS_ROUGH = re.compile("over|more|less|near|almost|超|逾|近")
 _NAMES_A_LENGTH = re.compile(r"year|quarter|half|month|annual|\b(?:q|h|fy)\d|\d{4}|[年季]", re.IGNORECASE)
+_HAPPENED = re.compile(r"\b(?:was|were|grew|rose|fell|(?<!expect)\w{3,}ed (?:to|at|by)|maintain|keep)\b")
 _MILESTONE = re.compile(r"\b(?:surpass|exceed|top|cross|pass)p?(?:ed|ing)$")
 _TRANSITION = rf"(?:^|\. )(?:[a-z'’]+,? ){{0,3}}(?:{WORDS['transition']})\b|^(?:[^\s\d]+ ){{1,8}}(?:segment|division)\b"
 
@@ -54,6 +55,7 @@ class PassageFigures:
         self._rows: dict[int, Row] = {}
         self._own_times: dict[int, OwnTime] = {}
         self._scales: dict[int, float] = {}
+        self._openers: set[int] = set()
         self._guests: dict[int, set[str]] = {}
 
     @cached_property
@@ -96,6 +98,7 @@ class PassageFigures:
             if opener is not None and not self._part_name(opener):
                 opener = row
             parts[row] = row if opener is None else opener
+            self._openers.update(() if opener is None else [opener])
 
     def _part_name(self, row: int) -> str:
         """The first proper name in a sentence, other than the subject's."""
@@ -216,17 +219,19 @@ class PassageFigures:
             figures = tuple(figure for figure in figures if re.search(r"\d", figure.lead))
         heading, above = heading_time(tidy(context).rpartition(" > ")[2])
         opener = int(self.leads[1][row])
-        part = self._part_name(opener) if opener != row else ""
+        part = self._part_name(opener) if opener in self._openers else ""
         for figure in figures:
             doubt = figure.doubt + _ROUGH * bool(_IS_ROUGH.match(figure.written) or _MILESTONE.search(figure.label))
             doubt += _ROUGH * (figure.low != figure.high)
             time = figure.time
             if time and not time.year and above and above.year and self.own_time(document).time.month:
                 time = filled_in(time, above)
-            figure = replace(figure, time=time, part=part)
+            is_passed = _MILESTONE.search(figure.label) and not _IS_ROUGH.match(figure.written)
+            figure = replace(figure, time=time, part=part, written="over " * bool(is_passed) + figure.written)
+            is_a_fragment = figure.basis != FORECAST and not _HAPPENED.search(figure.label)
             doubt += _UNTIMED * self._lacks_a_time(figure, document)
             doubt += _OTHER_TIME * (time == UNSAID and self._is_after_a_year(row))
-            doubt += _OTHER_TIME * (figure.basis != FORECAST and self._is_among_forecasts(row))
+            doubt += _OTHER_TIME * (is_a_fragment and self._is_among_forecasts(row))
             if not name_of(figure)[1] and not re.search(r"\d", figure.lead):
                 # A value that stands alone is of what its heading names.
                 figure = replace(figure, label=heading)

@@ -40,7 +40,7 @@ _TO_A_LEVEL = re.compile(rf"(?:\b(?:to|at)|[至到为达报])[ {GAP}]*$")
 _BY = re.compile(rf"(?:{phrases('up', 'down')}(?: of|[为达])?|\bby)[ {GAP}]*$")
 _ARTICLE = re.compile(r"\ban? $")
 _ASIDE = re.compile(
-    r",? ?as a percent(?:age)? of (?:total |net )?\w+,?|,? (?:including|which) [^\d]{1,120}?,?(?= (?:was|were|totaled) )"
+    r",? ?as a percent(?:age)? of (?:total |net )?\w+,?|,? (?:including|which) [^\d]{1,120}?,?(?= (?:was|were) )"
 )
 _NOUN = re.compile(r"(?: (?:of|in)(?= ))?(?: (?:[a-z][\w&'-]*)){1,6}|/[a-z]+|[\u4e00-\u9fff]{1,8}")
 _NARROWS = re.compile(rf"[ {GAP}]*(?:in|for|at|from|on|across|within|excluding|ex|before|after|of|per|qoq|to)\b")

@@ -108,7 +108,7 @@ class Figures:
     confidence: str = HIGH
     """"low" where what was asked for is withheld."""
     labels: tuple[str, ...] = ()
-    """The printed labels that fit the measures, at any time. Empty if the documents have no such figure."""
+    """The printed labels that fit the measures, at any time or of any subject. Empty if it is no known figure."""
 
 
 @dataclass(frozen=True, slots=True)

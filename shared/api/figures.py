@@ -7,6 +7,8 @@ from eragraph.shared.api.scope import Filter, PartitionRef
 from eragraph.shared.periods import DAY, Calendar, DateRange, add_months
 
 REPORTED, ADJUSTED, CONSTANT_CURRENCY, FORECAST = "reported", "adjusted", "constant-currency", "forecast"
+VALUES_LINE = "Values"
+"""Opens a line of a reply that lists a series, which a terminal leaves out for its table."""
 AT_A_DATE = 0
 """The length of time of a balance or a head count."""
 
@@ -84,6 +86,7 @@ class FactsRequest:
     printed: tuple[str, ...] = ()
     """In place of names: the rows that print one of these numbers, whatever their label."""
     limit: int = 4_000
+    cells_only: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -237,7 +237,7 @@ def test_other_questions_ask_for_no_count_of_mentions(question):
         ("What was Norvik's backlog at the end of 2022?", ("backlog",), "value"),
         ("What was the 2021 revenue of Norvik?", ("revenue",), "value"),
         ("Norvik research and development expense, FY22", ("research and development expense",), "value"),
-        ("How many people did Norvik employ in 2021?", ("people employ",), "value"),
+        ("How many people did Norvik employ in 2021?", ("number of people employ",), "value"),
         ("What was Norvik Cloud revenue in Q2 2024?", ("Norvik Cloud revenue",), "value"),
         ("What was Norvik's latest margin?", ("margin",), "value"),
         ("青山科技2023年的营业收入是多少？", ("营业收入",), "value"),

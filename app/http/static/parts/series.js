@@ -114,7 +114,9 @@ const dates = (points) => [...new Set(points.map((point) => point.date))].sort()
 /** A period in between that gave no figure keeps its column. */
 function periods(points, { searched, not_indexed, failed }) {
   const own = points.map((point) => point.period).sort();
-  const all = new Set([...own, ...searched, ...not_indexed, ...failed.map((one) => one.period)]);
+  // Years have no columns for the quarters in which their reports are kept.
+  const others = [...searched, ...not_indexed, ...failed.map((one) => one.period)];
+  const all = new Set([...own, ...others.filter((period) => period.length === own[0].length)]);
   return [...all].filter((period) => own[0] <= period && period <= own.at(-1)).sort();
 }
 

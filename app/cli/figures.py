@@ -1,0 +1,64 @@
+"""`eragraph figures`."""
+
+from typing import Any
+
+import click
+
+from eragraph.cli.ask import say_sources
+from eragraph.cli.charts import time_of, with_drawing
+from eragraph.cli.options import Destination, json_option, query_options, target_options
+from eragraph.cli.output import say, say_json, say_table, warn, warn_of_failures
+from eragraph.printable import figures_csv
+from eragraph.shared.api.federator import Figures
+from eragraph.shared.api.figures import amount_text
+from eragraph.shared.api.queries import FiguresQuery
+from eragraph.shared.errors import UsageError
+
+
+@click.command(short_help="Follow a figure through time, or work one out.")
+@query_options(FiguresQuery)
+@target_options
+@click.option("--csv", "as_csv", is_flag=True, help="Print the values alone, as CSV for a spreadsheet.")
+@json_option
+def figures(target: Destination, as_csv: bool, as_json: bool, **options: Any) -> None:
+    """Give the values of each MEASURE, from tables and sentences, with a column for each measure and subject.
+
+    --time is the time that the figures cover, which a later report may give. --period limits the documents.
+    """
+    if as_csv and as_json:
+        raise UsageError("Give either --csv or --json, not both.")
+    with target.open() as client:
+        found = client.figures(**options)
+    if as_json:
+        say_json(found)
+    elif as_csv:
+        click.echo(figures_csv(found).encode(), nl=False)
+    else:
+        _say_figures(found)
+    if as_csv and not found.series:
+        warn(found.text.partition("\n")[0])
+    warn_of_failures(found.coverage)
+    for warning in found.warnings:
+        warn(warning)
+
+
+def _say_figures(found: Figures) -> None:
+    say(with_drawing(found.text, found.series, in_full=True))
+    if found.candidates:
+        say("\nValues that lost")
+        rows = (
+            (
+                time_of(p, found.candidates),
+                amount_text(p.value, p.unit),
+                p.basis,
+                p.subject,
+                p.label,
+                f"[{p.evidence[0]}]",
+            )
+            for p in found.candidates
+        )
+        say_table(("time", "value", "basis", "subject", "label", ""), rows)
+    if found.evidence:
+        say("\nSources")
+        charted = {n for point in (*found.series, *found.candidates) for n in point.evidence}
+        say_sources(list(found.evidence), found.text, False, charted)
