@@ -272,8 +272,8 @@ class _Binder:
         for manual in series:
             if own := [version for version in manual.versions if version.id in held]:
                 earlier = own[0] if own[1:] and ".." in choice else [own[0], *manual.before(own[0])][-1]
-                query = DiffQuery(before=earlier.number, after=own[-1].number, limit=MAX_LIMIT)
-                return [Reading(query.within(replace(scope, version=numbers.name or None)), edits=asked.kind)]
+                sides = DiffQuery(before=earlier.number, after=own[-1].number, limit=MAX_LIMIT)
+                return [Reading(sides.within(replace(scope, version=numbers.name or None)), edits=asked.kind)]
         if numbers.ends:
             choice = f"{after(numbers.ends[0], numbers.products)}..{numbers.ends[1]}"
         query = GrepQuery(limit=_NOTES_QUOTED).within(replace(scope, version=numbers.scoped(choice)))

@@ -45,7 +45,7 @@ async def _finding(
         case GrepQuery() as query:
             matches = await grep(query, snapshot, fan)
             if reading.listing == NOTES:
-                return tell_notes(query, matches, reading.edits)
+                return tell_notes(query, matches, reading.edits, await snapshot.register.products(fan))
             if reading.listing or reading.unknown:
                 products = await snapshot.register.products(fan)
                 return tell_versions(reading.listing, reading.unknown, query, matches, products)

@@ -32,6 +32,11 @@ _EXTREME = finder(
 )
 _VERSION, _KNOWN, _UNIT = finder("{version}"), finder("{held}"), finder(r"^ ?(?:{unit}|of [A-Z])")
 _MANUAL = finder("modules?|manuals?|docs|documentation|library|package|notes")
+_NAMING = re.compile(
+    r"[A-Z][\w.]*|(?:(?<=\bin )|(?<=\bof )|(?<=\bfor )|(?<=\bdoes ))[\w.]+"
+    r"|[a-z][\w.]*(?= (?:v?\d|version|release)|[ ]?[一-鿿])"
+)
+"""The places where a word may be a product's name, and not merely the same word."""
 _WHICH = finder(r"(?P<count>{count})|(?P<first>{first lowest})|(?P<last>{last highest}|\bcurrent\b)")
 _FRAME = finder(r"{wh auxiliary polite version held}|\b(?:list|all|every)\b|什么|[有是吗的些？，]")
 _SINCE = finder(r"(?:since|from|as of|starting (?:with|in|from)) (?:which|what) (?:\S+ ){0,2}?{version}|从哪个版本起?")
@@ -84,7 +89,7 @@ def read_numbers(question: str, catalogue: Catalogue) -> Numbers:
     if not catalogue.products:
         return Numbers(question)
     unquoted = QUOTED.sub(lambda quoted: "_" * len(quoted[0]), question)
-    named = named_in(IDENTIFIER.sub(" ", unquoted), catalogue.products)
+    named = named_in(" ".join(_NAMING.findall(IDENTIFIER.sub(" ", unquoted))), catalogue.products)
     products = named or list(catalogue.products)
     found = list(_numbers_in(unquoted, products, bool(named), catalogue.is_whole))
     extreme = None if found else _EXTREME.search(unquoted)
@@ -171,9 +176,12 @@ def read_listing(sentence: Sentence, numbers: Numbers) -> str:
     text = sentence.text
     if not (numbers.products and (_VERSION.search(text) or numbers.choice)):
         return ""
-    if parts(without_products(_FRAME.sub(f" {GAP} ", _WHICH.sub(GAP, text)), numbers)):
-        return ""
     which = _WHICH.search(text)
+    if remaining := parts(without_products(_FRAME.sub(f" {GAP} ", _WHICH.sub(GAP, text)), numbers)):
+        # A changelog seldom names its own product, so "the latest version of Tiller" may be its latest.
+        is_nameless = not (numbers.products[1:] or numbers.products[0].name or remaining[1:] or " " in remaining[0])
+        if not (is_nameless and remaining[0].islower() and text.endswith(f" of {remaining[0]}")):
+            return ""
     if numbers.choice and not (which or _VERSION.search(text) or _KNOWN.search(text) or text.startswith(("is", "do"))):
         return NOTES
     return LIST if not which else COUNT if which["count"] else FIRST if which["first"] else LAST

@@ -126,12 +126,15 @@ def _line_of(document: Version) -> object:
 
 def _names(document: Version) -> list[str]:
     """Its title, its file's name, and a folder's where those say nothing or the number stands in the folder."""
-    path, title = _path(document), document.edition.title
-    names = (title if document.edition.identity else title.partition(": ")[0], path.name)
-    own = [re.sub(r"\.(?:[a-z]{2,4}\.)?gz$|\.(?!js$)[a-z]{2,4}$", "", name) for name in names]
+    path, title, entry = _path(document), document.edition.title, ""
+    if not document.edition.identity:
+        # An entry of a changelog is titled "Changelog: Tiller 2.1 (3 May 2021)".
+        title, _, heading = title.partition(": ")
+        entry = "".join(heading.partition(document.number)[0].removesuffix("v").split()[-1:])
+    own = [re.sub(r"\.(?:[a-z]{2,4}\.)?gz$|\.(?!js$)[a-z]{2,4}$", "", name) for name in (title, path.name)]
     folders = [folder.name for folder in list(path.parents)[:2] if name_words(folder.name)]
     numbered = [f"{folder.name} {folder.parent.name}" for folder in path.parents if version_in(folder.name)]
-    return [*own, *(numbered or ([] if name_words(" ".join(own)) else folders))[:1]]
+    return [*own, entry, *(numbered or ([] if name_words(" ".join(own)) else folders))[:1]]
 
 
 def _words_of(document: Version) -> frozenset[str]:
@@ -142,7 +145,7 @@ def name_words(text: str) -> frozenset[str]:
     """The words that could name a product: "Tiller.js 2.1 release notes" gives tiller, js and tillerjs."""
     text = re.sub(rf"(?<![a-z\d])v?{NUMBER}", " ", text.casefold())
     words = re.findall(r"[^\W\d_][^\W_]*", f"{text} {re.sub(r'(?<=[a-z])[.](?=[a-z])', '', text)}")
-    return frozenset(words) - _GENERAL
+    return frozenset([*words, *(word.rstrip("0123456789") for word in words if word[3:])]) - _GENERAL
 
 
 def named_in(text: str, products: Sequence[Product]) -> list[Product]:

@@ -217,8 +217,8 @@ def _why_nothing(plan: Plan, scope: str, coverage: Coverage, snapshot: Snapshot,
         plan.query.near and not snapshot.roster.overlapping(plan.scope.named) and not plan.scope.foretold
     ):
         dated = [member.period.label for member in snapshot.roster.dated]
-        held = f"The indexed periods are {runs(dated, dated)}." if dated else "No document has a date."
-        return f"No documents are indexed for {plan.query.near or scope}. {held}"
+        others = f"The indexed periods are {runs(dated, dated)}." if dated else "No document has a date."
+        return f"No documents are indexed for {plan.query.near or scope}. {others}"
     if plan.refused:
         near = f" Near names: {', '.join(map(flat, suggestions))}." if suggestions else ""
         return f"No document in {where} mentions {either(plan.unknown_names)}.{near}"

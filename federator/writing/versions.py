@@ -56,7 +56,7 @@ def tell_versions(kind: str, unknown: str, query: GrepQuery, matches: Matches, p
     return Finding(query, text, matches.evidence, matches.coverage, result)
 
 
-def tell_notes(query: GrepQuery, matches: Matches, kind: str) -> Finding | None:
+def tell_notes(query: GrepQuery, matches: Matches, kind: str, products: Sequence[Product]) -> Finding | None:
     """The opening of each release's notes, or what they call "added" or "removed". None if there is no such thing."""
     said = [
         item
@@ -68,10 +68,14 @@ def tell_notes(query: GrepQuery, matches: Matches, kind: str) -> Finding | None:
     if not said:
         return None
     releases = [list(items) for _, items in groupby(said, key=lambda item: item.document)]
+    names = {document.id: flat(product.name) for product in products for document in product.documents}
     lines, shown = [], 0
     for items in releases[:_NOTES_SHOWN]:
         own = items[: max(2, _NOTES_SHOWN // len(releases))]
-        lines += [f"{items[0].when}:", *(f"  {flat(item.text)} [{item.n}]" for item in own)]
+        lines += [
+            f"{names.get(items[0].document, '')} {items[0].when}:".lstrip(),
+            *(f"  {flat(item.text)} [{item.n}]" for item in own),
+        ]
         shown += len(own)
     if len(said) > shown or matches.next_offset:
         lines.append("There is more, which the command below gives.")

@@ -71,8 +71,8 @@ def client(store):
         ("Since which version is AUTO_BRAKE available?", "First: 1.10.0, not yet in 1.9.0", ""),
         ("How often is the cable greased in Winch 7.0?", "Version 7.0 is not indexed", "greased"),
         ("What changed between 1.9.0 and 1.10.0?", "Winch manual, 1.9.0 → 1.10.0", "60"),
-        ("What changed in Capstan 2.0?", "2.0.0, 2022-09-01:\n  The hand crank has been removed", "deprecated"),
-        ("What changed between 1.0 and 2.0?", "1.5.0, 2022-06-01:\n  The hand crank is deprecated", "Added a"),
+        ("What changed in Capstan 2.0?", "Capstan 2.0.0, 2022-09-01:\n  The hand crank has been removed", "deprecated"),
+        ("What changed between 1.0 and 2.0?", "Capstan 1.5.0, 2022-06-01:\n  The hand crank is deprecated", "Added a"),
         ("As of 1.5, is the hand crank supported?", "1.5.0", "removed"),
     ],
 )
