@@ -30,7 +30,7 @@ from eragraph.federator.search.stories import (
     story_by_date,
 )
 from eragraph.federator.search.stretches import course_of
-from eragraph.federator.search.targets import has_subjects
+from eragraph.federator.search.targets import IDENTIFIER, has_subjects
 from eragraph.federator.search.terms import QueryVectors
 from eragraph.federator.versions.register import ids_by_period, selected_versions
 from eragraph.federator.versions.series import Version
@@ -40,7 +40,8 @@ from eragraph.federator.writing.story import tell_course, tell_gaps, tell_storie
 from eragraph.shared.api.history import MentionsReply
 from eragraph.shared.api.queries import SearchQuery, TimelineQuery
 from eragraph.shared.periods import UNDATED
-from eragraph.shared.terms import count_words
+from eragraph.shared.terms import count_words, terms
+from eragraph.shared.versions import version_key
 
 # A topic has a course if this many passages, in this many periods, have it. A name has no wording to compare.
 _COURSE, _COURSE_OF_A_NAME = (25, 5), (8, 3)
@@ -60,6 +61,11 @@ async def story(
     if plan.refused or not plan.asked:
         return None
     slices = await _ranked_slices(plan, ends, fan)
+    # What is said of an identifier's look-alike is not said of it.
+    for identifier in IDENTIFIER.findall(query.name)[:1]:
+        aspect = set(terms(query.name.replace(identifier, " ").rpartition(" of ")[0]))
+        held = ([p for p in own if identifier in f"{p.quote.context} {p.quote.text}"] for own in slices)
+        slices = [[p for p in own if aspect <= set(terms(p.quote.text))] for own in held]
     ranked = on_topic(chain(*slices), plan.asked[0])
     if not ranked:
         return None
@@ -139,6 +145,9 @@ async def _stories(
     ranked = on_topic(chain(*slices), plan.asked[0])
     if versions:
         return await stories_in_versions(versions, ranked, ends, fan), []
+    best = [pick for pick in ranked if pick.score >= ranked[0].score - NEARLY_AS_GOOD][:_MOST_STEPS]
+    if all(pick.quote.document.version for pick in best) and any(pick.quote.document.date.is_undated for pick in best):
+        return [Story(sorted(best, key=lambda pick: (version_key(pick.quote.document.version), pick.key)))], []
     # A sentence that is carried over from one document to the next is told once, at its first date.
     dated = sorted((p for p in ranked if not p.quote.document.date.is_undated), key=lambda p: p.quote.document.date)
     ranked = best_first(list({(p.quote.document.subject, wording_of(p.quote.text)): p for p in dated[::-1]}.values()))

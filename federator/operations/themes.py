@@ -51,6 +51,10 @@ class _Story:
 
 async def themes(query: ThemesQuery, snapshot: Snapshot, fan: FanOut) -> Themes:
     scope = await bind_scope(query, snapshot, fan)
+    # A few undated documents have no place in a theme's course. Where they are most, they are what there is to show.
+    dated = tuple(member for member in scope.members if not member.period.span.is_undated)
+    if 2 * sum(m.info.documents for m in dated) > sum(m.info.documents for m in scope.members):
+        scope = replace(scope, members=dated)
     members = scope.asked
     listed = await fan.gather(members, lambda member: member.api.communities(CommunitiesRequest(member.ref)))
     communities = {found.community: found for reply in listed.values() for found in reply.communities}

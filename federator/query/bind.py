@@ -20,7 +20,7 @@ from eragraph.federator.query.parse import Change, Parsed
 from eragraph.federator.query.timescope import read_time
 from eragraph.federator.query.titles import MOSTLY, series_named, title_meant
 from eragraph.federator.query.versions import Catalogue, after, may_name_a_version, without_products
-from eragraph.federator.search.targets import has_subjects, read_names
+from eragraph.federator.search.targets import IDENTIFIER, has_subjects, read_names
 from eragraph.federator.search.window import ALWAYS
 from eragraph.federator.versions.products import LATEST, OLDEST
 from eragraph.federator.versions.series import Series, Version, may_be_a_version
@@ -66,6 +66,8 @@ class Reading:
     tally: Tally | None = None
     edits: str = ""
     """The one kind of edit that is asked about."""
+    about: str = ""
+    """The identifier to whose edits a diff is kept."""
     listing: str = ""
     """What is to be told of the versions themselves."""
     unknown: str = ""
@@ -426,7 +428,11 @@ class _Binder:
             return self._between_versions(asked, scope, named or series), ""
         if topic := trimmed(topic):
             unmet = f'No earlier and later statement on "{topic}" was found.'
-            return [Reading(TimelineQuery(name=topic).within(scope), ends=ends)], unmet
+            # A manual has a section for an identifier, and its edits say more than any one sentence does.
+            identifiers = IDENTIFIER.findall(topic) if self.parsed.numbers.choice else []
+            diffs = self._between_versions(asked, scope, named or series) if len(identifiers) == 1 else []
+            edits = [replace(one, about=identifiers[0]) for one in diffs if not one.listing]
+            return [*edits, Reading(TimelineQuery(name=topic).within(scope), ends=ends)], unmet
         documents = sum(member.info.documents for member in self.roster.members)
         are_versions = sum(len(each.versions) for each in series) >= MOSTLY * documents
         compared = named or (series if are_versions else ())

@@ -64,7 +64,7 @@ async def _finding(
             return await story(query, reading.ends, words, snapshot, fan, vectors)
         case DiffQuery() as query:
             try:
-                return tell_changes(query, await diff(query, snapshot, fan), reading.edits)
+                return tell_changes(query, await diff(query, snapshot, fan), reading.edits, reading.about)
             except NotFoundError:
                 return None
     return None

@@ -29,8 +29,11 @@ class _Citations:
         return f"[{self.evidence.setdefault(item.id, replace(item, n=len(self.evidence) + 1)).n}]"
 
 
-def tell_changes(query: DiffQuery, diff: Diff, kind: str) -> Finding | None:
-    """Of one kind of edit, if it is given. None if the diff shows nothing."""
+def tell_changes(query: DiffQuery, diff: Diff, kind: str, about: str = "") -> Finding | None:
+    """Of one kind of edit, and of those in or under some text, if these are given. None if the diff shows nothing."""
+    if about:
+        own = tuple(e for e in diff.wording if any(about in f"{s.context} {s.text}" for s in (e.before, e.after) if s))
+        diff = Diff(diff.before, f'{diff.after}, on "{about}"', wording=own, coverage=diff.coverage)
     cite = _Citations()
     lines = list(_wording(diff, kind, cite) if diff.wording else ())
     lines += () if kind and lines else _names_and_values(diff, cite)

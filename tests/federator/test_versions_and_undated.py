@@ -73,7 +73,9 @@ def client(store):
         ("What changed between 1.9.0 and 1.10.0?", "Winch manual, 1.9.0 → 1.10.0", "60"),
         ("What changed in Capstan 2.0?", "Capstan 2.0.0, 2022-09-01:\n  The hand crank has been removed", "deprecated"),
         ("What changed between 1.0 and 2.0?", "Capstan 1.5.0, 2022-06-01:\n  The hand crank is deprecated", "Added a"),
-        ("As of 1.5, is the hand crank supported?", "1.5.0", "removed"),
+        ("How did AUTO_BRAKE change between 1.9.0 and 2.1.0?", 'Winch manual, 1.9.0 → 2.1.0, on "AUTO', "greased"),
+        ("What happened to the hand crank between 1.5 and 2.0?", "1.5.0, 2022-06-01: The hand crank is dep", "Added"),
+        ("As of 1.5, is the hand crank deprecated?", "1.5.0", "removed"),
     ],
 )
 def test_a_question_keeps_to_the_versions_that_it_names(client, question, opening, lacks):
