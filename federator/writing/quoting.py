@@ -147,7 +147,9 @@ def quote_line(group: Sequence[Pick], cited: Cited, under: str = "") -> str:
     pick, quote = group[0], group[0].quote
     subject = quote.document.subject if normal_form(quote.document.subject) != normal_form(under) else ""
     when = pick.period if pick.cell.period and under else cited[pick.key].when
-    parts = (when, subject, pick.cell.asked * bool(under), heading_of(quote))
+    # The heading of a changelog's entry only repeats its version and date.
+    is_entry = quote.document.version and quote.document.title.endswith(f": {heading_of(quote)}")
+    parts = (when, subject, pick.cell.asked * bool(under), "" if is_entry else heading_of(quote))
     label = ", ".join(dict.fromkeys(filter(None, map(flat, parts))))
     return f"{'Earlier, now superseded, ' * pick.superseded}{label}: {_text(group, cited)}"
 
