@@ -37,6 +37,8 @@ _NAMING = re.compile(
     r"|[a-z][\w.]*(?= (?:v?\d|version|release)|[ ]?[一-鿿])"
 )
 """The places where a word may be a product's name, and not merely the same word."""
+_WITHIN = re.compile(r"in |between|and|from|to |[在从和到]", re.IGNORECASE)
+_MANY = 0.5
 _WHICH = finder(r"(?P<count>{count})|(?P<first>{first lowest})|(?P<last>{last highest}|\bcurrent\b)")
 _FRAME = finder(r"{wh auxiliary polite version held}|\b(?:list|all|every)\b|什么|[有是吗的些？，]")
 _SINCE = finder(r"(?:since|from|as of|starting (?:with|in|from)) (?:which|what) (?:\S+ ){0,2}?{version}|从哪个版本起?")
@@ -91,9 +93,9 @@ def read_numbers(question: str, catalogue: Catalogue) -> Numbers:
     unquoted = QUOTED.sub(lambda quoted: "_" * len(quoted[0]), question)
     named = named_in(" ".join(_NAMING.findall(IDENTIFIER.sub(" ", unquoted))), catalogue.products)
     products = named or list(catalogue.products)
-    found = list(_numbers_in(unquoted, products, bool(named), catalogue.is_whole))
+    found = list(_numbers_in(unquoted, products, bool(named), catalogue))
     extreme = None if found else _EXTREME.search(unquoted)
-    if not (catalogue.is_whole or found or ((named or catalogue.share >= 1 / 2) and _VERSION.search(question))):
+    if not (catalogue.is_whole or found or ((named or catalogue.share >= _MANY) and _VERSION.search(question))):
         return Numbers(question)
     # Where the question names no product, its numbers may.
     having = [product for product in products if all(product.matching(one.number) for one in found)]
@@ -111,7 +113,7 @@ def read_numbers(question: str, catalogue: Catalogue) -> Numbers:
     return replace(numbers, choice=_bounded(bound, written[0], products), is_state=bound == "as of")
 
 
-def _numbers_in(text: str, products: Sequence[Product], is_named: bool, is_whole: bool) -> Iterator[_Number]:
+def _numbers_in(text: str, products: Sequence[Product], is_named: bool, catalogue: Catalogue) -> Iterator[_Number]:
     """Not the 3.8 of "Python 3.8" in another product's changelog, nor of "3.8 seconds"."""
     own, follows_one = _words_of(products), False
     for match in _NUMBERED.finditer(text):
@@ -121,10 +123,18 @@ def _numbers_in(text: str, products: Sequence[Product], is_named: bool, is_whole
         has_name, lead = len(before) < match.start(), _LEAD.search(before)
         is_foreign = not (has_name or lead) and bool(name_words("".join(before.split()[-1:])))
         is_called = has_name or (bool(match["label"] or match["tail"] or (follows_one and lead)) and not is_foreign)
-        if any(product.matching(number) for product in products):
+        is_known = any(product.matching(number) for product in products)
+        if catalogue.share < _MANY:
+            # In a blog, other posts speak of a release too, and of those that have no post.
+            is_meant = is_known and (is_called or "." in number) and bool(lead and _WITHIN.match(lead[0]))
+        elif is_known:
             is_meant = is_called or number.count(".") > (0 if lead else 1)
         else:
-            is_meant = is_called and (is_named or (is_whole and "." in number)) and not re.fullmatch(r"\d{4}", number)
+            is_meant = (
+                is_called
+                and (is_named or (catalogue.is_whole and "." in number))
+                and not re.fullmatch(r"\d{4}", number)
+            )
         if is_meant and ((match["label"] and is_named) or not _UNIT.match(text[match.end() :])):
             follows_one = True
             yield _Number(number, lead.start() if lead else len(before), match.end(), (lead and lead["bound"]) or "")
@@ -163,7 +173,7 @@ def _without_names(text: str, named: Sequence[Product]) -> str:
     own = _words_of(named)
     places = re.finditer(r" (?:in|of|for|to|from)((?: [A-Z][A-Za-z]*+(?:\.[a-z]+)?+)++)(?![\w-])", text)
     bare = _blanked(text, [place.span() for place in places if own >= name_words(place[1]) != frozenset()])
-    return " ".join((bare if words(bare) else text).split())
+    return re.sub(r" (?=[?,])", "", " ".join((bare if words(bare) else text).split()))
 
 
 def without_products(text: str, numbers: Numbers) -> str:

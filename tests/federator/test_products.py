@@ -2,6 +2,7 @@
 
 import pytest
 
+from eragraph.federator.query.versions import Catalogue, read_numbers
 from eragraph.federator.versions.products import choose, find_products
 from eragraph.federator.versions.series import Version, recognise
 from eragraph.shared.api.history import Edition
@@ -77,3 +78,19 @@ def test_manuals_replace_one_another_in_the_order_of_their_numbers_but_release_n
 def test_reports_of_different_years_are_not_versions(name, count):
     years = [document(f"{name.format(y)}.pdf", name.format(y), date=Calendar().year(y).span) for y in (2021, 2022)]
     assert len(recognise(years)) == count
+
+
+@pytest.mark.parametrize(
+    ("question", "share", "choice"),
+    [
+        ("What was fixed in Winch 3.1?", 0.1, "3.1"),
+        ("What did the advisory say about Winch 3.1?", 0.1, ""),
+        ("What was fixed in Winch 9.9?", 0.1, ""),
+        ("What was fixed in Winch 9.9?", 1, "9.9"),
+        ("Is Python version 3.8 supported?", 1, ""),
+        ("What was added after Winch v3.1?", 1, "3.2.."),
+        ("Did it start in 3.1 seconds?", 1, ""),
+    ],
+)
+def test_a_number_in_a_question_is_a_version_only_where_the_store_bears_that_out(question, share, choice):
+    assert read_numbers(question, Catalogue(PRODUCTS, share)).choice == choice
