@@ -8,8 +8,8 @@ from datetime import date
 from eragraph.federator.members.evidence import Source
 from eragraph.shared.api.history import Statement
 
-# The share of their terms that two statements of one topic must have in common; more where the topic is one word.
-_ALIKE, _ALIKE_IF_VAGUE = 0.5, 0.75
+# The share of their terms that two statements of one topic must have in common, by how many words name the topic.
+_ALIKE = {1: 0.6, 2: 0.25}
 _SETTING_WEIGHT = 0.3
 # A pair must be this much more alike than any rival with other values.
 _CLEAR_LEAD = 0.05
@@ -48,7 +48,7 @@ def find_revisions(before: Iterable[Said], after: Iterable[Said]) -> list[Revisi
     for revision in sorted(filter(None, (_revision(*pair) for pair in pairs)), key=lambda revision: -revision.score):
         # A report gives one figure in several places.
         old, new = revision.before.statement, revision.after.statement
-        distinct.setdefault((revision.after.subject, new.topic, old.amounts or old.values, new.amounts), revision)
+        distinct.setdefault((revision.after.subject, new.topic, old.amounts, new.amounts), revision)
     return list(distinct.values())
 
 
@@ -76,16 +76,14 @@ def _pairs(before: Sequence[Said], after: Sequence[Said]) -> Iterator[tuple[Said
         column = _clear_best(likeness[row], after)
         if column is None or _clear_best([scores[column] for scores in likeness], before) != row:
             continue
-        # "Segment margin rose", said of each segment in turn, is told apart only by its turn.
-        turns = _turn(old, before), _turn(after[column], after)
-        if turns[0] == turns[1] or max(turns[0][1], turns[1][1]) == 1:
+        if _stands_alone(old, before) and _stands_alone(after[column], after):
             yield old, after[column]
 
 
-def _turn(said: Said, among: Sequence[Said]) -> tuple[int, int]:
-    """Its place among the statements of its topic under one heading, and how many there are."""
-    beside = [other for other in among if other.statement.setting == said.statement.setting]
-    return beside.index(said), len(beside)
+def _stands_alone(said: Said, among: Sequence[Said]) -> bool:
+    """ "Margin rose", said under one heading with several values, is of parts that nothing here tells apart."""
+    own = said.statement
+    return all(o.statement.amounts == own.amounts for o in among if o.statement.setting == own.setting)
 
 
 def _clear_best(likeness: Sequence[float], among: Sequence[Said]) -> int | None:
@@ -105,10 +103,8 @@ def _overlap(first: str, second: str) -> float:
 
 def _revision(before: Said, after: Said) -> Revision | None:
     old, new = before.statement, after.statement
-    if _overlap(old.wording, new.wording) < (_ALIKE if " " in old.topic.partition("/")[0] else _ALIKE_IF_VAGUE):
-        return None
-    # A released server gives the values only as they are written.
-    if old.amounts == new.amounts and (old.amounts or old.values[0].lower() == new.values[0].lower()):
+    needed = _ALIKE.get(len(old.topic.partition("/")[0].split()), 0)
+    if _overlap(old.wording, new.wording) < needed or old.amounts == new.amounts:
         return None
     one, other = sum(old.amounts), sum(new.amounts)
     distance = abs(one - other) / (abs(one) + abs(other) or 1)

@@ -73,7 +73,6 @@ async def figures(query: FiguresQuery, snapshot: Snapshot, fan: FanOut) -> Figur
     )
     result = writer.result(worked) if worked else None
     decisive = worked.decisive if worked else ()
-    is_unsure = any(point.fact.doubt > _UNSURE for _, point in decisive) or not all(own.points for own in columns)
     return Figures(
         series=tuple(
             writer.series_point(*entry)
@@ -85,7 +84,7 @@ async def figures(query: FiguresQuery, snapshot: Snapshot, fan: FanOut) -> Figur
         candidates=tuple(writer.series_point(*entry) for entry in losers),
         text=writer.text(result, decisive, withheld, list(reader.near)),
         result=result,
-        confidence=LOW if withheld or is_unsure or not writer.entries else HIGH,
+        confidence=HIGH if writer.entries and not (withheld or _is_unsure(query, columns, decisive)) else LOW,
         labels=labels or await _labels_of_others(query.measures[0], glossary, fan),
     )
 
@@ -113,6 +112,14 @@ def _check(query: FiguresQuery, snapshot: Snapshot) -> None:
         raise UsageError("A ratio needs two measures: the first is divided by the second.")
     if (query.above, query.below, query.step) != (None, None, None) and query.compute not in ("first", "last"):
         raise UsageError("--above, --below and --step go with --compute first or --compute last.")
+
+
+def _is_unsure(query: FiguresQuery, columns: Sequence[Series], decisive: Sequence[Entry]) -> bool:
+    """The highest, or the first, may be among the values that are missing."""
+    is_thin = any(4 * len(series.gaps) > len(series.points) for series in columns)
+    if is_thin and query.compute in ("highest", "lowest", "first", "last", "average"):
+        return True
+    return any(point.fact.doubt > _UNSURE for _, point in decisive) or not all(series.points for series in columns)
 
 
 def _is_a_sum(query: FiguresQuery, columns: Sequence[Series]) -> bool:

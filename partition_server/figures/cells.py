@@ -202,7 +202,7 @@ def _unit_above(table: Sequence[Row], position: int, column: int, described: str
     if _PER_CENT.search(described):
         return "%"
     for earlier in reversed(table[:position]):
-        units = [read[0].unit if (read := _read_cell(cell)) else "" for cell in earlier.cells]
+        units = [read[0].unit if (read := _read_cell(cell)) else units_in(cell[:1])[1] for cell in earlier.cells]
         under = [unit for unit, above in zip(units, earlier.headings, strict=False) if above == row.headings[column]]
         unit = units[column] if earlier.headings == row.headings and units else under[0] if len(under) == 1 else ""
         # One row of rates among amounts says nothing of the next.

@@ -59,6 +59,7 @@ _REMARK = re.compile(
     r"|\b(?:at |as of )?(?:the )?end of (?:the )?(?:period|year|quarter)|(?<!\d)\d{1,2}$",
     re.IGNORECASE,
 )
+_MOVES = re.compile(phrases("up", "down"))
 _STATEMENT = re.compile(phrases("statement"))
 _ASIDE, _SEGMENT = re.compile(phrases("aside")), re.compile(r"\b(?:segment|division)\b", re.IGNORECASE)
 _OPENING = re.compile(r"(?:^|\. )(?:and |but |now,? )?(?:in|for|at|within|across|excluding) ([^,]+),")
@@ -353,6 +354,14 @@ def name_of(figure: Figure) -> tuple[str, frozenset[str]]:
         texts = place, f"{figure.lead if runs_on else ''} {figure.label}".strip(), figure.counted, figure.tail
         found = [read_words(text, True) for text in texts]
         parts = list(map(_spelled, found))
+        if not parts[1]:
+            # Stores that were opened are not those that were closed.
+            verbs = [word for word in found[1] if word.text.endswith("ed") and not _MOVES.fullmatch(word.text)]
+            parts[1:] = [
+                " ".join([*(verb.text for verb in verbs[-1:]), parts[2] or figure.tail]),
+                parts[3] * bool(parts[2]),
+            ]
+            found[1] = tuple(replace(verb, role=Role.NAMING) for verb in verbs[-1:] if any(map(_spelled, found[2:])))
     stems = frozenset(word.stem for own in found for word in own if word.names)
     return (joined(parts), stems) if stems else ("", stems)
 

@@ -27,7 +27,7 @@ from eragraph.shared.terms import terms
 
 _ROUGH, _UNTIMED, _OTHER_TIME = 0.08, 0.22, 0.3
 _OPENING_PASSAGES, _LOOKED_BACK, _LONGEST_PART, _LONGEST_TABLE = 40, 4, 30, 200
-_MOST_KEPT = 50_000
+_MOST_KEPT, _BARE_WORDS = 50_000, 2
 # A sentence of at most so many words can be the heading of the next.
 _SHORT_LEAD = 14
 # One who asks in this share of their sentences is a guest, whose figures are not the subject's own.
@@ -86,7 +86,8 @@ class PassageFigures:
         """ "Next, the Cloud segment" holds until the speaker turns again, or speaks of the whole."""
         text, context = self._text(turn), self._table.cell("context", turn)
         found = re.search(_TRANSITION, text, re.IGNORECASE)
-        said = read_words(tidy(re.split(r"\. |, | was | \$", text[found.end() :] if found else "")[0]), True)
+        topic = re.split(r"\. |, | was | \$", text[found.end() :] if found else "")[0]
+        said = read_words(tidy(f"to {topic}"), True)
         is_segment = "segment" in text.lower() or "division" in text.lower()
         is_part = (is_segment or any(w.is_name for w in said)) and not any(w.role is Role.WHOLE for w in said)
         opener = turn if is_part and (self._part_name(turn) or is_segment) else None
@@ -105,7 +106,7 @@ class PassageFigures:
         subject = self._subject(int(self._owners[row]))
         hidden, _ = read_times(tidy(self._text(row)))
         names = re.findall(
-            r"(?<=[\w,] )[A-Z][a-z]\w*(?:(?: and| &)? [A-Z]\w+)*|(?<=^)(?:[A-Z]\w+ )+(?=segment)", hidden
+            r"(?<=[\w,] )[A-Z][a-z]\w*+(?:(?: and| &)? [A-Z]\w++)*+(?! \d\d?\b)|(?<=^)(?:[A-Z]\w+ )+(?=segment)", hidden
         )
         return next((name.strip() for name in names if not subject.issuperset(terms(name))), "")
 
@@ -232,7 +233,7 @@ class PassageFigures:
             doubt += _UNTIMED * self._lacks_a_time(figure, document)
             doubt += _OTHER_TIME * (time == UNSAID and self._is_after_a_year(row))
             doubt += _OTHER_TIME * (is_a_fragment and self._is_among_forecasts(row))
-            if not name_of(figure)[1] and not re.search(r"\d", figure.lead):
+            if not name_of(figure)[1] and len(text.replace(figure.written, "").split()) <= _BARE_WORDS:
                 # A value that stands alone is of what its heading names.
                 figure = replace(figure, label=heading)
             yield replace(figure, doubt=doubt)

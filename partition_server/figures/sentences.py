@@ -9,6 +9,7 @@ from itertools import pairwise
 from eragraph.partition_server.figures.amounts import GAP, Amount, Figure, phrases, read_amounts, tidy
 from eragraph.partition_server.figures.times import DAY, EARLIER, PART, UNSAID, Time, read_times, stated_time
 from eragraph.shared.api.figures import ADJUSTED, AT_A_DATE, CONSTANT_CURRENCY, FORECAST, REPORTED, StatedTime
+from eragraph.shared.language import word_list
 from eragraph.shared.terms import words
 
 _MOST_CHARACTERS = 1_200
@@ -25,6 +26,7 @@ _BASIS = re.compile(
 _TAIL_END = re.compile(
     rf"\b(?:and|or)\b|\bto\b(?! [a-z]{{4}}.*\w)|(?<=\w{{3}} )to\b(?<!illion to)|{phrases('against')}"
 )
+_OPENERS = frozenset([*word_list("sentence_openers"), "overall"])
 _PAST = re.compile(r"\w+ed|grew|rose|fell")
 _LISTED = re.compile(r",|,? ?(?:and|和|、)")
 _DOWN, _GROWTH = (re.compile(phrases(name)) for name in ("down", "growth"))
@@ -53,6 +55,8 @@ def _names_something(text: str) -> bool:
 @lru_cache(maxsize=1 << 13)
 def read_sentence(text: str) -> tuple[Figure, ...]:
     """A value that another is only compared with is left out, unless its year is given."""
+    # A transcript may spell an abbreviation out: "P, P, and E".
+    text = re.sub(r"\b([A-Z]), ([A-Z]),? and ([A-Z])\b", r"\1\2&\3", text)
     return tuple(_figures(tidy(text))) if len(text) <= _MOST_CHARACTERS else ()
 
 
@@ -115,7 +119,7 @@ def _figures(text: str) -> Iterator[Figure]:
             time = named_time if named_time and named_time.kind != EARLIER else None
         elif not (is_unpaired or is_effect):
             # "Up 5% on last year" is this year's movement.
-            is_set_against = time and time.kind == EARLIER and time.start > amount.start
+            is_set_against = time and time.kind == EARLIER and time.start > amount.start and _MOVES.search(said)
             yield replace(figure, time=(named and named.time) or UNSAID) if is_set_against else figure
         start, last = tail_end if following and _TURN.match(lower, tail_end) else noun_end, figure
 
@@ -192,10 +196,21 @@ def _label_start(lower: str, start: int, end: int) -> int | None:
     for edge, following in zip(reversed(edges), [end, *reversed(edges)], strict=False):
         clause = _TURN.sub(" ", lower[edge:following])
         if _names_something(_AGAINST.sub(" ", clause).replace("qoq", "").replace("环比", "")):
-            return edge
+            return _list_start(lower, start, edge) if re.search(r"\band\b", clause) else edge
         if start and re.search(r"\bwe\b", clause):
             return edge
     return None
+
+
+def _list_start(lower: str, start: int, edge: int) -> int:
+    """The commas in "selling, general and administrative" end no clause."""
+    while lower.endswith(",", start, edge):
+        before = max((turn.end() for turn in _TURN.finditer(lower, start, edge - 1)), default=start)
+        item = lower[before : edge - 1].split()
+        if not 0 < len(item) <= 3 or any(not words(w) or w in _OPENERS or _LINK.fullmatch(w) for w in item):
+            break
+        edge = before
+    return edge
 
 
 def _noun_end(lower: str, amount: Amount, stop: int) -> int:

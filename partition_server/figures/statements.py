@@ -54,8 +54,10 @@ def _statements(partition: Partition, row: int, subjects: list[str]) -> Iterator
             if figure.moved and figure.counted:
                 continue
             place = "".join(setting.headings[-2:][:1])
+            name = f"{place}: {name}" if place and len(stems) == 1 else name
         else:
-            has_name = any(word.is_name for word in read_words(figure.label, True))
+            names = (partition.entities.cell("name", entity) for entity in table.lists("names")[row].tolist())
+            has_name = any(w.is_name for w in read_words(figure.label, True)) or figure.label.startswith(tuple(names))
             place = "" if has_name else figure.part
             name = f"{place}: {name}" if place else name
         kind = "duration" if figure.unit in _DURATIONS else figure.unit
