@@ -27,7 +27,7 @@ class Item:
 @dataclass(frozen=True, slots=True)
 class Hints:
     question: str
-    """As it was typed."""
+    """As it was typed, but for "now", which would draw the old sentences that have that word."""
     answer_type: AnswerType = AnswerType()
     items: tuple[Item, ...] = ()
     overview_topic: str | None = None

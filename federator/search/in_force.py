@@ -8,7 +8,7 @@ from datetime import date
 
 from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.search.found import Found, Pick
-from eragraph.federator.search.plan import Asked, Plan
+from eragraph.federator.search.plan import Plan
 from eragraph.federator.search.rank import UNIT, rank
 from eragraph.federator.search.retrieve import retrieve
 from eragraph.federator.versions.register import ids_by_period
@@ -19,10 +19,8 @@ from eragraph.shared.sentences import comparable
 from eragraph.shared.terms import count_words, is_unspaced, stem, terms, words
 from eragraph.shared.versions import version_key
 
-# Between documents of no series, the newest wins unless an older one is clearly more to the point.
-_NEWEST_BONUS, _BONUS_DECAY, _OWN_WORDS = 2.5 * UNIT, 0.5, 4 * UNIT
-_ON_TOPIC = 0.6
-"""Of the most that any quote holds of the question, what one must hold to gain by being new."""
+# A quote states the same thing as the best if its own words and meaning match the question this nearly as well.
+_NEARLY = 0.8
 # A superseded quote that scores this much more than any in force is what the question is about.
 _CLEARLY_CLOSER = 2.5 * UNIT
 _EARLIER_WORDINGS, _MOST_GONE = 2, 12
@@ -35,17 +33,24 @@ async def search_in_force(
 ) -> Found:
     """The versions in force before `end` are searched on their own, so that older ones cannot crowd them out."""
     asks_for_state = bool(plan.query.as_of or plan.query.current)
-    superseded, coming = list[Version](), list[Version]()
+    superseded, in_force, coming = list[Version](), list[Version](), list[Version]()
     # A doubtful series hides nothing from a search that does not ask what is in force.
     for series in versions.series:
         if (asks_for_state or series.is_evident) and (current := series.in_force(end)):
             superseded += series.before(current)
+            in_force.append(current)
             coming += series.versions[series.versions.index(current) + 1 :]
-    found = await search(plan.without(ids_by_period([*superseded, *coming])))
+    dated = [member.period.span for member in plan.scope.members if not member.period.span.is_undated]
+    scope = plan.scope
+    if asks_for_state and dated and not plan.scope.named:
+        # A version that is in force counts as new, however old it is.
+        aging, timeless = DateRange(dated[0].start, min(dated[-1].end, end)), {v.edition.date for v in in_force}
+        scope = replace(scope, aging=aging, named=tuple(timeless))
+    found = await search(replace(plan, scope=scope).without(ids_by_period([*superseded, *coming])))
     if found.points or found.path or plan.refused or not plan.asked:
         return found
     if asks_for_state:
-        found = replace(found, picks=tuple(_newest_first(found.picks, plan.asked[0], versions)))
+        found = replace(found, picks=tuple(_newest_first(found.picks, versions)))
     earlier = plan.among(ids_by_period(superseded))
     if not earlier.scope.filters:
         return found
@@ -53,21 +58,32 @@ async def search_in_force(
     return await _with_older(found, [replace(pick, superseded=True) for pick in candidates], plan, versions, end, fan)
 
 
-def _newest_first(picks: Sequence[Pick], asked: Asked, versions: Versions) -> list[Pick]:
-    """A version that is in force counts as new, however old it is."""
-    held = {pick.key: asked.weight(asked.slots_in(pick.quote.text)) for pick in picks}
-    on_topic = {key for key, share in held.items() if share >= _ON_TOPIC * max(held.values())}
-    dates = sorted({pick.quote.document.date.start for pick in picks if pick.key in on_topic}, reverse=True)
-    bonuses = {day: _NEWEST_BONUS * _BONUS_DECAY**age for age, day in enumerate(dates)}
+def _newest_first(picks: Sequence[Pick], versions: Versions) -> list[Pick]:
+    """In each cell, the quotes that state the same thing as its best go first, the newest leading."""
+    best = {pick.cell: pick for pick in reversed(picks) if pick.leads}
 
-    def standing(pick: Pick) -> float:
-        document = pick.quote.document
-        bonus = bonuses[document.date.start] if pick.key in on_topic else 0.0
-        return pick.score + _OWN_WORDS * held[pick.key] + (_NEWEST_BONUS if versions.series_of(document.id) else bonus)
+    def restates(pick: Pick) -> bool:
+        if not (lead := best.get(pick.cell)) or versions.series_of(lead.quote.document.id):
+            return pick.leads
+        # The ranking prefers the plainest wording, which an older statement is as likely to have.
+        is_alike = all(pick.signals.get(name, 0) >= _NEARLY * lead.signals.get(name, 0) for name in ("cosine", "bm25"))
+        is_of_its_kind = all(
+            pick.signals.get(name, 0) >= lead.signals.get(name, 0) for name in ("figure", "wanted_kind")
+        )
+        return (
+            is_alike
+            and is_of_its_kind
+            and pick.signals.get("states_nothing", 0) <= lead.signals.get("states_nothing", 0)
+        )
 
-    ordered, led = sorted(picks, key=standing, reverse=True), {pick.cell for pick in picks if pick.leads}
-    leaders = {pick.cell: pick for pick in reversed(ordered) if pick.cell in led}
-    return sorted((replace(pick, leads=leaders.get(pick.cell) is pick) for pick in ordered), key=lambda p: not p.leads)
+    newest = sorted(filter(restates, picks), key=lambda pick: pick.quote.document.date.start, reverse=True)
+    leaders = {pick.cell: pick for pick in reversed(newest)}
+    ordered = [
+        *reversed(leaders.values()),
+        *(p for p in newest if p is not leaders[p.cell]),
+        *(p for p in picks if not restates(p)),
+    ]
+    return [replace(pick, leads=leaders.get(pick.cell) is pick) for pick in ordered]
 
 
 async def _with_older(

@@ -27,10 +27,14 @@ class Window:
     """A document ranks the higher, the closer it is dated to one of these."""
     foretold: DateRange | None = None
     """A time with no documents yet, about which earlier periods are asked."""
+    aging: DateRange | None = None
+    """Where the newest statement is wanted, a document ranks the higher, the later in this time it is dated."""
 
     def closeness(self, dated: DateRange) -> float:
         """From 1 inside the named dates to 0 far from them."""
         best = 0.0
+        if self.aging and not dated.is_undated:
+            best = min(1.0, max(0.0, (dated.end - self.aging.start) / (self.aging.end - self.aging.start)))
         for span in self.named:
             gap = max((dated.last - span.last).days, _BEFORE * (span.start - dated.start).days)
             halving = min(_HALVING_DAYS, 1 + (span.end - span.start).days / 2)

@@ -68,7 +68,7 @@ def tell_mentions(
     if shown and matches.count > len(shown) and not tally.is_event:
         lines.append(f"Not shown: {matches.count - len(shown):,} more.")
     lines += _gaps(series, matches, roster) if series and not tally.is_event else ()
-    lines += _spellings(query, matches)
+    lines += () if tally.is_event else _spellings(query, matches)
     is_sure = tally.is_sure and result is not None
     return Finding(
         query, "\n".join(lines), evidence, matches.coverage, result and replace(result, text=line), is_sure=is_sure
@@ -137,8 +137,9 @@ def _removal(series: Series, last: Evidence, matches: Matches, roster: Roster) -
     if later := [version for version in series.versions[ids.index(last.document) + 1 :] if version.id in lacking]:
         others = "The one later version lacks it" if len(later) == 1 else f"All {len(later)} later versions lack it"
         return f"Gone by {_when(later[0], roster)}, last there on {last.when}. {others}."
-    if gaps := _stretches(series, matches)[1::2]:
-        return f"Gone by {_when(gaps[-1][0], roster)}, but it came back, and is still there on {last.when}."
+    if len(stretches := _stretches(series, matches)) > 1:
+        gone, back = (_when(run[0], roster) for run in stretches[-2:])
+        return f"Gone by {gone}, but it came back on {back}, and is still there on {last.when}."
     return f"Not removed: it is still there on {last.when}, in the newest version in scope."
 
 
