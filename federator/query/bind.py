@@ -101,7 +101,8 @@ async def bind(parsed: Parsed, question: Question, today: date, snapshot: Snapsh
     readings, unmet = list[Reading](), ""
     if question.mode in ("auto", "local") and not (question.only or (search.forecast and search.near)):
         readings += binder.versions(scope)
-        if parsed.measure:
+        # A figure has no score to hold against the least, and a flag that overrules its time leaves it none.
+        if parsed.measure and question.min_score is None and not conflict:
             found, unmet = await binder.figures(parsed.measure, scope)
             readings += found
         if parsed.mentions:

@@ -30,6 +30,7 @@ _PLAIN_DATE = re.compile(r"(?!.*(?:[qh]\d|\d[qh]|fy|fiscal|quarter|half|[季财]
 _ARTICLE_BEFORE = re.compile(r"\b(?i:the|an?|our) (?:[A-Z]\S* )*$")
 _NAME_BEFORE = re.compile(r"[a-z,] (?!(?:From|In|Since|Between)\b)[A-Z][\w.]*[a-z] $")
 _NOUN_AFTER = re.compile(rf" (?!(?:and|or|to|in|of|for|with)\b)(?!(?:\w+ ){{0,3}}{any_of('dated_document')}\b)[a-z]")
+_LOOKS_BACK = re.compile(r"\b(?:compared? (?:to|with)|than|versus) (?:\w+ ){1,3}(?:ago|earlier)$")
 _YEAR_END = re.compile(r"\b(?:end|close) of (?:fiscal |fy ?)?'?\d+\b(?![ -]?[qh]\d|-)|year[ -]end|年[底末]")
 _DAYS_IN = {"day": 1, "week": 7, "month": 30, "quarter": 90, "half": 180, "year": 360, "decade": 3600}
 
@@ -72,6 +73,9 @@ def read_time(question: str, calendar: Calendar, today: date, subject_ends: Cont
     phrases, steps = find_phrases(text, clock, bool(in_force), bool(newest))
     if forecast:
         phrases = _without_foretold(phrases)
+    # In "How do rents compare with a year ago?", that is what today's documents look back to.
+    if len(phrases) == 1 and _LOOKS_BACK.search(text, 0, phrases[0].place[1]) and not newest:
+        phrases = []
     named = [phrase for phrase in phrases if _may_be_a_name(phrase, question, text)]
     named = [phrase for phrase in named if phrase.place[0] - 1 not in subject_ends]
     phrases = [phrase for phrase in phrases if phrase not in named]

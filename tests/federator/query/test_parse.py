@@ -354,6 +354,7 @@ def test_a_pointed_question_is_no_overview(question):
         ("Where will the 2025 regatta be?", [], ["2025"]),
         ("What was Norvik 2023 revenue?", ["2023"], []),
         ("What does the 2022 annual report say?", ["2022"], []),
+        ("How much are rents up compared to a year ago?", [], []),
         ("What was said in the Q2 2024 call?", ["2024-Q2"], []),
         ("What fixed ABC-2022-46176 or fix_2023_bug?", [], []),
         ("What was built in any year other than 2022?", ["..2021", "2023.."], []),
