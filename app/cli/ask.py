@@ -118,6 +118,8 @@ class AnswerReport:
             say(f"Model: {usage.calls} calls, {usage.prompt_tokens:,} tokens in, {usage.completion_tokens:,} out.")
         if answer.explanation:
             _say_explanation(answer.mode, answer.explanation, shown)
+        if answer.query:
+            say(f"Understood as: {answer.query.command}")
         for failure in answer.coverage.failed:
             warn(f"{failure.period} could not be asked: {failure.reason}")
         for warning in answer.warnings:

@@ -101,6 +101,8 @@ def footnotes(answer: Answer) -> str:
     if answer.suggestions:
         notes.append(f"Did you mean: {', '.join(answer.suggestions)}?")
     notes += (f"Note: {warning}" for warning in answer.warnings)
+    if answer.query:
+        notes.append(f"Understood as: {answer.query.command}")
     return _RULE + inert("\n\n".join(notes)) if notes else ""
 
 

@@ -58,7 +58,10 @@ async def diff(query: DiffQuery, snapshot: Snapshot, fan: FanOut) -> Diff:
     while True:
         failed = fan.failed_count
         sides = await comparable_sides(before, after, snapshot, fan)
-        found, are_single = await _with_wording(empty, (before, after), query.limit, snapshot, fan)
+        found, are_single = empty, False
+        # Wording is that of whole documents, and so would go beyond what one person says.
+        if not query.speaker:
+            found, are_single = await _with_wording(empty, (before, after), query.limit, snapshot, fan)
         # Where little is said at all, one mention is news, unless the wording of the two documents shows it already.
         fewest = 1 if sides.before.passages + sides.after.passages <= _FEW_PASSAGES and not are_single else 2
         found = await _compare(found, sides, fewest, query.limit, snapshot, fan)

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
@@ -80,7 +81,11 @@ def find_holders(partition: Partition, request: GrepRequest, allowed: Mask) -> I
         if spoken is not None:
             kept = {piece for piece in kept if pieces.passages[piece] != NO_PASSAGE and spoken[pieces.passages[piece]]}
         if kept:
-            places = {piece: without_overlap(p for own in held for p in own.get(piece, ())) for piece in sorted(kept)}
+            places = {piece: own for piece, own in held[0].items() if piece in kept}
+            if held[1:]:
+                places = {
+                    piece: without_overlap(chain(*(own.get(piece, ()) for own in held))) for piece in sorted(kept)
+                }
             yield document, Holder(text.written, pieces, places)
 
 

@@ -198,7 +198,7 @@ MOST_ENTITIES, MOST_RELATIONS = 20_000, 20_000
 
 def tally(partition: Partition, request: TallyRequest) -> TallyReply:
     documents = selected_documents(partition, request.selection)
-    allowed = documents.take(partition.passages.numbers("document"))
+    allowed = selected_passages(partition, request.selection)
     mentions = _counts(partition.entities.lists("passages"), allowed)
     entities = _largest(mentions, MOST_ENTITIES)
     position = np.full(partition.entities.size, -1)

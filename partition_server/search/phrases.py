@@ -20,6 +20,7 @@ _INSIDE_A_WORD = re.compile(rf"(?<={WORD_CHARACTER}){WORD_CHARACTER}")
 _ANOTHER_NAME = re.compile(r"(?<=\w)[+#](?!\w)")
 _HYPHENS = r"[\s\-‐‑–]+"
 _BETWEEN_WORDS = re.compile(rf"(?<=\w)([,.]?){_HYPHENS}(?=\w)|\s+")
+_TWO_WORDS = re.compile("([A-Za-z]{3,})[ -]([A-Za-z]{3,})")
 _QUOTES = {mark: f"[{marks}]" for marks in ("'‘’", '"“”') for mark in marks}
 _IRREGULAR = {form: forms.split() for forms in word_list("irregular_verbs", __file__) for form in forms.split()}
 _ENDINGS = ("", "e", "s", "es", "ed", "ing", "ings", "y", "ies", "ied", "ying", "ion", "ions", "ment", "ments")
@@ -75,10 +76,15 @@ class _Spelling:
 
 class Matcher:
     def __init__(self, phrase: Phrase) -> None:
-        self._spellings = [_Spelling(typed, phrase) for typed in phrase.spellings if typed.strip()]
+        spellings = [typed.strip() for typed in phrase.spellings if typed.strip()]
+        if phrase.forms:
+            pairs = (pair.groups() for pair in map(_TWO_WORDS.fullmatch, spellings) if pair)
+            spellings += ["".join(pair) for pair in pairs if stop_words_of(ENGLISH).isdisjoint(map(str.lower, pair))]
+        self._spellings = [_Spelling(typed, phrase) for typed in spellings]
 
     def places(self, text: Text) -> list[Span]:
-        return without_overlap(place for spelling in self._spellings for place in spelling.places(text))
+        places = [place for spelling in self._spellings for place in spelling.places(text)]
+        return without_overlap(places) if self._spellings[1:] else places
 
     def candidates(self, partition: Partition) -> Mask:
         """The documents worth reading. Formats 1 and 2 have no filter of words, so there all of them are."""

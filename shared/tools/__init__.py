@@ -137,7 +137,7 @@ TOOLS = {
             Question,
             whole_answer,
             replies.answer,
-            ("text", *_SCOPE),
+            ("text", "evidence_words", *_SCOPE),
             {"evidence_words": 600},
             text_name="question",
             summary="Answer a question with quotes. It works out firsts, counts, figures and changes, and says how it "

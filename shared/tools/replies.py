@@ -2,10 +2,12 @@
 
 import json
 import re
+from bisect import bisect
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 
-from eragraph.shared.api.answers import LOW, Answer, Evidence
+from eragraph.shared.api.answers import LOW, Answer, Evidence, Question
 from eragraph.shared.api.federator import (
     Change,
     Diff,
@@ -38,15 +40,24 @@ _QUOTE, _SHORT_QUOTE, _RESULT = 280, 160, 500
 _PERIODS, _MANY_PERIODS, _SOURCES = 14, 48, 6
 # A short row takes as much room as a sentence, with its title and headings.
 _WORDS_IN_A_RESULT = 30
+_ANSWER_CHARACTERS_FOR_A_WORD = 3
 _CITATION = re.compile(r"\[(\d{1,9})\]")
 _PATTERN = re.compile(r"[|*\\^]|\.[+?]")
 
 
-def answer(_: object, reply: Answer) -> Iterator[str]:
-    yield from _cited(reply.answer, reply.evidence)
+def answer(question: Question, reply: Answer) -> Iterator[str]:
+    lines = reply.answer.splitlines()
+    room = _ANSWER_CHARACTERS_FOR_A_WORD * question.evidence_words
+    # A model's answer is prose, which cannot be cut as a list of quotes can.
+    kept = len(lines) if reply.usage.calls else 1 + bisect(list(accumulate(map(len, lines))), room)
+    yield from _cited("\n".join(lines[:kept]), reply.evidence)
+    if kept < len(lines):
+        yield f"[{counted(len(lines) - kept, 'more line')}: raise evidence_words above {question.evidence_words}.]"
     if reply.confidence == LOW:
         yield "Confidence is low: check with grep or read before you rely on this."
     yield from (*reply.warnings, *coverage_lines(reply.coverage))
+    if reply.query:
+        yield f"Understood as: {reply.query.command}"
 
 
 def figures(_: object, reply: Figures) -> Iterator[str]:

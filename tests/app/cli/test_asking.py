@@ -12,7 +12,16 @@ QUESTION = "What was Brightwater's operating margin in Q2 2024?"
 
 def test_an_answer_reads_with_its_sources_and_plan(demo_store):
     printed = run("ask", QUESTION, "--store", demo_store, "--explain").stdout
-    for part in ("11.4%", "Sources", "[1]", "brightwater.md", "Scope: 2024-Q2", "Asked: operating margin", "hits"):
+    for part in (
+        "11.4%",
+        "Sources",
+        "[1]",
+        "brightwater.md",
+        "Scope: 2024-Q2",
+        "Asked: operating margin",
+        "hits",
+        "Understood as: eragraph ",
+    ):
         assert part in printed
 
 

@@ -62,6 +62,11 @@ def test_a_timeline_keeps_to_a_speaker(client):
     assert [step.mentions for step in client.timeline("PC", speaker="Ada Lind").periods] == [0, 0]
 
 
+def test_a_diff_keeps_to_a_speaker(client):
+    found = client.diff("2024-Q1", "2024-Q1", speaker="Ada Lind")
+    assert (found.passages_before, found.wording) == (2, ())
+
+
 def test_the_graph_takes_words_that_are_no_entity(client):
     assert "Edge" in {edge.target.name for edge in client.neighbourhood("rewrote").edges}
 

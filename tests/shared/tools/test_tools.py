@@ -63,11 +63,12 @@ def test_a_timeline_of_thousands_of_days_stays_short():
     assert len(text) < 2_000
 
 
-def test_a_reply_that_is_cut_still_names_what_failed():
-    answer = Answer("?", "partial", "A line.\n" * 5_000, "local", coverage=Coverage(failed=(Failure("2024", "Down."),)))
+@pytest.mark.parametrize(("line", "note"), [("A line.\n", "more lines"), ("A line. ", "Cut short")])
+def test_a_reply_that_is_cut_still_names_what_failed(line, note):
+    answer = Answer("?", "partial", line * 5_000, "local", coverage=Coverage(failed=(Failure("2024", "Down."),)))
     text = TOOLS["ask"].text(TOOLS["ask"].query({"question": "?"}), answer)
     assert len(text) <= MOST_CHARACTERS
-    assert "Cut short" in text
+    assert note in text
     assert "INCOMPLETE: 2024" in text
 
 
