@@ -7,15 +7,17 @@ and a pool of connections for each endpoint, and lets budgets be kept without lo
 import asyncio
 import json
 import re
+import secrets
 import threading
 from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from eragraph.shared.model.settings import Model, Usage
-from eragraph.shared.model.texts import CallError, Prompt, as_list, as_number
+from eragraph.shared.model.texts import CallError, Message, Prompt, ToolCall, as_list, as_number
 from eragraph.shared.terms import count_tokens
 
 if TYPE_CHECKING:
@@ -29,7 +31,7 @@ _TEMPERATURE = 0.2
 BROKE_OFF = "The model's reply broke off."
 
 # The finish reasons that servers give to a whole reply, and to one that reached its limit. Any other is a failure.
-_COMPLETE = ("", "stop", "eos", "eos_token", "end_turn", "stop_sequence", "tool_calls")
+_COMPLETE = ("", "stop", "eos", "eos_token", "end_turn", "stop_sequence", "tool_calls", "tool_use", "function_call")
 _AT_LIMIT = ("length", "max_tokens", "model_length")
 _WITHHELD = re.compile(r"content_filter|safety|recitation|prohibited|blocklist|refusal")
 
@@ -41,6 +43,8 @@ _ABOUT_REPLY = re.compile(r"\bmax_(?:\w+_)?tokens\b.*(?:large|most|less|range|ex
 # Not the status, nor a part of a model's name.
 _FIGURE = re.compile(r"(?<![\w.-])(?!400\b)\d{3,9}(?![\w-])")
 _SMALLEST_CAP = 256
+_ABOUT_TOOLS = re.compile(r"\b(?:tool|function)(?:s|_choice)?\b")
+_LACKING = re.compile(r"support|requires? --|enable|unknown|unrecognized|not (?:permitted|allowed)|/responses")
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -59,6 +63,7 @@ class Received:
     completion_tokens: int = 0
     total_tokens: int = 0
     """These three are the server's counts, or 0 if it gave none. Gemini counts reasoning in the total alone."""
+    message: Message = field(default_factory=dict)
 
     @property
     def is_truncated(self) -> bool:
@@ -85,8 +90,39 @@ class Received:
         text = _text(_part(message, "content"))
         reasoning = _text(_part(message, "reasoning_content") or _part(message, "reasoning"))
         self.estimated_tokens += count_tokens(text) + count_tokens(reasoning)
+        if calls := _part(message, "tool_calls"):
+            self.message = message
+            self.estimated_tokens += count_tokens(str([_part(call, "function") for call in as_list(calls)]))
         self.pieces += [text] if text else []
         return text
+
+    def tool_calls(self) -> tuple[tuple[ToolCall, ...], Message]:
+        """The calls, whatever the finish reason says, and the message as it must be sent back.
+
+        That is whole, since some servers need their own reasoning or its signature again. But broken arguments are
+        emptied: llama.cpp fails on every later request that holds them.
+        """
+        entries = [entry for entry in as_list(self.message.get("tool_calls")) if isinstance(entry, dict)]
+        calls = [_tool_call(entry, is_cut=self.is_truncated and entry is entries[-1]) for entry in entries]
+        replayed = [
+            {**entry, "id": call.id, "type": "function"}
+            | {"function": {"name": call.name, "arguments": json.dumps(call.arguments, ensure_ascii=False)}}
+            for entry, call in zip(entries, calls, strict=True)
+        ]
+        return tuple(calls), {**self.message, "role": "assistant", "tool_calls": replayed}
+
+
+def _tool_call(entry: Message, is_cut: bool) -> ToolCall:
+    # Mistral takes only ids of nine letters and digits.
+    id_, function = str(entry.get("id") or secrets.token_hex(5)[:9]), entry.get("function")
+    name, arguments = str(_part(function, "name") or "unnamed"), _part(function, "arguments") or {}
+    if is_cut:
+        return ToolCall(id_, name, {}, "This call was cut off, and was not run. Make fewer calls at a time.")
+    with suppress(ValueError, RecursionError):
+        arguments = json.loads(arguments, parse_constant=str) if isinstance(arguments, str) else arguments
+    if isinstance(arguments, dict | None):
+        return ToolCall(id_, name, arguments or {})
+    return ToolCall(id_, name, {}, "The arguments are not one JSON object. Make the call again.")
 
 
 def request_body(model: Model, prompt: Prompt, limit: int, stream: bool, refused: frozenset[str]) -> dict[str, Any]:
@@ -94,9 +130,11 @@ def request_body(model: Model, prompt: Prompt, limit: int, stream: bool, refused
     messages = [{"role": _SYSTEM_ROLE, "content": prompt.instructions}, {"role": "user", "content": prompt.data}]
     if _SYSTEM_ROLE in refused:
         messages = [{"role": "user", "content": f"{prompt.instructions}\n\n{prompt.data}"}]
-    for message in messages:
-        message["content"] = message["content"].encode("utf-8", "replace").decode()
-    body: dict[str, Any] = {"model": model.name, "messages": messages}
+    # Half a surrogate pair cannot be sent.
+    encoded = json.dumps([*messages, *prompt.turns], ensure_ascii=False).encode("utf-8", "replace")
+    body: dict[str, Any] = {"model": model.name, "messages": json.loads(encoded)}
+    if prompt.tools:
+        body["tools"] = [{"type": "function", "function": tool} for tool in prompt.tools]
     if model.reasoning_effort:
         body["reasoning_effort"] = model.reasoning_effort
     if "temperature" not in refused:
@@ -105,7 +143,8 @@ def request_body(model: Model, prompt: Prompt, limit: int, stream: bool, refused
     if limit_option:
         body[limit_option] = limit
     # Where the server takes no limit, hanging up on a stream is the only way left to end a reply.
-    if (stream or not limit_option) and "stream" not in refused:
+    # But servers garble the calls in a stream, each in its own way.
+    if (stream or not limit_option) and "stream" not in refused and not prompt.tools:
         body["stream"] = True
         if "stream_options" not in refused:
             body["stream_options"] = {"include_usage": True}
@@ -125,6 +164,12 @@ def blamed_cap(complaint: str, limit: int) -> int | None:
     said = _said(complaint)
     figures = map(int, _FIGURE.findall(said) if _ABOUT_REPLY.search(said) else ())
     return max((figure for figure in figures if _SMALLEST_CAP <= figure < limit), default=None)
+
+
+def blames_tools(complaint: str) -> bool:
+    """Whether a server says that it has no tools, rather than that one call was wrong."""
+    said = _said(complaint)
+    return bool(_ABOUT_TOOLS.search(said) and _LACKING.search(said))
 
 
 def blamed_option(body: dict[str, Any], complaint: str) -> str | None:

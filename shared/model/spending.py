@@ -10,16 +10,24 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
-from eragraph.shared.errors import BudgetError
+from eragraph.shared.errors import BudgetError, ModelError
 from eragraph.shared.model import calls
 from eragraph.shared.model.settings import Model, Usage
-from eragraph.shared.model.texts import CallError, Prompt, PromptTooLongError, RejectedError, Reply, without_reasoning
+from eragraph.shared.model.texts import (
+    CallError,
+    NoToolsError,
+    Prompt,
+    PromptTooLongError,
+    RejectedError,
+    Reply,
+    without_reasoning,
+)
 from eragraph.shared.terms import count_tokens
 
 # Only the server knows its vocabulary. The smallest in use need up to a fifth more tokens than our estimate for
 # English, one for every digit, and one for every byte of a script that they lack.
 _VOCABULARY_MARGIN = 1.2
-_TEMPLATE_TOKENS = 40
+_TEMPLATE_TOKENS, _TURN_TOKENS = 40, 12
 # The largest still need a token for each plain word or number, and this share of our estimate for other scripts.
 _LEAST_SHARE_OF_SCRIPTS = 0.4
 
@@ -50,10 +58,10 @@ _MORE_CONTEXT = (
 
 def _most_tokens(prompt: Prompt) -> int:
     """The most that a server is expected to count for a prompt."""
-    text = f"{prompt.instructions}\n{prompt.data}"
+    text = prompt.text
     cheap, count = _COSTLY.subn(" ", text)
     plain, costly = count_tokens(cheap), len(text.encode("utf-8", "replace")) - len(cheap) + count
-    return math.ceil(plain * _VOCABULARY_MARGIN) + costly + _TEMPLATE_TOKENS
+    return math.ceil(plain * _VOCABULARY_MARGIN) + costly + _TEMPLATE_TOKENS + _TURN_TOKENS * len(prompt.turns)
 
 
 def _least_tokens(text: str) -> float:
@@ -74,11 +82,13 @@ class _Limits:
     reply: float = math.inf
     reasoning: int = _REASONING_TOKENS
     longest_read: int = 0
+    has_tools: bool = True
 
     def was_cut(self, prompt: Prompt, counted: int) -> bool:
         """Whether the server dropped a part of the prompt in silence, going by how many tokens it counted."""
         # Some servers leave out of their count what they had cached: the instructions, or all of a repeated prompt.
-        is_far_fewer = _SMALLEST_CONTEXT <= counted < _least_tokens(prompt.data)
+        results = (turn["content"] for turn in prompt.turns if turn["role"] == "tool")
+        is_far_fewer = _SMALLEST_CONTEXT <= counted < sum(map(_least_tokens, (prompt.data, *results)))
         # A prompt that was only a little too long is known by filling a usual context to the last token.
         fills_context = counted >= 4_095 and 1 in (counted.bit_count(), (counted + 1).bit_count())
         if is_far_fewer or (fills_context and self.longest_read < counted < prompt.tokens):
@@ -166,6 +176,11 @@ class Spending:
         context = min(self.model.context_tokens, self._limits.context, self._limits.prompt)
         return int((context - min(reply_tokens, context // 3)) * _CONTEXT_SHARE)
 
+    @property
+    def has_tools(self) -> bool:
+        """Until the server shows otherwise."""
+        return self._limits.has_tools
+
     def count_cached(self) -> None:
         """To be called on the model loop only."""
         self.usage += Usage(cached_calls=1)
@@ -189,7 +204,13 @@ class Spending:
             try:
                 attempt = partial(self._attempt, prompt, most, refused, on_text)
                 reply, ran_out = await endpoint.call(self.model, attempt)
-            except RejectedError as error:
+            except ModelError as error:
+                # Servers say so with 400, 404 or 500.
+                if prompt.tools and not prompt.turns and calls.blames_tools(str(error)):
+                    limits.has_tools = False
+                    raise NoToolsError(str(error)) from None
+                if not isinstance(error, RejectedError):
+                    raise
                 body = calls.request_body(self.model, prompt, most, on_text is not None, refused)
                 if shorter := self._shorter_reply(prompt, most, str(error)):
                     most = shorter
@@ -200,7 +221,7 @@ class Spending:
                 continue
             # Remembered only now: a complaint may name an option that was not the trouble.
             limits.refused |= refused
-            if not ran_out or (reply.text and on_text):
+            if not ran_out or reply.calls or (reply.text and on_text):
                 return reply
             limits.reasoning = _LONG_REASONING_TOKENS
             if not has_grown and (longer := self._reply_room(prompt)) > most:
@@ -276,7 +297,8 @@ class Spending:
         if received.is_withheld:
             raise CallError("The model server's content filter withheld the reply.")
         text, truncated = without_reasoning("".join(received.pieces)), received.is_truncated
-        reply = Reply(text, truncated, truncated and grant.reply_tokens < most)
+        made, message = received.tool_calls()
+        reply = Reply(text, truncated, truncated and grant.reply_tokens < most, made, message)
         thought = received.usage(prompt).completion_tokens - count_tokens(text)
         return reply, truncated and not reply.starved and thought > most * _REASONING_SHARE
 

@@ -5,7 +5,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -20,13 +20,17 @@ MAX_PROMPT_BYTES = 200_000
 
 _TAGS = (
     "subject|text|found|descriptions|entities|relations|reports|evidence|points|question|history|coverage|draft|thing|"
-    "result|series"
+    "result|series|notes|faults"
 )
 # What could close one of our sections, or be read by the server as a chat template's control token.
-_MARKUP = re.compile(rf"<(?=\s{{0,8}}/?\s{{0,8}}(?:{_TAGS}|think|s|(?:start|end)_of_turn)\b|[|｜])", re.IGNORECASE)
+_MARKUP = re.compile(
+    rf"<(?=\s{{0,8}}/?\s{{0,8}}(?:{_TAGS}|think|tool_(?:call|response)|s|(?:start|end)_of_turn)\b|[|｜])", re.IGNORECASE
+)
 _CLOSING = re.compile(rf"</(?:{_TAGS})>")
 
 Item = TypeVar("Item")
+Message = dict[str, Any]
+"""As the chat API has it."""
 
 _REASONING = "think|thinking|reasoning"
 _OPENS = rf"(?:<(?:{_REASONING})>|\[THINK\])"
@@ -54,10 +58,22 @@ class Prompt:
     data: str
     reply_tokens: int
     """The room that a full reply needs."""
+    tools: tuple[dict[str, Any], ...] = ()
+    """Each one's `name`, `description` and `parameters`."""
+    turns: tuple[Message, ...] = ()
+    """What has been said since the data."""
+
+    @cached_property
+    def text(self) -> str:
+        """All that takes room in the model's context."""
+        said = (turn.get(key) for turn in self.turns for key in ("content", "reasoning_content"))
+        calls = (call["function"] for turn in self.turns for call in turn.get("tool_calls", ()))
+        parts = (part for part in (self.instructions, self.data, *said, *calls, *self.tools) if part)
+        return "\n".join(part if isinstance(part, str) else json.dumps(part, ensure_ascii=False) for part in parts)
 
     @cached_property
     def tokens(self) -> int:
-        return count_tokens(self.instructions) + count_tokens(self.data)
+        return count_tokens(self.text)
 
 
 def instructions(name: str, folder: Path | None, **values: object) -> str:
@@ -77,7 +93,11 @@ def echoes_prompt(reply: str) -> bool:
 
 def sections(**texts: str) -> str:
     """Each text between tags of its name, which nothing in it can close. Empty ones are left out."""
-    return "\n".join(f"<{tag}>\n{_MARKUP.sub('‹', text)}\n</{tag}>" for tag, text in texts.items() if text)
+    return "\n".join(f"<{tag}>\n{as_data(text)}\n</{tag}>" for tag, text in texts.items() if text)
+
+
+def as_data(text: str) -> str:
+    return _MARKUP.sub("‹", text)
 
 
 def clip(text: str, tokens: int) -> str:
@@ -133,6 +153,19 @@ class PromptTooLongError(CallError):
     """The model's context is smaller than was planned for. `Spending.prompt_room` has shrunk to suit."""
 
 
+class NoToolsError(CallError):
+    """The server, or this model on it, does not call tools."""
+
+
+@dataclass(frozen=True, slots=True)
+class ToolCall:
+    id: str
+    name: str
+    arguments: dict[str, Any]
+    problem: str = ""
+    """Why it must not be run."""
+
+
 @dataclass(frozen=True, slots=True)
 class Reply:
     text: str
@@ -140,6 +173,9 @@ class Reply:
     truncated: bool = False
     starved: bool = False
     """Truncated because the budget left too little room."""
+    calls: tuple[ToolCall, ...] = ()
+    message: Message = field(default_factory=dict, compare=False)
+    """If it calls tools, the whole of it, to be sent back."""
 
 
 def without_reasoning(text: str) -> str:
