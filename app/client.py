@@ -8,7 +8,7 @@ from contextlib import AbstractAsyncContextManager, AsyncExitStack, ExitStack, a
 from pathlib import Path
 from typing import Any, Self, TypeVar, cast
 
-from eragraph.shared.api.answers import Answer, Question, Turn
+from eragraph.shared.api.answers import Answer, Question, Step, Turn
 from eragraph.shared.api.federator import (
     AlignedEntity,
     Diff,
@@ -59,11 +59,16 @@ class Client:
         *,
         history: Sequence[Answer] = (),
         on_text: Callable[[str], object] | None = None,
+        on_step: Callable[[Step], object] | None = None,
         **options: Any,
     ) -> Answer:
-        """As `eragraph ask`. `history` holds earlier answers, for a follow-up; `on_text` gets text as it streams."""
+        """As `eragraph ask`. `history` holds earlier answers, for a follow-up.
+
+        `on_text` gets the text as it streams, and `on_step` each of a model's calls to a tool.
+        """
         turns = tuple(Turn(earlier.question, earlier.answer) for earlier in history)
-        return self._run(whole_answer(self._api, make(Question, text=question, history=turns, **options), on_text))
+        asked = make(Question, text=question, history=turns, **options)
+        return self._run(whole_answer(self._api, asked, on_text, on_step))
 
     def search(self, text: str, **options: Any) -> SearchResults:
         """The best passages for a text, from which no date and no operation is read."""

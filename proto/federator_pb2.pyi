@@ -7,7 +7,7 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Question(_message.Message):
-    __slots__ = ("text", "period", "mode", "as_of", "today", "subjects", "metadata", "evidence_words", "min_score", "only", "level", "depth", "history", "require_all", "explain", "token_budget", "title", "documents", "speaker", "version")
+    __slots__ = ("text", "period", "mode", "as_of", "today", "subjects", "metadata", "evidence_words", "min_score", "only", "level", "depth", "history", "require_all", "explain", "token_budget", "title", "documents", "speaker", "version", "brief")
     class MetadataEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -35,6 +35,7 @@ class Question(_message.Message):
     DOCUMENTS_FIELD_NUMBER: _ClassVar[int]
     SPEAKER_FIELD_NUMBER: _ClassVar[int]
     VERSION_FIELD_NUMBER: _ClassVar[int]
+    BRIEF_FIELD_NUMBER: _ClassVar[int]
     text: str
     period: str
     mode: str
@@ -55,15 +56,18 @@ class Question(_message.Message):
     documents: _containers.RepeatedScalarFieldContainer[str]
     speaker: str
     version: str
-    def __init__(self, text: _Optional[str] = ..., period: _Optional[str] = ..., mode: _Optional[str] = ..., as_of: _Optional[str] = ..., today: _Optional[str] = ..., subjects: _Optional[_Iterable[str]] = ..., metadata: _Optional[_Mapping[str, str]] = ..., evidence_words: _Optional[int] = ..., min_score: _Optional[float] = ..., only: _Optional[_Iterable[str]] = ..., level: _Optional[int] = ..., depth: _Optional[int] = ..., history: _Optional[_Iterable[_Union[Turn, _Mapping]]] = ..., require_all: _Optional[bool] = ..., explain: _Optional[bool] = ..., token_budget: _Optional[int] = ..., title: _Optional[str] = ..., documents: _Optional[_Iterable[str]] = ..., speaker: _Optional[str] = ..., version: _Optional[str] = ...) -> None: ...
+    brief: bool
+    def __init__(self, text: _Optional[str] = ..., period: _Optional[str] = ..., mode: _Optional[str] = ..., as_of: _Optional[str] = ..., today: _Optional[str] = ..., subjects: _Optional[_Iterable[str]] = ..., metadata: _Optional[_Mapping[str, str]] = ..., evidence_words: _Optional[int] = ..., min_score: _Optional[float] = ..., only: _Optional[_Iterable[str]] = ..., level: _Optional[int] = ..., depth: _Optional[int] = ..., history: _Optional[_Iterable[_Union[Turn, _Mapping]]] = ..., require_all: _Optional[bool] = ..., explain: _Optional[bool] = ..., token_budget: _Optional[int] = ..., title: _Optional[str] = ..., documents: _Optional[_Iterable[str]] = ..., speaker: _Optional[str] = ..., version: _Optional[str] = ..., brief: _Optional[bool] = ...) -> None: ...
 
 class Update(_message.Message):
-    __slots__ = ("text", "answer")
+    __slots__ = ("text", "answer", "step")
     TEXT_FIELD_NUMBER: _ClassVar[int]
     ANSWER_FIELD_NUMBER: _ClassVar[int]
+    STEP_FIELD_NUMBER: _ClassVar[int]
     text: str
     answer: Answer
-    def __init__(self, text: _Optional[str] = ..., answer: _Optional[_Union[Answer, _Mapping]] = ...) -> None: ...
+    step: Step
+    def __init__(self, text: _Optional[str] = ..., answer: _Optional[_Union[Answer, _Mapping]] = ..., step: _Optional[_Union[Step, _Mapping]] = ...) -> None: ...
 
 class ListPartitionsRequest(_message.Message):
     __slots__ = ()
@@ -361,7 +365,7 @@ class Spelling(_message.Message):
     def __init__(self, text: _Optional[str] = ..., count: _Optional[int] = ...) -> None: ...
 
 class ReadQuery(_message.Message):
-    __slots__ = ("id", "page", "section", "outline", "start", "characters", "period", "as_of", "subjects", "metadata", "title", "documents", "speaker", "require_all", "version")
+    __slots__ = ("id", "page", "section", "outline", "start", "characters", "period", "as_of", "subjects", "metadata", "title", "documents", "speaker", "require_all", "version", "quotes")
     class MetadataEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -384,6 +388,7 @@ class ReadQuery(_message.Message):
     SPEAKER_FIELD_NUMBER: _ClassVar[int]
     REQUIRE_ALL_FIELD_NUMBER: _ClassVar[int]
     VERSION_FIELD_NUMBER: _ClassVar[int]
+    QUOTES_FIELD_NUMBER: _ClassVar[int]
     id: str
     page: int
     section: str
@@ -399,10 +404,11 @@ class ReadQuery(_message.Message):
     speaker: str
     require_all: bool
     version: str
-    def __init__(self, id: _Optional[str] = ..., page: _Optional[int] = ..., section: _Optional[str] = ..., outline: _Optional[bool] = ..., start: _Optional[int] = ..., characters: _Optional[int] = ..., period: _Optional[str] = ..., as_of: _Optional[str] = ..., subjects: _Optional[_Iterable[str]] = ..., metadata: _Optional[_Mapping[str, str]] = ..., title: _Optional[str] = ..., documents: _Optional[_Iterable[str]] = ..., speaker: _Optional[str] = ..., require_all: _Optional[bool] = ..., version: _Optional[str] = ...) -> None: ...
+    quotes: bool
+    def __init__(self, id: _Optional[str] = ..., page: _Optional[int] = ..., section: _Optional[str] = ..., outline: _Optional[bool] = ..., start: _Optional[int] = ..., characters: _Optional[int] = ..., period: _Optional[str] = ..., as_of: _Optional[str] = ..., subjects: _Optional[_Iterable[str]] = ..., metadata: _Optional[_Mapping[str, str]] = ..., title: _Optional[str] = ..., documents: _Optional[_Iterable[str]] = ..., speaker: _Optional[str] = ..., require_all: _Optional[bool] = ..., version: _Optional[str] = ..., quotes: _Optional[bool] = ...) -> None: ...
 
 class Reading(_message.Message):
-    __slots__ = ("text", "document", "start", "end", "page", "title", "date", "period", "source", "context", "length", "pages", "next_start", "outline", "coverage", "tables", "subject", "version")
+    __slots__ = ("text", "document", "start", "end", "page", "title", "date", "period", "source", "context", "length", "pages", "next_start", "outline", "coverage", "tables", "subject", "version", "evidence")
     TEXT_FIELD_NUMBER: _ClassVar[int]
     DOCUMENT_FIELD_NUMBER: _ClassVar[int]
     START_FIELD_NUMBER: _ClassVar[int]
@@ -421,6 +427,7 @@ class Reading(_message.Message):
     TABLES_FIELD_NUMBER: _ClassVar[int]
     SUBJECT_FIELD_NUMBER: _ClassVar[int]
     VERSION_FIELD_NUMBER: _ClassVar[int]
+    EVIDENCE_FIELD_NUMBER: _ClassVar[int]
     text: str
     document: str
     start: int
@@ -439,7 +446,8 @@ class Reading(_message.Message):
     tables: _containers.RepeatedCompositeFieldContainer[Heading]
     subject: str
     version: str
-    def __init__(self, text: _Optional[str] = ..., document: _Optional[str] = ..., start: _Optional[int] = ..., end: _Optional[int] = ..., page: _Optional[int] = ..., title: _Optional[str] = ..., date: _Optional[str] = ..., period: _Optional[str] = ..., source: _Optional[str] = ..., context: _Optional[str] = ..., length: _Optional[int] = ..., pages: _Optional[int] = ..., next_start: _Optional[int] = ..., outline: _Optional[_Iterable[_Union[Heading, _Mapping]]] = ..., coverage: _Optional[_Union[Coverage, _Mapping]] = ..., tables: _Optional[_Iterable[_Union[Heading, _Mapping]]] = ..., subject: _Optional[str] = ..., version: _Optional[str] = ...) -> None: ...
+    evidence: _containers.RepeatedCompositeFieldContainer[Evidence]
+    def __init__(self, text: _Optional[str] = ..., document: _Optional[str] = ..., start: _Optional[int] = ..., end: _Optional[int] = ..., page: _Optional[int] = ..., title: _Optional[str] = ..., date: _Optional[str] = ..., period: _Optional[str] = ..., source: _Optional[str] = ..., context: _Optional[str] = ..., length: _Optional[int] = ..., pages: _Optional[int] = ..., next_start: _Optional[int] = ..., outline: _Optional[_Iterable[_Union[Heading, _Mapping]]] = ..., coverage: _Optional[_Union[Coverage, _Mapping]] = ..., tables: _Optional[_Iterable[_Union[Heading, _Mapping]]] = ..., subject: _Optional[str] = ..., version: _Optional[str] = ..., evidence: _Optional[_Iterable[_Union[Evidence, _Mapping]]] = ...) -> None: ...
 
 class Heading(_message.Message):
     __slots__ = ("text", "start", "page", "depth")

@@ -335,7 +335,7 @@ class Spelling(_message.Message):
     def __init__(self, text: _Optional[str] = ..., count: _Optional[int] = ...) -> None: ...
 
 class ReadRequest(_message.Message):
-    __slots__ = ("partition", "filter", "characters", "document", "key", "page", "section", "outline", "start")
+    __slots__ = ("partition", "filter", "characters", "document", "key", "page", "section", "outline", "start", "with_places")
     PARTITION_FIELD_NUMBER: _ClassVar[int]
     FILTER_FIELD_NUMBER: _ClassVar[int]
     CHARACTERS_FIELD_NUMBER: _ClassVar[int]
@@ -345,6 +345,7 @@ class ReadRequest(_message.Message):
     SECTION_FIELD_NUMBER: _ClassVar[int]
     OUTLINE_FIELD_NUMBER: _ClassVar[int]
     START_FIELD_NUMBER: _ClassVar[int]
+    WITH_PLACES_FIELD_NUMBER: _ClassVar[int]
     partition: PartitionRef
     filter: Filter
     characters: int
@@ -354,10 +355,11 @@ class ReadRequest(_message.Message):
     section: str
     outline: bool
     start: int
-    def __init__(self, partition: _Optional[_Union[PartitionRef, _Mapping]] = ..., filter: _Optional[_Union[Filter, _Mapping]] = ..., characters: _Optional[int] = ..., document: _Optional[str] = ..., key: _Optional[str] = ..., page: _Optional[int] = ..., section: _Optional[str] = ..., outline: _Optional[bool] = ..., start: _Optional[int] = ...) -> None: ...
+    with_places: bool
+    def __init__(self, partition: _Optional[_Union[PartitionRef, _Mapping]] = ..., filter: _Optional[_Union[Filter, _Mapping]] = ..., characters: _Optional[int] = ..., document: _Optional[str] = ..., key: _Optional[str] = ..., page: _Optional[int] = ..., section: _Optional[str] = ..., outline: _Optional[bool] = ..., start: _Optional[int] = ..., with_places: _Optional[bool] = ...) -> None: ...
 
 class ReadReply(_message.Message):
-    __slots__ = ("document", "length", "pages", "found", "text", "start", "end", "page", "context", "next_start", "outline", "tables")
+    __slots__ = ("document", "length", "pages", "found", "text", "start", "end", "page", "context", "next_start", "outline", "tables", "places")
     DOCUMENT_FIELD_NUMBER: _ClassVar[int]
     LENGTH_FIELD_NUMBER: _ClassVar[int]
     PAGES_FIELD_NUMBER: _ClassVar[int]
@@ -370,6 +372,7 @@ class ReadReply(_message.Message):
     NEXT_START_FIELD_NUMBER: _ClassVar[int]
     OUTLINE_FIELD_NUMBER: _ClassVar[int]
     TABLES_FIELD_NUMBER: _ClassVar[int]
+    PLACES_FIELD_NUMBER: _ClassVar[int]
     document: DocumentInfo
     length: int
     pages: int
@@ -382,7 +385,8 @@ class ReadReply(_message.Message):
     next_start: int
     outline: _containers.RepeatedCompositeFieldContainer[Heading]
     tables: _containers.RepeatedCompositeFieldContainer[Heading]
-    def __init__(self, document: _Optional[_Union[DocumentInfo, _Mapping]] = ..., length: _Optional[int] = ..., pages: _Optional[int] = ..., found: _Optional[bool] = ..., text: _Optional[str] = ..., start: _Optional[int] = ..., end: _Optional[int] = ..., page: _Optional[int] = ..., context: _Optional[str] = ..., next_start: _Optional[int] = ..., outline: _Optional[_Iterable[_Union[Heading, _Mapping]]] = ..., tables: _Optional[_Iterable[_Union[Heading, _Mapping]]] = ...) -> None: ...
+    places: _containers.RepeatedCompositeFieldContainer[Place]
+    def __init__(self, document: _Optional[_Union[DocumentInfo, _Mapping]] = ..., length: _Optional[int] = ..., pages: _Optional[int] = ..., found: _Optional[bool] = ..., text: _Optional[str] = ..., start: _Optional[int] = ..., end: _Optional[int] = ..., page: _Optional[int] = ..., context: _Optional[str] = ..., next_start: _Optional[int] = ..., outline: _Optional[_Iterable[_Union[Heading, _Mapping]]] = ..., tables: _Optional[_Iterable[_Union[Heading, _Mapping]]] = ..., places: _Optional[_Iterable[_Union[Place, _Mapping]]] = ...) -> None: ...
 
 class Heading(_message.Message):
     __slots__ = ("text", "start", "page", "depth")

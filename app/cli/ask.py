@@ -11,7 +11,7 @@ from eragraph.cli.charts import with_drawing
 from eragraph.cli.options import Destination, json_option, model_options, query_options, target_options
 from eragraph.cli.output import say, say_json, say_table, warn
 from eragraph.printable import printable
-from eragraph.shared.api.answers import Answer, Evidence, Explanation, Question
+from eragraph.shared.api.answers import Answer, Evidence, Explanation, Question, Step
 from eragraph.shared.errors import InputError, UsageError
 from eragraph.shared.model.settings import Model
 
@@ -56,13 +56,29 @@ def ask(
                 _say_csv(answer := client.ask(text, **options), heading=not number)
             elif as_json:
                 say_json(answer := client.ask(text, **options))
+            elif options["brief"]:
+                say((answer := client.ask(text, on_step=_say_step, **options)).answer + "\n" * bool(batch))
+                _warn_of(answer)
             else:
                 if batch:
                     say("\n" * bool(number) + f"> {text}\n")
                 report = AnswerReport()
-                report.finish(answer := client.ask(text, on_text=report.stream, **options), all_evidence)
+                answer = client.ask(text, on_text=report.stream, on_step=report.step, **options)
+                report.finish(answer, all_evidence)
             if budget is not None:
                 budget -= answer.usage.prompt_tokens + answer.usage.completion_tokens
+
+
+def _say_step(step: Step) -> None:
+    """Apart from the answer, so that a pipe gets only that."""
+    click.secho(printable(f"$ {step.command}\n  {step.summary}"), dim=True, err=True)
+
+
+def _warn_of(answer: Answer) -> None:
+    for failure in answer.coverage.failed:
+        warn(f"{failure.period} could not be asked: {failure.reason}")
+    for warning in answer.warnings:
+        warn(warning)
 
 
 def _say_csv(answer: Answer, heading: bool) -> None:
@@ -99,6 +115,12 @@ class AnswerReport:
             click.echo(printable(text), nl=False)
             self._streamed += text
 
+    def step(self, step: Step) -> None:
+        if self._streamed:
+            say("\n")
+            self._streamed = ""
+        _say_step(step)
+
     def finish(self, answer: Answer, all_evidence: bool) -> None:
         if not answer.answer.startswith(self._streamed.rstrip()):
             say("\n\nThe answer, once checked:\n")
@@ -120,10 +142,7 @@ class AnswerReport:
             _say_explanation(answer.mode, answer.explanation, shown)
         if answer.query:
             say(f"Understood as: {answer.query.command}")
-        for failure in answer.coverage.failed:
-            warn(f"{failure.period} could not be asked: {failure.reason}")
-        for warning in answer.warnings:
-            warn(warning)
+        _warn_of(answer)
 
 
 def say_sources(evidence: list[Evidence], text: str, with_quotes: bool, charted: set[int]) -> None:

@@ -140,12 +140,13 @@ def _model(
     judge_alignments: bool,
     llm_max_tokens: int | None,
     llm_effort: str | None,
+    llm_rounds: int,
 ) -> Model | None:
     if not llm:
         return None
     key = os.environ.get("ERAGRAPH_LLM_KEY")
     limits = token_budget, llm_concurrency, llm_timeout, llm_context
-    return Model(llm, llm_url, key, *limits, prompts, judge_alignments, llm_max_tokens, llm_effort)
+    return Model(llm, llm_url, key, *limits, prompts, judge_alignments, llm_max_tokens, llm_effort, llm_rounds)
 
 
 _DEFAULT = Model("")
@@ -178,6 +179,13 @@ model_options = option_group(
         "--llm-max-tokens", type=_POSITIVE, metavar="TOKENS", help="The longest reply, reasoning included."
     ),
     llm_effort=setting("--llm-effort", metavar="LEVEL", help="How hard a reasoning model thinks, such as low."),
+    llm_rounds=setting(
+        "--llm-rounds",
+        type=click.IntRange(0, 100),
+        default=_DEFAULT.rounds,
+        metavar="N",
+        help="The most rounds of research for a question. With 0, the model answers in one pass.",
+    ),
     prompts=setting(
         "--prompts",
         type=click.Path(exists=True, file_okay=False, path_type=Path),

@@ -15,7 +15,7 @@ from pydantic import TypeAdapter, ValidationError
 from eragraph.federator.saved.answers import ID_PATTERN, SavedAnswers
 from eragraph.http.guard import HEARTBEAT, INTERNAL, EventStream, Problem, documented_events, event, problem_of
 from eragraph.http.questions import Ask
-from eragraph.shared.api.answers import Answer
+from eragraph.shared.api.answers import Answer, Step
 from eragraph.shared.api.federator import FederatorApi, updates_of, whole_answer
 from eragraph.shared.errors import EragraphError, NotFoundError, OverloadedError
 
@@ -38,6 +38,8 @@ class SavedAnswer:
     error: Problem | None = None
     struck: bool = False
     """Text that has since left the store was struck from it."""
+    steps: tuple[Step, ...] = ()
+    """While it runs, a model's calls to tools so far."""
 
     @classmethod
     def begin(cls, request: Ask) -> "SavedAnswer":
@@ -73,7 +75,7 @@ class _Job:
     def __init__(self, federator: FederatorApi, request: Ask) -> None:
         self.saved = SavedAnswer.begin(request)
         self.changed, self.over = asyncio.Event(), asyncio.Event()
-        self.asking = asyncio.create_task(whole_answer(federator, request.to_question(), self._add))
+        self.asking = asyncio.create_task(whole_answer(federator, request.to_question(), self._add, self._add_step))
 
     def show(self, saved: SavedAnswer) -> None:
         self.saved = saved
@@ -82,6 +84,9 @@ class _Job:
 
     def _add(self, text: str) -> None:
         self.show(replace(self.saved, text=self.saved.text + text))
+
+    def _add_step(self, step: Step) -> None:
+        self.show(replace(self.saved, steps=(*self.saved.steps, step)))
 
 
 class AnswerJobs:
@@ -163,7 +168,7 @@ def _parsed(fields: object) -> SavedAnswer | None:
 
 def _ended(saved: SavedAnswer, asking: asyncio.Task[Answer]) -> SavedAnswer:
     # Unfinished text cites evidence that never came, and no removal could trace it to its documents.
-    saved = replace(saved, text="")
+    saved = replace(saved, text="", steps=())
     if asking.cancelled():
         return replace(saved, state="cancelled")
     error = asking.exception()
@@ -189,7 +194,7 @@ def asking_routes(federator: FederatorApi) -> APIRouter:
     @router.post(
         "/ask/stream",
         response_class=Response,
-        responses=documented_events('Events `{"text"}`, then one `{"answer"}` or `{"error"}`.'),
+        responses=documented_events('Events `{"step"}` and `{"text"}`, then one `{"answer"}` or `{"error"}`.'),
     )
     async def ask_streamed(request: Ask) -> Response:
         """Answer a question as server-sent events. The whole answer comes last, and replaces the text before it."""
@@ -197,7 +202,8 @@ def asking_routes(federator: FederatorApi) -> APIRouter:
         async def stream() -> AsyncGenerator[str, None]:
             async with updates_of(federator, request.to_question()) as updates:
                 async for update in updates:
-                    yield event({"answer": update.answer} if update.answer else {"text": update.text})
+                    kind = "answer" if update.answer else "step" if update.step else "text"
+                    yield event({kind: getattr(update, kind)})
 
         return EventStream(stream())
 
@@ -227,19 +233,21 @@ def background_routes(background: AnswerJobs) -> APIRouter:
     @router.get(
         "/{id}/stream",
         response_class=Response,
-        responses=documented_events('Events `{"text"}`, then one `{"saved"}` that holds the saved answer.'),
+        responses=documented_events('Events `{"step"}` and `{"text"}`, then one `{"saved"}` with the saved answer.'),
     )
     async def follow_answer(id: AnswerId) -> Response:
         """Follow a question from its first word, as server-sent events. Hanging up leaves it running."""
 
         async def stream() -> AsyncGenerator[str, None]:
-            sent = 0
+            sent = steps = 0
             async for saved in background.follow(id):
                 if saved.state != "running":
                     yield event({"saved": SAVED_JSON.dump_python(saved, mode="json")})
                 else:
+                    for step in saved.steps[steps:]:
+                        yield event({"step": step})
                     yield event({"text": saved.text[sent:]}) if saved.text[sent:] else HEARTBEAT
-                    sent = len(saved.text)
+                    sent, steps = len(saved.text), len(saved.steps)
 
         return EventStream(stream())
 

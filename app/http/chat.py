@@ -193,6 +193,8 @@ async def _chunks(
     async with updates_of(federator, question) as updates:
         async for update in updates:
             answer = update.answer
+            if step := update.step:
+                yield _delta(head, {"reasoning_content": inert(f"{step.command}\n{step.summary}\n\n")})
             if text := _unsent(answer.answer, sent) if answer else update.text:
                 yield _chunk(head, inert(text, sent), is_first=not sent)
                 sent += text
@@ -208,6 +210,10 @@ async def _whole_chunks(content: str, head: dict[str, Any], with_usage: bool) ->
 
 def _chunk(head: dict[str, Any], content: str, is_first: bool = False, finish_reason: str | None = None) -> str:
     delta = {"role": "assistant", "content": content} if is_first else {"content": content}
+    return _delta(head, delta, finish_reason)
+
+
+def _delta(head: dict[str, Any], delta: dict[str, str], finish_reason: str | None = None) -> str:
     choices = [{"index": 0, "delta": delta, "finish_reason": finish_reason}]
     return event({**head, "object": _CHUNK, "choices": choices})
 

@@ -14,7 +14,7 @@ _HTTP, _GRPC = 8640, 8641
 # Taken from the shell that runs Compose, so that no key is written into the file.
 _PASSED_ON = (
     *("TOKEN", "TOKEN_BUDGET", "EMBEDDER_URL", "EMBEDDER_KEY", "LLM", "LLM_URL", "LLM_KEY"),
-    *("LLM_CONTEXT", "LLM_MAX_TOKENS", "LLM_EFFORT", "LLM_CONCURRENCY", "LLM_TIMEOUT"),
+    *("LLM_CONTEXT", "LLM_MAX_TOKENS", "LLM_EFFORT", "LLM_CONCURRENCY", "LLM_TIMEOUT", "LLM_ROUNDS"),
 )
 _HOST = "host.docker.internal"
 

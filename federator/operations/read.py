@@ -1,12 +1,13 @@
 """Part of one document: the text around a quote, a page, a section or its outline."""
 
 from eragraph.federator.members.coverage import coverage_of
-from eragraph.federator.members.evidence import key_of, shown_date
+from eragraph.federator.members.evidence import key_of, shown_date, to_evidence
 from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.members.snapshot import Snapshot
 from eragraph.federator.operations.requests import bind_scope
+from eragraph.shared.api.answers import Evidence
 from eragraph.shared.api.federator import Reading
-from eragraph.shared.api.partition import ReadReply
+from eragraph.shared.api.partition import FetchRequest, ReadReply
 from eragraph.shared.api.queries import ReadQuery
 from eragraph.shared.api.text import ReadRequest
 from eragraph.shared.errors import NotFoundError, UnavailableError
@@ -29,6 +30,7 @@ async def read(query: ReadQuery, snapshot: Snapshot, fan: FanOut) -> Reading:
                 section=query.section or "",
                 outline=query.outline,
                 start=query.start,
+                with_places=query.quotes,
             )
         ),
     )
@@ -37,6 +39,7 @@ async def read(query: ReadQuery, snapshot: Snapshot, fan: FanOut) -> Reading:
             if not reply.found:
                 raise NotFoundError(_lacking(query, reply))
             outline = "\n".join("  " * heading.depth + heading.text for heading in reply.outline)
+            evidence = await _quotes(period, reply, fan) if reply.places else ()
             return Reading(
                 text=reply.text or outline,
                 document=document.id,
@@ -56,6 +59,7 @@ async def read(query: ReadQuery, snapshot: Snapshot, fan: FanOut) -> Reading:
                 outline=reply.outline,
                 tables=reply.tables,
                 coverage=coverage_of(fan, [fan.roster.by_label[period]], (), query.require_all),
+                evidence=evidence,
             )
     if failed := fan.failures(members):
         raise UnavailableError(f'"{id_}" may be in {failed[0].period}, which cannot be asked: {failed[0].reason}')
@@ -63,6 +67,13 @@ async def read(query: ReadQuery, snapshot: Snapshot, fan: FanOut) -> Reading:
         f'No quote or document in scope has the id "{id_}". Its text may have been changed or removed. '
         "`search`, `grep` and `documents` give ids."
     )
+
+
+async def _quotes(period: str, reply: ReadReply, fan: FanOut) -> tuple[Evidence, ...]:
+    members = [fan.roster.by_label[period]]
+    fetched = await fan.gather(members, lambda member: member.api.fetch(FetchRequest(member.ref, places=reply.places)))
+    quotes = (quote for own in fetched.values() for quote in own.quotes)
+    return tuple(to_evidence(fan.roster, period, quote, n) for n, quote in enumerate(quotes, 1))
 
 
 def _lacking(query: ReadQuery, reply: ReadReply) -> str:

@@ -21,9 +21,9 @@ from eragraph.shared.documents import ROW_COLUMNS
 from eragraph.shared.terms import UNSPACED, words
 
 STRUCK, CUT = "[removed]", "…"
-_CITATION = re.compile(r"\[(\d+)\]")
-_CLAIM = re.compile(r".*?(?:\s*\[\d+\])+[.;,。；]?|.+")
-_TOKEN = re.compile(rf"\[\d+\]|{re.escape(STRUCK)}|[{UNSPACED}]|\d+(?:[.,]\d+)+|[^\W{UNSPACED}]+")
+_CITATION = re.compile(r"\[\^?(\d+)\]")
+_CLAIM = re.compile(r".*?(?:\s*\[\^?\d+\])+[.;,。；]?|.+")
+_TOKEN = re.compile(rf"\[\^?\d+\]|{re.escape(STRUCK)}|[{UNSPACED}]|\d+(?:[.,]\d+)+|[^\W{UNSPACED}]+")
 # So many words in a row are the removed text itself, however common each is.
 _RUN = 4
 

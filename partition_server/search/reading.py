@@ -9,7 +9,7 @@ from eragraph.partition_server.format.partition import Partition
 from eragraph.partition_server.search.pieces import find_keys, pieces_of
 from eragraph.partition_server.search.selection import allowed_documents, spoken_passages
 from eragraph.shared.api.partition import ReadReply
-from eragraph.shared.api.text import NO_PASSAGE, Heading, ReadRequest
+from eragraph.shared.api.text import NO_PASSAGE, Heading, Place, ReadRequest
 from eragraph.shared.documents import HEADING, ROW, ROW_COLUMNS
 from eragraph.shared.ranking import spaced
 
@@ -37,6 +37,7 @@ class _Reader:
 
     def __init__(self, partition: Partition, document: int, request: ReadRequest) -> None:
         self._request, self._info = request, partition.document_infos[document]
+        self._document = document
         self._text, self._pieces = partition.documents.cell("text", document), pieces_of(partition, document)
         self._starts, self._ends = self._pieces.starts.tolist(), self._pieces.ends.tolist()
         self._spoken = spoken_passages(partition, request.filter.speaker)
@@ -88,6 +89,7 @@ class _Reader:
             context="" if opening == HEADING else self._contexts[shown[0]],
             tables=tuple(self._tables(shown)),
             next_start=self._starts[shown.stop] if goes_on else None,
+            places=tuple(Place(self._document, self._starts[n], self._ends[n]) for n in shown if request.with_places),
         )
 
     def _within_a_turn(self, asked: range, quoted: int | None) -> range:

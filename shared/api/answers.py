@@ -45,6 +45,7 @@ class Question(Scope):
     level: Level = None
     depth: Depth = 1
     explain: Annotated[bool, Argument("Show the plan, and each partition's time and hits.", "--explain")] = False
+    brief: Annotated[bool, Argument("Write a page or two of Markdown on a topic, with footnotes.", "--brief")] = False
     history: tuple[Turn, ...] = ()
     token_budget: int | None = None
     """Can lower the federator's own budget for a question, never raise it."""
@@ -195,7 +196,7 @@ class Answer:
     status: str
     """"answered", "partial" (a period in scope failed) or "no_evidence"."""
     answer: str
-    """Plain text, in which `[n]` cites the evidence with that number."""
+    """Plain text, in which `[n]` cites the evidence with that number. A brief is Markdown, and cites `[^n]`."""
     mode: str
     scope: str = ""
     """The time scope as it was understood."""
@@ -222,7 +223,8 @@ class Answer:
 
 @dataclass(frozen=True, slots=True)
 class Update:
-    """One step of a streamed answer: more text, or, last of all, the whole answer, which replaces that text."""
+    """One part of a streamed answer: a step, more text, or, last of all, the whole answer, which replaces both."""
 
     text: str = ""
     answer: Answer | None = None
+    step: Step | None = None

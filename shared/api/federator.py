@@ -5,7 +5,7 @@ from contextlib import aclosing
 from dataclasses import dataclass, field
 from typing import Protocol, cast
 
-from eragraph.shared.api.answers import HIGH, Answer, Coverage, Evidence, Question, Result, SeriesPoint, Update
+from eragraph.shared.api.answers import HIGH, Answer, Coverage, Evidence, Question, Result, SeriesPoint, Step, Update
 from eragraph.shared.api.queries import (
     DiffQuery,
     FiguresQuery,
@@ -92,6 +92,8 @@ class Reading:
     tables: tuple[Heading, ...] = ()
     """The unit and the columns of the rows from each `start` on."""
     coverage: Coverage = Coverage()
+    evidence: tuple[Evidence, ...] = ()
+    """If they were asked for, the quotes that make up the text."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -419,12 +421,17 @@ def updates_of(federator: FederatorApi, question: Question) -> "aclosing[AsyncGe
 
 
 async def whole_answer(
-    federator: FederatorApi, question: Question, on_text: Callable[[str], object] | None = None
+    federator: FederatorApi,
+    question: Question,
+    on_text: Callable[[str], object] | None = None,
+    on_step: Callable[[Step], object] | None = None,
 ) -> Answer:
     async with updates_of(federator, question) as updates:
         async for update in updates:
             if update.answer:
                 return update.answer
-            if on_text:
+            if update.step and on_step:
+                on_step(update.step)
+            if update.text and on_text:
                 on_text(update.text)
     raise UnavailableError("The answer broke off before its end. Ask again.")

@@ -341,6 +341,8 @@ class ReadReply:
     next_start: int | None = None
     outline: tuple[Heading, ...] = ()
     tables: tuple[Heading, ...] = ()
+    places: tuple[Place, ...] = ()
+    """If they were asked for, the quotable pieces of the text."""
 
 
 @dataclass(frozen=True, slots=True)

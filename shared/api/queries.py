@@ -160,6 +160,7 @@ class ReadQuery(_Operation):
     characters: Annotated[
         int, Argument("About how much text to give.", "--characters", "N", 100, MAX_READ_CHARACTERS)
     ] = 4_000
+    quotes: Annotated[bool, Argument("Give each sentence or row its id and page, to cite it by.", "--quotes")] = False
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -74,6 +74,7 @@ class ReadRequest:
     section: str = ""
     outline: bool = False
     start: int | None = None
+    with_places: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -28,6 +28,8 @@ class Model:
     """The most that one reply may take, reasoning included. Left out, it is adapted to the model."""
     reasoning_effort: str | None = None
     """Passed to the server as it is: "low", for example."""
+    rounds: int = 8
+    """How many times it may call tools for one question. With 0, it answers in one pass."""
 
 
 @dataclass(frozen=True, slots=True)

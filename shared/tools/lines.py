@@ -137,6 +137,11 @@ def reading_lines(reading: Reading) -> Iterator[str]:
             yield f"{'  ' * heading.depth}{clipped(heading.text, _TITLE)}{f' (p.{heading.page})' * bool(heading.page)}"
         yield from () if reading.outline else ["It has no headings."]
         return
+    if reading.evidence:
+        tables = {table.start: f"[{table.text}]" for table in reading.tables}
+        for quote in reading.evidence:
+            yield from filter(None, [tables.get(quote.start), f"[{quote.id}] {' '.join(quote.text.split())}"])
+        return
     done = 0
     for table in reading.tables:
         yield from filter(str.strip, reading.text[done : table.start - reading.start].splitlines())
