@@ -1,5 +1,6 @@
 """The best passages for a text. No operation and no date is read out of it."""
 
+import re
 from dataclasses import dataclass, replace
 from datetime import date
 
@@ -28,6 +29,7 @@ from eragraph.shared.periods import DAY, DateRange
 _MANY_DOCUMENTS = 5_000
 """Among more than this, versions are looked for only if the query asks what holds now or held at a date."""
 _JUDGED, _MOST_IDENTIFIERS, _FEW_VERSIONS = 5, 8, 4
+_CLASS_NAME = re.compile(r"\b(?:[A-Z][a-z]{2,}){2,}\b")
 
 
 async def search(
@@ -113,7 +115,7 @@ class _Search:
 
     async def _held_to_identifiers(self, plan: Plan) -> tuple[Plan, tuple[str, ...]]:
         """Kept to the documents that have one of the text's identifiers; or else with those, which none has."""
-        identifiers = tuple(dict.fromkeys(IDENTIFIER.findall(plan.query.text)))[:_MOST_IDENTIFIERS]
+        identifiers = tuple(dict.fromkeys(_identifiers(plan.query)))[:_MOST_IDENTIFIERS]
         if not identifiers:
             return plan, ()
         query = replace(GrepQuery(phrases=identifiers, limit=0).within(plan.query), speaker=None)
@@ -162,9 +164,15 @@ class _Search:
         return replace(found, confident=False, note=found.note or f"From outside {plan.query.near}:")
 
 
+def _identifiers(query: SearchQuery) -> list[str]:
+    """In a manual, a name such as CableDrum is one too. Elsewhere it is as often a brand, with several spellings."""
+    found = IDENTIFIER.findall(query.text)
+    return found or (_CLASS_NAME.findall(query.text) if query.version else [])
+
+
 def _led_by_identifier(found: Found, plan: Plan) -> Found:
     """In a document on many things, the section or line of the one that is asked about answers, not its neighbours."""
-    identifiers = IDENTIFIER.findall(plan.query.text)
+    identifiers = _identifiers(plan.query)
     if len(identifiers) != 1 or not found.picks or found.path or found.points or found.note or plan.is_grid:
         return found
     (identifier,), lead = identifiers, found.picks[0]

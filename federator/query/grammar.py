@@ -33,7 +33,9 @@ _OPENING = finder(
     r"|(?:how|why|in|at|on|by|of|the|any|all|every|list|date|history|ratio|growth|since|during|across|mentions?)\b"
 )
 _CLAUSE_OPENING = re.compile(r"(?:^\W*|[:,.] +)([A-Z][a-z]*)\b")
-_SECOND_QUESTION = re.compile(r"(?:[?？]|,? and (?=(?:what|why|how|who|which|when|where)\b))(?=.*\w)")
+_SECOND_QUESTION = re.compile(
+    r"(?:[?？]|,? and (?:(?:in|under|for|at|by) )?(?=(?:what|why|how|who|which|when|where)\b))(?=.*\w)"
+)
 _POLITE = finder(r"^(?:\W*{polite})+|\bplease\b")
 _MARKS = ' ,.;:?!"“”()，。？！：（）、'
 

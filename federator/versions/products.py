@@ -73,7 +73,7 @@ class Product:
 
     def describe(self, most: int = _NUMBERS_SHOWN) -> str:
         numbers = self.numbers
-        listed = ", ".join(numbers) if len(numbers) <= most else f"{numbers[0]} to {numbers[-1]}"
+        listed = ", ".join(numbers) if len(numbers) <= most else f"{numbers[0]} … {numbers[-1]} ({len(numbers)} in all)"
         return f"{self.name} {listed}".strip()
 
 
