@@ -9,9 +9,10 @@ from eragraph.federator.members.coverage import coverage_of
 from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.members.snapshot import Snapshot
 from eragraph.federator.operations.search import search
-from eragraph.federator.query.bind import bind, catalogue_for
+from eragraph.federator.query.bind import bind
 from eragraph.federator.query.parse import FindNames, parse, read_hints
 from eragraph.federator.query.run import run
+from eragraph.federator.query.versions import Catalogue, may_name_a_version
 from eragraph.federator.search.hints import Hints
 from eragraph.federator.search.rank import parts_of
 from eragraph.federator.search.targets import read_names
@@ -22,6 +23,8 @@ from eragraph.shared.api.federator import SearchResults
 from eragraph.shared.api.queries import SearchQuery
 from eragraph.shared.errors import UnavailableError
 
+_MANY_DOCUMENTS = 5_000
+
 
 async def answer_question(
     question: Question, refined: Refinement, answerer: Answerer, vectors: QueryVectors, snapshot: Snapshot, fan: FanOut
@@ -30,13 +33,13 @@ async def answer_question(
     _require_a_period(snapshot, fan)
     began, calendar = time.perf_counter(), snapshot.roster.calendar
     today = calendar.parse(question.today).span.last if question.today else date.today()
+    catalogue = await _catalogue(refined.text, snapshot, fan)
 
-    parsed = parse(
-        refined.text, calendar, today, _name_finder(snapshot), await catalogue_for(refined.text, snapshot, fan)
-    )
+    parsed = parse(refined.text, calendar, today, _name_finder(snapshot), catalogue)
     bound = await bind(parsed, question, today, snapshot, fan)
-    hints = _for_asking(parsed.hints, refined, today)
-    finding, searched = await run(bound, hints, snapshot, fan, vectors, answerer.reads_background)
+    finding, searched = await run(
+        bound, _for_asking(parsed.hints, refined, today), snapshot, fan, vectors, answerer.reads_background
+    )
     answer = await draft_answer(bound.understanding, finding, searched, snapshot, answerer)
 
     if question.explain:
@@ -57,6 +60,13 @@ def _require_a_period(snapshot: Snapshot, fan: FanOut) -> None:
     if not snapshot.roster.embedder:
         coverage_of(fan, snapshot.roster.members, ())
         raise UnavailableError("There is no period to ask yet. Add one with `eragraph index PATH --store DIR`.")
+
+
+async def _catalogue(text: str, snapshot: Snapshot, fan: FanOut) -> Catalogue:
+    """A large store is asked for its version numbers only if the question may name one."""
+    total = sum(member.info.documents for member in fan.roster.members)
+    products = await snapshot.register.products(fan) if total <= _MANY_DOCUMENTS or may_name_a_version(text) else ()
+    return Catalogue(products, sum(len(product.documents) for product in products) / max(1, total))
 
 
 def _name_finder(snapshot: Snapshot) -> FindNames:

@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
+from eragraph.federator.query.tokens import MARKS, trimmed
 from eragraph.shared.language import patterns
-from eragraph.shared.terms import is_unspaced, words
 
 GAP = "|"
 """Stands where words of the asking were taken out, so that what lay on either side of them stays apart."""
@@ -37,7 +37,6 @@ _SECOND_QUESTION = re.compile(
     r"(?:[?？]|,? and (?:(?:in|under|for|at|by) )?(?=(?:what|why|how|who|which|when|where)\b))(?=.*\w)"
 )
 _POLITE = finder(r"^(?:\W*{polite})+|\bplease\b")
-_MARKS = ' ,.;:?!"“”()，。？！：（）、'
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,7 +60,7 @@ class Sentence:
         text = (
             _POLITE.sub(" ", text.replace("’s ", "'s ")).replace("what's ", "what is ").replace("when's ", "when is ")
         )
-        return cls(" ".join(text.split()).strip(_MARKS), tuple(quotations), bool(more))
+        return cls(" ".join(text.split()).strip(MARKS), tuple(quotations), bool(more))
 
     def restored(self, part: str) -> str:
         return _QUOTATION.sub(lambda found: "".join(self.quotations[int(found[1]) :][:1]), part)
@@ -83,21 +82,6 @@ def _with_plain_capitals(text: str) -> str:
 
 def is_quotation(part: str) -> bool:
     return bool(_QUOTATION.fullmatch(part))
-
-
-def is_name(part: str) -> bool:
-    """Every word that carries a topic has a capital or a digit, or is an identifier."""
-    tokens = [token for token in part.split() if words(token)]
-    return bool(tokens) and all(not is_unspaced(token) and (not token.islower() or "_" in token) for token in tokens)
-
-
-def trimmed(text: str) -> str:
-    """From its first word that carries a topic to its last. "IT" and "May" do, though "it" and "may" do not."""
-    tokens = text.replace(GAP, " ").split()
-    opens_name = [token.istitle() for token in tokens[:2]] == [True, True]
-    kept = [n for n, t in enumerate(tokens) if words(t) or (t[0].isupper() and (n or opens_name or t[1:].isupper()))]
-    whole = " ".join(tokens[kept[0] : kept[-1] + 1]).lstrip(_MARKS.replace(".", "")).rstrip(_MARKS) if kept else ""
-    return whole.removesuffix("'s").removesuffix("’s").lstrip("的").rstrip("的了吗呢是").strip()
 
 
 def parts(text: str) -> list[str]:

@@ -8,7 +8,8 @@ import re
 from dataclasses import dataclass
 from itertools import product
 
-from eragraph.federator.query.grammar import DOCUMENT, GAP, Sentence, finder, is_name, is_quotation, parts, trimmed
+from eragraph.federator.query.grammar import DOCUMENT, GAP, Sentence, finder, is_quotation, parts
+from eragraph.federator.query.tokens import is_name, trimmed
 from eragraph.federator.writing.mentions import COUNT, FIRST, LAST, LIST, REMOVED
 
 _MOST_WORDS, _NOUN_WORDS = 8, 2
@@ -75,8 +76,9 @@ def read_mentions(sentence: Sentence) -> Mentions | None:
     cues = [cue for cue in cues if cue["count"]][:1] or cues
     if any(_NARROWS.search(text, 0, cue.start()) for cue in cues if not cue["count"]) and not _ASKS_WHEN.search(text):
         return None
+    any_cue: list[re.Match[str] | None] = [*cues] or [None]
     for verbs in _VERBS:
-        pairs = sorted(product(cues or [None], verbs.finditer(text)), key=lambda pair: _distance(*pair))
+        pairs = sorted(product(any_cue, verbs.finditer(text)), key=lambda pair: _distance(*pair))
         for cue, verb in pairs:
             if found := _around(sentence, cue, verb):
                 return found
@@ -191,7 +193,7 @@ def _without_verb(sentence: Sentence, cue: re.Match[str]) -> Mentions | None:
         is_event = (cue["times"] and "many" in cue[0]) or (of_documents and any(not w.islower() for w in remaining[1:]))
     else:
         is_adverb = cue["moment"] or not text.endswith(("the ", "'s "), 0, cue.start())
-        is_event = is_adverb and (_ASKS_WHEN.search(text) or (of_documents and _ASKS_WHICH.match(text)))
+        is_event = is_adverb and bool(_ASKS_WHEN.search(text) or (of_documents and _ASKS_WHICH.match(text)))
     if author := _AUTHOR.search(text):
         remaining = _parts(_without(_without(text, cue), author))
     topic = " ".join(remaining[of_documents:])

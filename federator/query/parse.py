@@ -5,11 +5,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date
 
-from eragraph.federator.query.grammar import GAP, QUOTED, Sentence, finder, parts, trimmed
+from eragraph.federator.query.grammar import GAP, QUOTED, Sentence, finder, parts
 from eragraph.federator.query.measures import Measure, read_measure
 from eragraph.federator.query.mentions import Mentions, read_mentions
 from eragraph.federator.query.overview import TROUBLE, asks_for_overview, is_open, overview_topic, without_author
 from eragraph.federator.query.timescope import TimeScope, read_time
+from eragraph.federator.query.tokens import trimmed
 from eragraph.federator.query.versions import Catalogue, Numbers, read_introduction, read_listing, read_numbers
 from eragraph.federator.search.hints import AnswerType, Hints, Item
 from eragraph.federator.search.plan import MAX_ASKED
@@ -49,6 +50,9 @@ _ANSWER_TYPES = (
         r"|^(?:who|what|which) \w+ed\b|曾|以前|原来|当时"
     ),
 )
+_LEFT_BY_BLANKS = re.compile(
+    r"^(?:(?:In|During|For|At) {3,})?[ ,，]*|(?:,| (?:and|or|in|for|of))? {3,}(?=[,.?]|$)|[(（] +[)）]"
+)
 _SEPARATOR = re.compile(r"(?:,(?!\d{3})|[;、])\s*(?:and\b|or\b)?|\b(?:and|as well as)\b|以及|和")
 # A clause has a question word, a pronoun or an auxiliary verb. An item of a list has none.
 _CLAUSE = finder(r"{wh auxiliary modal}|\b(?:why|how|it|they|he|she)\b")
@@ -81,6 +85,12 @@ class Parsed:
     """A second question follows, which only quotes can answer."""
     listing: str = ""
     """The kind of result, where it asks which versions there are."""
+
+    @property
+    def undated(self) -> str:
+        """The text to search for: without its dates, and the marks and small words that they leave behind."""
+        tidy = " ".join(_LEFT_BY_BLANKS.sub("", self.time.rest).split())
+        return tidy if any(map(str.isalnum, tidy)) else self.text
 
 
 def parse(

@@ -9,7 +9,8 @@ from eragraph.federator.operations.figures import figures
 from eragraph.federator.operations.grep import grep
 from eragraph.federator.operations.search import find_passages
 from eragraph.federator.operations.story import story
-from eragraph.federator.query.bind import Bound, Reading
+from eragraph.federator.query.bind import Bound
+from eragraph.federator.query.bind.binder import Reading
 from eragraph.federator.search.hints import Hints
 from eragraph.federator.search.terms import QueryVectors
 from eragraph.federator.writing.changes import tell_changes

@@ -9,9 +9,9 @@ from dataclasses import dataclass, replace
 
 from eragraph.federator.query.grammar import GAP, QUOTED, Sentence, finder, parts
 from eragraph.federator.query.mentions import Mentions
-from eragraph.federator.query.titles import MOSTLY
 from eragraph.federator.search.targets import IDENTIFIER
 from eragraph.federator.versions.products import LATEST, OLDEST, Product, name_words, named_in
+from eragraph.federator.versions.series import MOSTLY
 from eragraph.federator.writing.mentions import COUNT, FIRST, LAST, LIST, REMOVED
 from eragraph.federator.writing.versions import NOTES
 from eragraph.shared.terms import words

@@ -34,6 +34,8 @@ _KEPT, _FEWEST_NEW = 0.33, 8
 _FEW_TERMS, _FEWEST_TERMS, _SELDOM_DAYS = 100, 40, 180
 # With no text to go by, documents of one title that come more often than this are taken for records of events.
 _OFTEN_DAYS = 45
+MOSTLY = 0.8
+"""What holds of this share of a store's documents is taken to hold of them all."""
 _COMMON_WORD = 50
 """A word in more names than this says nothing of which document was renamed to which."""
 

@@ -31,6 +31,9 @@ _ARTICLE_BEFORE = re.compile(r"\b(?i:the|an?|our) (?:[A-Z]\S* )*$")
 _NAME_BEFORE = re.compile(r"[a-z,] (?!(?:From|In|Since|Between)\b)[A-Z][\w.]*[a-z] $")
 _NOUN_AFTER = re.compile(rf" (?!(?:and|or|to|in|of|for|with)\b)(?!(?:\w+ ){{0,3}}{any_of('dated_document')}\b)[a-z]")
 _LOOKS_BACK = re.compile(r"\b(?:compared? (?:to|with)|than|versus) (?:\w+ ){1,3}(?:ago|earlier)$")
+_DAYS = re.compile(rf"\b{any_of('month')}\.? \d|\bcalendar\b")
+_YEAR_ENDED = re.compile(r"(?:year|twelve months|5[23] weeks) end(?:ed|ing) (?:on )?(\w+\.? \w+,? \d{4})")
+_FISCAL = re.compile(r"\bfy ?'?\d|\bfiscal (?:year )?\d")
 _YEAR_END = re.compile(r"\b(?:end|close) of (?:fiscal |fy ?)?'?\d+\b(?![ -]?[qh]\d|-)|year[ -]end|年[底末]")
 _DAYS_IN = {"day": 1, "week": 7, "month": 30, "quarter": 90, "half": 180, "year": 360, "decade": 3600}
 
@@ -63,6 +66,11 @@ class TimeScope:
     """Its dates are years, months or days in figures, which a text of any time may state."""
     year_end: bool = False
     compared: bool = False
+    names_days: bool = False
+    """It names a month with a day or a year, or says "calendar", so that no fiscal calendar applies."""
+    is_fiscal: bool = False
+    year_ended: date | None = None
+    """The day in "the year ended 30 June 2023"."""
 
 
 def read_time(question: str, calendar: Calendar, today: date, subject_ends: Container[int] = ()) -> TimeScope:
@@ -124,7 +132,16 @@ def read_time(question: str, calendar: Calendar, today: date, subject_ends: Cont
         is_plain=bool(phrases) and all(_PLAIN_DATE.fullmatch(text, *phrase.place) for phrase in phrases),
         year_end=bool(_YEAR_END.search(text)),
         compared=compared,
+        names_days=bool(_DAYS.search(text)),
+        is_fiscal=bool(_FISCAL.search(text)),
+        year_ended=_year_ended(text, clock),
     )
+
+
+def _year_ended(text: str, clock: Clock) -> date | None:
+    ended = _YEAR_ENDED.search(text)
+    phrases = find_phrases(f"on {ended[1]}", clock, True, False)[0] if ended else []
+    return next((span.last for phrase in phrases for span in phrase.spans), None)
 
 
 def _may_be_a_name(phrase: Phrase, question: str, text: str) -> bool:

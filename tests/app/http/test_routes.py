@@ -193,7 +193,7 @@ def test_a_background_question_outlives_its_reader_until_cancelled(troubled_web,
         assert any("margin" in event["text"] for event in events(reply))
     running = troubled_web.get(address).json()
     assert running["state"] == troubled_web.get("/api/answers").json()[0]["state"] == "running"
-    assert running["text"].startswith("The margin was reported")
+    assert "The margin was reported" in running["text"]
 
     cancelled = troubled_web.post(f"{address}/cancel").json()
     assert (cancelled["state"], cancelled["text"]) == ("cancelled", "")

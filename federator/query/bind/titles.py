@@ -3,11 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from eragraph.federator.versions.series import Series, Version, Versions
+from eragraph.federator.versions.series import MOSTLY, Series, Version, Versions
 from eragraph.shared.terms import is_unspaced, terms, words
-
-MOSTLY = 0.8
-"""Words that fit this share of the documents are the owner's name for them all."""
 
 
 def title_meant(phrase: str, documents: Sequence[Version], versions: Versions, total: int) -> str | None:

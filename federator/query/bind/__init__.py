@@ -1,0 +1,51 @@
+"""Binding: from what a question asks for to queries on this store's periods, subjects and documents.
+
+What the user stated filters. What is guessed only ranks.
+"""
+
+from dataclasses import dataclass
+from datetime import date
+
+from eragraph.federator.members.fanout import FanOut
+from eragraph.federator.members.snapshot import Snapshot
+from eragraph.federator.query.bind.binder import Binder, Reading
+from eragraph.federator.query.bind.changes import bind_change, bind_listing
+from eragraph.federator.query.bind.figures import bind_measure
+from eragraph.federator.query.bind.mentions import bind_mentions
+from eragraph.federator.query.bind.scope import bind_search, stated_scope
+from eragraph.federator.query.parse import Parsed
+from eragraph.federator.writing.draft import ALL_PERIODS, Understanding
+from eragraph.shared.api.answers import Question
+from eragraph.shared.api.queries import SearchQuery
+
+
+@dataclass(frozen=True, slots=True)
+class Bound:
+    understanding: Understanding
+    readings: tuple[Reading, ...]
+    """The strictest first. The first that the documents bear out is the one that is shown."""
+    search: SearchQuery
+    """The question as a plain search."""
+
+
+async def bind(parsed: Parsed, question: Question, today: date, snapshot: Snapshot, fan: FanOut) -> Bound:
+    binder = Binder(parsed, question, today, snapshot, fan)
+    scope, label, conflict = stated_scope(binder)
+    search, label = await bind_search(binder, scope, label)
+    if scope.version and (question.version or parsed.numbers.choice):
+        version = f"version {scope.version}" if scope.version[0] in ".0123456789" else scope.version
+        label = version if label == ALL_PERIODS else f"{version}, {label}"
+    readings, unmet = list[Reading](), ""
+    if question.mode in ("auto", "local") and not (question.only or (search.forecast and search.near)):
+        readings += bind_listing(binder, scope)
+        # A figure has no score to hold against the least, and a flag that overrules its time leaves it none.
+        if parsed.measure and question.min_score is None and not conflict:
+            found, unmet = await bind_measure(binder, parsed.measure, scope)
+            readings += found
+        if parsed.mentions:
+            readings += await bind_mentions(binder, parsed.mentions, scope)
+            unmet = "Not worked out, as no sentence has all of those words." if parsed.mentions.is_event else unmet
+        if parsed.change:
+            found, unchanged = await bind_change(binder, parsed.change, scope)
+            readings, unmet = [*readings, *found], unmet or unchanged
+    return Bound(Understanding(question.text, label, conflict, unmet, parsed.asks_more), tuple(readings), search)
