@@ -13,7 +13,7 @@ from eragraph.shared.terms import is_unspaced, stem, words
 ANOTHER_MEASURE = 1.0
 # What each of these adds to the doubt.
 _SLIGHT, _NEAR, _NARROWED, _IN_A_PART, _FROM_AFAR = 0.02, 0.05, 0.1, 0.15, 0.25
-_MOST_OTHER_WORDS = 3
+_MOST_OTHER_WORDS, _LONG_NAME = 3, 4
 
 
 class Role(Enum):
@@ -141,6 +141,8 @@ class Fit:
     doubt: float
     variant: str
     label: str
+    part: str = ""
+    """The part of the subject that the text around it is about, where the label itself names none."""
 
 
 def fit(figure: Figure, name: str, setting: Setting) -> Fit | None:
@@ -292,19 +294,22 @@ def _fit_sentence(figure: Figure, asked: frozenset[str], setting: Setting) -> Fi
     doubt += _NARROWED * bool(missing)
     opening = _OPENING.search(figure.lead.lower())
     place = read_words(figure.lead[opening.start() : opening.end()], True) if opening else ()
+    # "In wholesale" narrows "revenue", but only places a longer name.
     is_a_place = setting.subject and not any(word.role is Role.BREAK for word in place[1:])
+    is_a_place = is_a_place and (len(asked) < _LONG_NAME or "excluding" in figure.lead.lower())
     variant += _other_words(place, asked, setting)[0] if is_a_place else _names(place, asked, setting)
     tail = read_words(figure.tail, True)
     variant += _names(tail, asked, setting) + (_names(earlier, asked, setting) if setting.subject else [])
     for apart in filter(None, map(_SETS_APART.search, (figure.tail, clause))):
         variant += _other_words(read_words(apart[0].partition(",")[0], True), asked, setting)[0]
     variant += ["share"] * bool(_SHARE_OF.search(figure.label) and figure.unit == "%")
-    if not (is_borrowed or is_whole or any(word.is_name for word in name)):
+    is_bare = not (is_borrowed or is_whole or any(word.is_name for word in name))
+    if is_bare:
         variant += ["segment"] * bool(_SEGMENT.search(figure.label))
         doubt += _IN_A_PART * bool(figure.part or _ASIDE.search(" ".join(setting.headings[:1]).lower()))
     beside = (*earlier, *read_words(figure.lead, True), *read_words(setting.previous, True))
     doubt += _NARROWED * bool(_names(beside, asked, setting) or _other_words(tail, asked, setting)[0])
-    return Fit(doubt, " ".join(dict.fromkeys(variant)), joined(shown))
+    return Fit(doubt, " ".join(dict.fromkeys(variant)), joined(shown), figure.part * is_bare)
 
 
 def _name_in(clause: Sequence[Word], asked: frozenset[str]) -> tuple[Sequence[Word], Sequence[Word]]:

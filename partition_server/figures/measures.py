@@ -81,7 +81,7 @@ def _facts_in(partition: Partition, row: int, names: Sequence[MeasureName], move
                 found, key=lambda f: (f.doubt >= ANOTHER_MEASURE, bool(f.variant), f.doubt), default=unnamed
             )
         if own := fits[key]:
-            yield _fact(dated, own, row, int(table.numbers("document")[row]), table.cell("page", row) or 0), figure.part
+            yield _fact(dated, own, row, int(table.numbers("document")[row]), table.cell("page", row) or 0), own.part
 
 
 def _fact(dated: Dated, fitted: Fit, row: int, document: int, page: int) -> Fact:
@@ -109,7 +109,7 @@ def _best(found: Sequence[tuple[Fact, str]]) -> list[Fact]:
     """Of one document. What it says in the same words of several parts in turn is of none but those parts."""
     parts: dict[object, set[str]] = {}
     for fact, part in found:
-        if part and not fact.is_cell:
+        if part:
             parts.setdefault((fact.label.lower(), fact.time), set()).add(part)
     facts = []
     for fact, part in found:
