@@ -137,7 +137,7 @@ def read_glossary(own: Path | None) -> list[Synonym]:
 def _entries(text: str, source: str) -> list[Synonym]:
     found: list[Synonym] = []
     for number, line in enumerate(text.splitlines(), 1):
-        if not line.strip() or line.startswith("#"):
+        if not (line := line.partition("#")[0].strip()):
             continue
         names = [name.strip() for name in re.split("[=>]", line)]
         if len(names) < 2 or not all(map(_stems, names)):

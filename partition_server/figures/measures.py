@@ -35,7 +35,7 @@ def find_facts(partition: Partition, request: FactsRequest) -> FactsReply:
         held, own = allowed & reader.may_have_figures, np.zeros(len(owners), np.bool_)
         # A word that is spelled in several ways, or is too common for the index, is left to the reading.
         indexed = [term for word in asked_words(name.text[:_LONGEST_NAME]) for term in _index_terms(word.text)]
-        for term in indexed:
+        for term in [term for term in indexed if "&" not in term] or indexed:
             held &= holding(term) | holding(term)[reader.leads[0]] | holding(term)[reader.leads[1]]
             own |= holding(term)
         held &= own | (not indexed)

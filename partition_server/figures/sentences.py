@@ -56,7 +56,7 @@ def _names_something(text: str) -> bool:
 def read_sentence(text: str) -> tuple[Figure, ...]:
     """A value that another is only compared with is left out, unless its year is given."""
     # A transcript may spell an abbreviation out: "P, P, and E".
-    text = re.sub(r"\b([A-Z]), ([A-Z]),? and ([A-Z])\b", r"\1\2&\3", text)
+    text = re.sub(r"\b([A-Z]), ?([A-Z]),? and ([A-Z])\b", r"\1\2&\3", text)
     return tuple(_figures(tidy(text))) if len(text) <= _MOST_CHARACTERS else ()
 
 
@@ -247,8 +247,9 @@ def _tail_end(lower: str, start: int, stop: int, more: bool) -> int:
 
 
 def _names_another(counted: str, before: str) -> bool:
-    """ "$5 million in sales and $1 million in profit", but not "$5 million, or $2 per share"."""
-    return _names_something(counted) and not counted.startswith(("per ", "/", "qoq")) and not _MOVES.search(before)
+    """ "$5 million in sales and $1 million in profit", but not "or $2 per share" or "up 3% to 9 million seats"."""
+    goes_on = counted.startswith(("per ", "/", "qoq")) or _MOVES.search(before) or before.strip(f" ,{GAP}") == "to"
+    return _names_something(counted) and not goes_on
 
 
 def _time_of(times: Sequence[Time], start: int, at: int, end: int) -> Time | None:
