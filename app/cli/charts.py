@@ -1,6 +1,7 @@
 """Series as a terminal shows them: bars, lines of marks, or a table with a column for each."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from operator import attrgetter
 
 from rich.cells import cell_len
 
@@ -26,10 +27,10 @@ def with_drawing(text: str, series: Sequence[SeriesPoint], in_full: bool = False
     return "\n".join([*lines[:1], "", *drawn, "", *lines[1:]]).rstrip()
 
 
-def time_of(point: SeriesPoint, series: Sequence[SeriesPoint]) -> str:
-    """Its period, or its date where a period has values of several dates."""
-    own = {(p.subject, p.measure, p.period, p.date) for p in series if p.start == p.end or p.date != p.end}
-    return point.date if len({entry[:3] for entry in own}) < len(own) else point.period
+def _times(series: Sequence[SeriesPoint]) -> Callable[[SeriesPoint], str]:
+    """Points go by their periods, or by their dates where a period has several."""
+    is_dated = len({(point.subject, point.measure, point.period) for point in series}) < len(series)
+    return attrgetter("date" if is_dated else "period")
 
 
 def _columns(series: Sequence[SeriesPoint]) -> Columns:
@@ -51,7 +52,7 @@ def _cited(point: SeriesPoint) -> str:
 
 
 def _bars(columns: Columns, series: Sequence[SeriesPoint]) -> Iterator[str]:
-    named, values = _name_width(columns), [point.value for point in series]
+    named, time_of, values = _name_width(columns), _times(series), [point.value for point in series]
     low, high = min(0, *values), max(0, *values)
     # Values in different units are listed, and not drawn.
     width = min(_BAR, terminal_width() - named - 40) * (len({point.unit for point in series}) == 1)
@@ -61,19 +62,19 @@ def _bars(columns: Columns, series: Sequence[SeriesPoint]) -> Iterator[str]:
         for point in points:
             length = len(bar(abs(point.value), high - low, width).strip())
             drawn = (" " * (zero - length * (point.value < 0)) + "█" * length).ljust(width + 1)
-            label = f"{padded(name, named) if named else ''}{time_of(point, series)}"
+            label = f"{padded(name, named) if named else ''}{time_of(point)}"
             yield f"  {label}  {amount_text(point.value, point.unit).rjust(room)}  {drawn} {_cited(point)}"
 
 
 def _marks(columns: Columns, series: Sequence[SeriesPoint]) -> Iterator[str]:
-    named, values = _name_width(columns), [point.value for point in series]
+    named, time_of, values = _name_width(columns), _times(series), [point.value for point in series]
     low, high = min(0, *values), max(0, *values)
     width = min(_BAR, terminal_width() - named - 40)
     for name, points in columns.items():
         own = [point.value for point in points]
         marks = sparkline([value - low + (high - low or 1) / 1e6 for value in own], high - low or 1, width)
         least, most = (amount_text(value, points[0].unit) for value in (min(own), max(own)))
-        first, last = time_of(points[0], series), time_of(points[-1], series)
+        first, last = time_of(points[0]), time_of(points[-1])
         yield f"  {padded(name, named) if named else ''}{first} {marks} {last}"
         yield f"  {' ' * named}{len(own)} values, from {least} to {most}"
 
@@ -81,11 +82,11 @@ def _marks(columns: Columns, series: Sequence[SeriesPoint]) -> Iterator[str]:
 def _table(columns: Columns, series: Sequence[SeriesPoint]) -> Iterator[str]:
     """Years that subjects count differently share a row by their number."""
     rows: dict[str, dict[str, str]] = {}
+    time_of, is_mixed = _times(series), any(not point.period.startswith("FY") for point in series)
     for name, points in columns.items():
         for point in points:
             cell = f"{amount_text(point.value, point.unit)} {_cited(point)}"
-            time = time_of(point, series)
-            is_mixed = any(not other.period.startswith("FY") for other in series)
+            time = time_of(point)
             rows.setdefault(time.removeprefix("FY") if is_mixed else time, {})[name] = cell
     lines = [["", *columns], *([time, *(row.get(name, "") for name in columns)] for time, row in sorted(rows.items()))]
     widths = [max(cell_len(line[n]) for line in lines) for n in range(len(columns) + 1)]

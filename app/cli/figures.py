@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from eragraph.cli.ask import say_sources
-from eragraph.cli.charts import time_of, with_drawing
+from eragraph.cli.charts import with_drawing
 from eragraph.cli.options import Destination, json_option, query_options, target_options
 from eragraph.cli.output import say, say_json, say_table, warn, warn_of_failures
 from eragraph.printable import figures_csv
@@ -47,14 +47,7 @@ def _say_figures(found: Figures) -> None:
     if found.candidates:
         say("\nValues that lost")
         rows = (
-            (
-                time_of(p, found.candidates),
-                amount_text(p.value, p.unit),
-                p.basis,
-                p.subject,
-                p.label,
-                f"[{p.evidence[0]}]",
-            )
+            (p.period, amount_text(p.value, p.unit), p.basis, p.subject, p.label, f"[{p.evidence[0]}]")
             for p in found.candidates
         )
         say_table(("time", "value", "basis", "subject", "label", ""), rows)

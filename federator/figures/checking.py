@@ -90,6 +90,9 @@ def of_one_name(candidates: Sequence[Candidate], as_asked: bool) -> list[Candida
     is_only = len(sentences) == 1 and len(best.split()) <= 4 and score >= 0.75
     is_dominant = (score >= 1.5 or is_only) and score > 3 * plain and score >= 1.5 * rivals
     kept = list(sentences.get(best if is_dominant else "", ()))
+    if not any(c.report.subject or c.report.time.year for c in kept):
+        # Unrelated documents never have both names, whatever those mean.
+        return [*cells, *kept]
     joined = set(best.split()) if is_dominant else set()
     for variant, _ in ranked:
         held, count = {c.document for c in kept}, len(documents[variant])

@@ -85,11 +85,6 @@ def read_measure(text: str, glossary: Sequence[Synonym], spellings: Iterable[str
     return Measure(" ".join(text.split()), listed, moved, bool(_FALL.search(text)), unit, basis, is_flow)
 
 
-def other_names(name: str, glossary: Sequence[Synonym]) -> list[MeasureName]:
-    """The name itself, and those that the glossary gives for it."""
-    return [MeasureName(other) for other in (name, *_synonyms(name, glossary))]
-
-
 def _bare(text: str) -> str:
     for pattern in (_GROWTH, _RISE, _FALL, _YEARLY, _OWNER, *_UNITS.values(), *_BASES.values()):
         text = pattern.sub(" ", text)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import cached_property
 
 from eragraph.federator.figures.checking import Point, agree, choose, grouped
 from eragraph.federator.figures.measures import Measure
@@ -27,7 +28,7 @@ _MOST_GAPS = 400
 _SURE = 0.1
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, eq=False)
 class Series:
     subject: str
     measure: Measure
@@ -38,16 +39,16 @@ class Series:
     """At all times, oldest first."""
     candidates: tuple[Candidate, ...]
 
-    @property
+    @cached_property
     def in_time(self) -> list[Point]:
         return [point for point in self.known if self.time.holds(point.time.span, self.grain)]
 
-    @property
+    @cached_property
     def points(self) -> list[Point]:
         """Those of the time that was asked about, less those in dispute."""
         return [point for point in self.in_time if not point.rival]
 
-    @property
+    @cached_property
     def gaps(self) -> list[Period]:
         """The times without a value: up to the ends that were asked for, and otherwise between the values."""
         if self.grain == DOCUMENT or not self.points:

@@ -37,6 +37,12 @@ class FiguresWriter:
     def entries(self) -> list[Entry]:
         return [(series, point) for series in self.columns for point in series.points]
 
+    def series(self, decisive: Sequence[Entry]) -> tuple[SeriesPoint, ...]:
+        """A change may start before the time that was asked about, and that value comes too."""
+        entries = dict.fromkeys([*self.entries, *decisive])
+        ordered = sorted(entries, key=lambda entry: (self.columns.index(entry[0]), entry[1].time))
+        return tuple(self.series_point(*entry) for entry in ordered)
+
     def series_point(self, series: Series, point: Point) -> SeriesPoint:
         source, span = point.sources[0], point.time.span
         is_own = source.fact.is_own_time and not source.fact.time.month and not point.method

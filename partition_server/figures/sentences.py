@@ -140,18 +140,18 @@ def _labelled(figure: Figure, named: Figure | None, hidden: str, start: int, end
 def _in_turn(lower: str, amounts: Sequence[Amount], times: Sequence[Time]) -> dict[int, Time]:
     """The time of each amount in "$3, $2 and $1 in 2022, 2021 and 2020", by where the amount starts."""
 
-    def runs(items: Sequence[Amount] | Sequence[Time]) -> list[list[int]]:
+    def runs(spans: Sequence[tuple[int, int]]) -> list[list[int]]:
         found = [[0]]
-        for n, (one, other) in enumerate(pairwise(items), 1):
-            between = _ROUGHLY.sub("", lower[one.end : other.start]).strip()
+        for n, ((_, end), (start, _)) in enumerate(pairwise(spans), 1):
+            between = _ROUGHLY.sub("", lower[end:start]).strip()
             found += [] if not between or _LISTED.fullmatch(between) else [[]]
             found[-1].append(n)
         return [run for run in found if len(run) > 1]
 
     paired = {}
-    for listed in runs(times)[:1]:
+    for listed in runs([(time.start, time.end) for time in times])[:1]:
         first = times[listed[0]]
-        for run in (run for run in runs(amounts) if len(run) == len(listed)):
+        for run in (run for run in runs([(a.start, a.end) for a in amounts]) if len(run) == len(listed)):
             for amount, time in zip((amounts[n] for n in run), (times[n] for n in listed), strict=True):
                 # "Years ended June 30, 2022 and 2021" says the day once.
                 shared = re.sub(r"(?:19|20)\d\d", time.text, first.text) if time.text.isdigit() else ""

@@ -26,8 +26,10 @@ from eragraph.shared.errors import StoreError
 SETTINGS, PARTITIONS, CURRENT, CACHE = "store.json", "partitions", "CURRENT", "cache"
 STAGING, LOCK, MIRROR, OVERRIDES = ".staging", ".lock", ".mirror", "overrides.txt"
 PERIODS, REMOVALS, COPIES, COMMITTED = "periods.json", "removals.json", "copies.json", "committed"
-STATE = "state"
-OWN_NAMES = frozenset([SETTINGS, PARTITIONS, STAGING, LOCK, MIRROR, OVERRIDES, PERIODS, REMOVALS, COPIES, STATE])
+STATE, GLOSSARY = "state", "glossary.txt"
+OWN_NAMES = frozenset(
+    [SETTINGS, PARTITIONS, STAGING, LOCK, MIRROR, OVERRIDES, PERIODS, REMOVALS, COPIES, STATE, GLOSSARY]
+)
 
 # That of `store.json` itself. Each generation has a format of its own, so a store may hold several.
 STORE_FORMAT = 1

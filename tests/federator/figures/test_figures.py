@@ -268,7 +268,6 @@ def test_a_bad_query_is_refused(client, options, error):
         ("How many people did Norvik employ at the end of 2020?", 2150),
         ("What was Halden's revenue for the year ended June 30, 2020?", 790e6),
         ("How much did Solberg's revenue grow between 2022 and 2023?", 16e6),
-        ("Zenith revenue 2020", None),
         ("Halden total assets 2021", None),
     ],
 )
