@@ -93,7 +93,7 @@ class Striker:
         return "".join(f" {STRUCK}" if numbers & self.struck else claim for claim, numbers in claims).strip()
 
     def _without_words(self, line: str) -> str:
-        pieces, end = [], 0
+        pieces, end = list[str](), 0
         for start, stop in sorted(span for mark, span in _marks(line) if mark in self._gone):
             if not pieces or line[end:start].strip():
                 pieces += [line[end:start], CUT]

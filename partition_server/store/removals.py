@@ -37,7 +37,7 @@ def trace(
     if not leaving and not hidden:
         return []
     now, spool = time.time(), Spool(successors)
-    contents, twins = {}, {}
+    contents, twins = dict[str, str](), dict[str, str]()
     for document in spool:
         contents[document.id] = _content(document, document.title)
         twins |= {_content(document, title): document.id for title in titles_of(document)}

@@ -42,7 +42,7 @@ def is_sound(store):
 def test_a_build_killed_at_any_step_is_all_or_nothing_to_readers_and_writers(docs, store):
     (docs / "norvik-2024-Q1.txt").unlink()
     (docs / "memo-2024-Q2.txt").unlink()
-    write_files(store / "state", {"alignment.json": REPORTS["memo-2024-Q2.txt"]})
+    write_files(store / "state", {"alignment.sqlite": REPORTS["memo-2024-Q2.txt"]})
     before = generations(store)
     whole, runs, _ = with_a_fault_at_every_step("kill", store, "index", write_files(docs, NEW), "--sync")
     after, outcomes = generations(whole), []

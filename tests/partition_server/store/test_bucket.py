@@ -98,7 +98,7 @@ def test_removed_text_leaves_the_bucket_its_cache_and_a_servers_copy(docs, addre
         assert holding(downloaded(address, tmp_path / "before") / "partitions/2024-Q2/cache")
         assert rebuild(address, model=server.model()).usage.calls == 0
         with mirrored(address) as copy:
-            write_files(copy, {"state/alignment.json": SECRET})
+            write_files(copy, {"state/alignment.sqlite": SECRET})
             assert remove(address, documents=id_of(address, SECRET), model=server.model()).warnings == ()
             assert holding(copy) == [] and generations(copy) == generations(address)
             assert remove(address, period="2024-Q2").warnings == ()
@@ -113,6 +113,18 @@ def test_the_copy_of_a_stopped_server_is_named_and_is_purged_when_it_starts_agai
     assert warning.startswith(f"{tmp_path / 'copy'} on {socket.gethostname()} still holds an earlier copy of 2024-Q2")
     with mirrored(filled, tmp_path / "copy") as copy:
         assert holding(copy) == []
+
+
+def test_a_bucket_remembers_copies_and_gives_up_the_replies_of_a_failed_build(docs, address, tmp_path):
+    with find_store(address).cache("2023-Q4") as cache:
+        (cache / "reply.json").write_text(SECRET)
+    remove(address, period="2023-Q4")
+    assert find_store(address).cached() == []
+    index(docs, address)
+    (tmp_path / "copy-2024-Q2.txt").write_bytes((docs / "memo-2024-Q2.txt").read_bytes())
+    index(tmp_path / "copy-2024-Q2.txt", address)
+    (docs / "memo-2024-Q2.txt").unlink()
+    assert index(docs, address, sync=True).periods[1].moved == 1
 
 
 def test_a_bucket_that_keeps_versions_is_named(seaweed, store):
@@ -184,7 +196,7 @@ def test_a_removal_cut_off_after_its_swap_is_finished_by_the_next_command(docs, 
         raise UnavailableError("The connection dropped.")
 
     with monkeypatch.context() as patch, pytest.raises(UnfinishedError, match="old generations remain"):
-        patch.setattr(type(find_store(filled).bucket), "delete", cut_off)
+        patch.setattr(type(find_store(filled)), "discard", cut_off)
         remove(filled, period="2024-Q2")
     assert list(generations(filled)) == ["2024-Q1"] and keys(filled, "partitions/2024-Q2")
     index(docs / "norvik-2024-Q1.txt", filled)
