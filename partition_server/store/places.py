@@ -239,10 +239,11 @@ def overruled_rows(stored: Iterable[Card], read: Sequence[Card], corrects: Colle
                 yield from [card for other in last_words if other.date == card.date][:1]
             elif (card.place, card.date) not in accepted:
                 for other in (o for o in last_words if o.place != card.place and o.wording != card.wording):
+                    key = card.identity.removeprefix("id:")[:80]
                     raise InputError(
-                        f'{card.place} and {other.place} both have the id "{card.identity.removeprefix("id:")[:80]}", with '
-                        "different text. If the files are unrelated, index them without --id-column. If one corrects "
-                        "the other, name the older with --corrects FILE, or a folder of them with --corrects FOLDER."
+                        f'{card.place} and {other.place} both have the id "{key}", with different text. '
+                        "If the files are unrelated, index them without --id-column. If one corrects the other, "
+                        "name the older with --corrects FILE, or a folder of them with --corrects FOLDER."
                     )
 
 
