@@ -108,13 +108,13 @@ class Federator:
         return await self._run(search, request)
 
     async def grep(self, request: GrepQuery) -> api.Matches:
-        return await self._run(grep, request)
+        return await self._run(grep, request, with_names=request.forms or bool(request.subjects))
 
     async def figures(self, request: FiguresQuery) -> api.Figures:
         return await self._run(figures, request)
 
     async def read(self, request: ReadQuery) -> api.Reading:
-        return await self._run(read, request)
+        return await self._run(read, request, with_names=bool(request.subjects))
 
     async def get_timeline(self, request: TimelineQuery) -> api.Timeline:
         return await self._run(timeline, request)
@@ -128,18 +128,23 @@ class Federator:
     async def get_neighbourhood(self, request: api.NeighbourhoodRequest) -> api.Neighbourhood:
         return await self._consistently(partial(neighbourhood, request))
 
-    async def _run(self, operation: Callable[[Asked, Snapshot, FanOut], Awaitable[Reply]], query: Asked) -> Reply:
+    async def _run(
+        self, operation: Callable[[Asked, Snapshot, FanOut], Awaitable[Reply]], query: Asked, with_names: bool = True
+    ) -> Reply:
         check(query)
-        return await self._consistently(partial(operation, query))
+        return await self._consistently(partial(operation, query), with_names)
 
-    async def _consistently(self, work: Callable[[Snapshot, FanOut], Awaitable[Reply]]) -> Reply:
+    async def _consistently(
+        self, work: Callable[[Snapshot, FanOut], Awaitable[Reply]], with_names: bool = True
+    ) -> Reply:
         """Keep to one set of generations, and start again, once, if one of them is cleared away meanwhile."""
-        snapshot = await self._snapshots.snapshot()
+        present = self._snapshots.snapshot if with_names else self._snapshots.without_names
+        snapshot = await present()
         try:
             return await work(snapshot, snapshot.fan_out(retry_stale=True))
         except StaleGenerationError:
             await self._membership.refresh()
-        snapshot = await self._snapshots.snapshot()
+        snapshot = await present()
         return await work(snapshot, snapshot.fan_out(retry_stale=False))
 
     def _answerer(self, question: Question) -> Answerer:

@@ -17,6 +17,7 @@ from fastapi.responses import RedirectResponse
 from fastapi.security import HTTPBearer
 from pydantic import ConfigDict, TypeAdapter
 from starlette.exceptions import HTTPException
+from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
 from eragraph.federator.saved.answers import SavedAnswers
@@ -145,7 +146,7 @@ def build_application(federator: FederatorApi, saved: SavedAnswers) -> FastAPI:
         openai_routes(federator),
     ):
         application.include_router(router, dependencies=[Depends(_TOKEN)])
-    application.router.add_route(MCP_PATH, _Agents(federator), include_in_schema=False)
+    application.router.routes.append(Route(MCP_PATH, _Agents(federator)))
     application.include_router(probe_routes(federator))
     application.include_router(page_routes())
     return application

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from eragraph.federator.alignment.aligner import Aligner
 from eragraph.federator.alignment.alignment import Alignment
+from eragraph.federator.alignment.database import Database
 from eragraph.federator.members import Membership
 from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.members.roster import Member, Roster
@@ -204,6 +205,14 @@ class Snapshots:
         self._list_again_at = 0.0
         self._snapshot: Snapshot | None = None
         self._updating: asyncio.Task[Snapshot] | None = None
+
+    async def without_names(self) -> Snapshot:
+        """Knows no entity, and so never waits for an alignment."""
+        return Snapshot(await self._membership.roster(), self._no_names, {}, self._frequencies, self._register)
+
+    @cached_property
+    def _no_names(self) -> Alignment:
+        return Alignment(Database.empty())
 
     async def snapshot(self) -> Snapshot:
         roster = await self._membership.roster()

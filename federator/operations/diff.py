@@ -173,8 +173,9 @@ async def _with_wording(
     sentences = [*(s for edit in edits[:limit] for s in edit.sides if s), *(link.sentence for link in relinks[:limit])]
     evidence = await fetch_evidence(fan, (sentence.source for sentence in sentences))
     wording = (
-        WordingChange(edit.kind, *(evidence.get(s.source) if s else None for s in edit.sides), section=edit.section)
+        WordingChange(edit.kind, before, after, edit.section)
         for edit in edits[:limit]
+        for before, after in [(evidence.get(s.source) if s else None for s in edit.sides)]
     )
     links = (
         LinkChange(link.text, link.before, link.after, item)

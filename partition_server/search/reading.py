@@ -1,6 +1,7 @@
 """Reading out part of a document: around a quote, a page, a section or its outline."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 
 import numpy as np
@@ -56,31 +57,27 @@ class _Reader:
         if request.page is not None:
             on_page = [piece for piece in asked if self._pages[piece] == request.page]
             asked = range(on_page[0], on_page[-1] + 1) if on_page else range(0)
-        whole = {
-            "document": self._info,
-            "length": len(self._text),
-            "pages": max(filter(None, self._pages), default=None),
-        }
+        whole = ReadReply(self._info, len(self._text), max(filter(None, self._pages), default=None))
         if not asked:
-            return ReadReply(**whole)
+            return whole
         if request.start is not None:
             asked = range(max(asked.start, int(self._pieces.ends.searchsorted(request.start, "right"))), asked.stop)
         is_around = quoted is not None and not (request.section or request.page or request.start is not None)
         asked = self._within_a_turn(asked, quoted if is_around else None)
         if not asked:
-            return ReadReply(**whole)
+            return whole
         if request.outline:
             outline, following = self._outline(asked)
             start, end = self._starts[asked[0]], self._ends[asked[-1]]
-            return ReadReply(**whole, start=start, end=end, outline=outline, next_start=following, found=True)
+            return replace(whole, start=start, end=end, outline=outline, next_start=following, found=True)
         shown = self._from(asked.start, asked, request.characters * (_OVERRUN if request.page else 1))
         if is_around and quoted is not None:
             shown = self._around(quoted, asked)
         opening = next((self._kinds[piece] for piece in shown if self._kinds[piece]), "")
         start, end = self._starts[shown[0]], self._ends[shown[-1]]
         goes_on = shown.stop < (len(self._starts) if self._spoken is not None else asked.stop)
-        return ReadReply(
-            **whole,
+        return replace(
+            whole,
             found=True,
             text=self._text[start:end],
             start=start,

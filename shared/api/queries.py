@@ -8,7 +8,6 @@ import re
 import shlex
 from collections.abc import Iterator, Mapping
 from dataclasses import MISSING, dataclass, field, fields, replace
-from functools import cache
 from typing import Annotated, Any, Literal, Self, TypeVar, get_args, get_origin, get_type_hints
 
 from eragraph.shared.errors import UsageError
@@ -260,17 +259,23 @@ class Parameter:
         return kind
 
 
-@cache
 def parameters(kind: type[Scope]) -> tuple[Parameter, ...]:
     """The operation's own first, and then the scope's."""
+    if kind not in _known:
+        _known[kind] = tuple(_parameters(kind))
+    return _known[kind]
+
+
+_known: dict[type[Scope], tuple[Parameter, ...]] = {}
+
+
+def _parameters(kind: type[Scope]) -> Iterator[Parameter]:
     hints, shared = get_type_hints(kind, include_extras=True), len(fields(Scope))
-    found = []
     for part in (*fields(kind)[shared:], *fields(Scope)):
         if get_origin(hints[part.name]) is Annotated:
             hint, argument = get_args(hints[part.name])
             default = part.default if part.default_factory is MISSING else part.default_factory()
-            found.append(Parameter(part.name, hint, default, argument))
-    return tuple(found)
+            yield Parameter(part.name, hint, default, argument)
 
 
 def make(kind: type[Asked], **values: Any) -> Asked:

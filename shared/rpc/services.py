@@ -60,7 +60,8 @@ def _decoder(kind: type, descriptor: Descriptor) -> Convert:
 
 
 def _encode_query(query: Query) -> dict[str, Any]:
-    return {query.operation: _encoder(type(query))(query), "command": query.command}
+    kind: type = type(query)
+    return {query.operation: _encoder(kind)(query), "command": query.command}
 
 
 def _decode_query(message: Any) -> Query | None:

@@ -227,6 +227,15 @@ def test_an_id_holds_while_its_text_does(tmp_path):
             client.read(first.id)
 
 
+def test_a_literal_grep_waits_for_no_alignment(store, tmp_path):
+    copy = shutil.copytree(store, tmp_path / "copy", ignore=shutil.ignore_patterns("state"))
+    with eragraph.open_store(copy) as fresh:
+        assert fresh.grep("Bergen").count == 4
+        assert not list(copy.glob("state/alignment*"))
+        assert fresh.grep("Bergen", forms=True).count == 4
+        assert list(copy.glob("state/alignment*"))
+
+
 def test_a_period_that_is_down_is_named_and_not_counted(store, client, tmp_path):
     copy = shutil.copytree(store, tmp_path / "copy")
     (generation_folder(copy, "2024-Q2") / "passages.parquet").write_bytes(b"lost")
