@@ -110,7 +110,7 @@ class _Search:
         if plan.mode == "global" and (found := await search_globally(plan, self.snapshot, self.fan)).picks:
             return found
         found = await search_locally(plan, self.snapshot, self.fan, self.with_background)
-        may_be_broad = plan.query.mode == "auto" and plan.hints.is_open and not (plan.query.as_of or plan.query.current)
+        may_be_broad = plan.query.mode == "auto" and plan.wants.is_open and not (plan.query.as_of or plan.query.current)
         return (await overview_if_broad(found, plan, self.snapshot, self.fan) if may_be_broad else None) or found
 
     async def _held_to_identifiers(self, plan: Plan) -> tuple[Plan, tuple[str, ...]]:

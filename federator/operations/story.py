@@ -13,7 +13,8 @@ from eragraph.federator.members.snapshot import Snapshot
 from eragraph.federator.operations.requests import BoundScope, bind_scope
 from eragraph.federator.operations.search import plan_search
 from eragraph.federator.operations.timeline import count_mentions
-from eragraph.federator.search.found import Pick
+from eragraph.federator.search.found import Found, Pick
+from eragraph.federator.search.global_search import overview_if_broad
 from eragraph.federator.search.hints import Hints
 from eragraph.federator.search.neighbours import with_neighbours
 from eragraph.federator.search.plan import Plan
@@ -48,7 +49,7 @@ _COURSE, _COURSE_OF_A_NAME = (25, 5), (8, 3)
 _COMPANIONS = 40
 # The time is searched in this many slices, so that a loud one cannot take all the places.
 _SLICES, _CANDIDATES_IN_A_SLICE = 12, 6
-_MOST_SUBJECTS, _MOST_STEPS = 4, 8
+_MOST_SUBJECTS, _MOST_STEPS, _WORDS_FOR_A_POINT = 4, 8, 100
 
 
 async def story(
@@ -82,8 +83,11 @@ async def story(
         if not stories or (best := max(step.score for step in stories[0].steps)) < ON_TOPIC - NEARLY_AS_GOOD / 2:
             return None
         stories = [replace(each, steps=await _with_their_lists(each.steps, fan)) for each in stories]
-        told = [*(step for each in stories for step in each.steps), *others]
-        cited = numbered(_evidence(told, slices, words), fan.roster)
+        steps = [step for each in stories for step in each.steps]
+        # Where many documents say the same things, those are the best use of the room that is left.
+        broad = None if versions else await overview_if_broad(Found(candidates=tuple(ranked)), plan, snapshot, fan)
+        points = broad.picks[: words // _WORDS_FOR_A_POINT] if broad else ()
+        cited = numbered(_evidence([*steps, *points, *others], slices, words), fan.roster)
         lines, is_sure = tell_stories(query.name, stories, others, bool(versions), cited, fan.roster), best >= ON_TOPIC
     coverage = scope.coverage(fan)
     # The versions of a document leave no gap between them.

@@ -35,14 +35,7 @@ def asks_for_overview(text: str) -> bool:
     return bool(_TITLE.fullmatch(text))
 
 
-def is_open(text: str) -> bool:
-    return not (_POINTED.search(text) or text.startswith("which"))
-
-
-def without_author(text: str) -> str:
-    return _AUTHOR.sub(GAP, text)
-
-
 def overview_topic(text: str) -> str:
     """Empty if it is of everything, as is what "the board" was busy with."""
-    return " ".join(parts(_ASKING.sub(GAP, without_author(_SURVEY.sub(GAP, text)))))
+    text = _SURVEY.sub(GAP, text)
+    return " ".join(parts(_ASKING.sub(GAP, text))) if parts(_ASKING.sub(GAP, _AUTHOR.sub(GAP, text))) else ""

@@ -8,7 +8,7 @@ from datetime import date
 from eragraph.federator.query.grammar import GAP, QUOTED, Sentence, finder, parts
 from eragraph.federator.query.measures import Measure, read_measure
 from eragraph.federator.query.mentions import Mentions, read_mentions
-from eragraph.federator.query.overview import TROUBLE, asks_for_overview, is_open, overview_topic, without_author
+from eragraph.federator.query.overview import TROUBLE, asks_for_overview, overview_topic
 from eragraph.federator.query.timescope import TimeScope, read_time
 from eragraph.federator.query.tokens import trimmed
 from eragraph.federator.query.versions import Catalogue, Numbers, read_introduction, read_listing, read_numbers
@@ -25,7 +25,9 @@ _LONGEST_QUESTION, _LONGEST_ITEM = 400, 18
 
 _CHANGE = finder(
     r"^(?:how|in what ways?) {auxiliary}.*{change}(?= *$| (?:on|between|from|since|over|in|across|during|after)\b)"
-    r"|^(?:did|has|have)\b.*{change}(?= *$| in\b)|^what(?: {auxiliary})* (?:{change}|new\b|(?P<kind>added|removed)\b)"
+    r"|^(?:did|has|have)\b.*{change}(?= *$| in\b)"
+    r"|^what(?: {auxiliary})* (?:{change}(?! (?:is|are|does|do)\b)|new(?= *$| (?:in|since|with|about)\b)"
+    r"|(?P<kind>added|removed)\b)"
     r"|^(?:what|which|summari[sz]e|list)?(?: ?(?:are|were|the|main|key))* ?(?:changes|differences?)\b"
     r"(?! (?:is|are|does|do)\b)"
     r"|^what (?:has )?(?:happened (?:to|with)|bec[ao]me of)\b"
@@ -148,7 +150,6 @@ def read_hints(question: str, text: str, names: Sequence[NameSpan]) -> Hints:
         AnswerType(*(bool(pattern.search(question.lower())) for pattern in _ANSWER_TYPES)),
         _listed(bare, names),
         (sentence := Sentence.of(bare)).restored(overview_topic(sentence.text)),
-        is_open(sentence.text),
         bool(TROUBLE.search(sentence.text)),
     )
 
@@ -173,7 +174,7 @@ def _read_change(sentence: Sentence, bare: Sentence, time: TimeScope, has_subjec
         return None
     # In "Compare how changes were announced", the word is part of the topic.
     text = bare.text if bare.text.startswith("compare") and not asked else _CHANGED.sub(GAP, bare.text)
-    topic = " ".join(parts(_CHANGE_FRAME.sub(GAP, without_author(text))))
+    topic = " ".join(parts(_CHANGE_FRAME.sub(GAP, text)))
     return Change(bare.restored(topic), (asked and asked["kind"]) or "")
 
 

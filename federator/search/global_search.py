@@ -19,7 +19,7 @@ from eragraph.shared.api.scope import Filter
 from eragraph.shared.embedding import unit_rows
 from eragraph.shared.language import word_groups
 from eragraph.shared.ranking import relevance
-from eragraph.shared.terms import terms
+from eragraph.shared.terms import count_words, terms
 
 _SHOWN, _MOST_SHOWN = 20, 100
 # A point that weighs less than this share of the first is noise.
@@ -33,8 +33,8 @@ _ON_TOPIC = 0.5
 _CONTRAST = 0.5
 # A topic is broad if this many documents have a passage this relevant.
 _MANY_DOCUMENTS, _RELEVANT = 6, 0.45
-# Its statements recur if this many of the leading points are each made by this many documents.
-_LEADING, _RECURRING, _MAKERS = 6, 3, 3
+# Its statements recur if this many of the leading points are each made by this many documents, in this many words.
+_LEADING, _RECURRING, _MAKERS, _WORDS = 6, 3, 3, 8
 
 
 async def search_globally(plan: Plan, snapshot: Snapshot, fan: FanOut) -> Found:
@@ -61,17 +61,23 @@ async def overview_if_broad(nearest: Found, plan: Plan, snapshot: Snapshot, fan:
 
     Its `nearest` passages would then be one statement over and over.
     """
-    hits = ((pick.quote.document.id, pick.hit) for pick in nearest.candidates if pick.hit)
-    documents = {document for document, hit in hits if relevance(hit.cosine, hit.coverage) >= _RELEVANT}
-    if len(documents) < _MANY_DOCUMENTS or plan.is_grid:
+    documents = {pick.quote.document.id for pick in nearest.candidates if _relevance(pick) >= _RELEVANT}
+    if len(documents) < _MANY_DOCUMENTS or plan.is_grid or nearest.absent or nearest.path:
         return None
     points = await _map(plan, await _query(plan.topic, plan), _filters(plan), fan)
     found = await _reduce(points, False, plan, snapshot, fan)
     return replace(found, background=nearest.background) if _recurs(found) else None
 
 
+def _relevance(pick: Pick) -> float:
+    return relevance(pick.hit.cosine, pick.hit.coverage) if pick.hit else 0.0
+
+
 def _recurs(found: Found) -> bool:
-    return sum(point.documents >= _MAKERS for point in found.points[:_LEADING]) >= _RECURRING
+    """The items of a list are alike by their form, and are no statements."""
+    leading = zip(found.points[:_LEADING], found.picks, strict=False)
+    statements = (point for point, pick in leading if count_words(pick.quote.text) >= _WORDS)
+    return sum(point.documents >= _MAKERS for point in statements) >= _RECURRING
 
 
 async def _reduce(points: Mapped, as_stories: bool, plan: Plan, snapshot: Snapshot, fan: FanOut) -> Found:

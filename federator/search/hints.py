@@ -13,6 +13,11 @@ class AnswerType:
     past: bool = False
     """It asks what happened, so that a plan is no answer, and nor need the version in force be."""
 
+    @property
+    def is_open(self) -> bool:
+        """It asks for no one name, time or amount, so that an overview may answer it."""
+        return not (self.amount or self.time or self.name)
+
 
 @dataclass(frozen=True, slots=True)
 class Item:
@@ -32,8 +37,6 @@ class Hints:
     items: tuple[Item, ...] = ()
     overview_topic: str | None = None
     """What a global search is to be of, if not of the whole text. Empty for everything."""
-    is_open: bool = False
-    """It asks for no one name, time or amount, so that an overview may answer it."""
     of_trouble: bool = False
     """An overview is to be of what went badly."""
     keywords: tuple[str, ...] = ()

@@ -93,7 +93,7 @@ async def _beyond_the_dates(binder: Binder, query: SearchQuery, label: str) -> t
         since = DateRange(add_months(earlier[-1].period.span.end, -12), spans[0].start)
         return replace(query, period=binder.period([since]), near=query.period), f"forecasts for {label}"
     carried = {version.edition.date for version in await _in_force_throughout(binder, spans)} if is_free else set()
-    may_be_stated = time.is_plain or (parsed.hints.is_open and any(map(str.isdigit, parsed.text)))
+    may_be_stated = time.is_plain or (parsed.hints.answer_type.is_open and any(map(str.isdigit, parsed.text)))
     is_topic = may_be_stated and parsed.hints.overview_topic and not (members or carried or parsed.subjects)
     if (is_topic or parsed.has_steps) and len(spans) == 1:
         text = " ".join(parsed.text.split()) if is_topic else query.text

@@ -127,7 +127,7 @@ def test_a_question_is_broad_where_many_documents_say_the_same_things(tmp_path):
         "Deep cracks were found by engineers in two piers of the Skarn Bridge.",
         "The piers of the Skarn Bridge are deeply cracked, say the engineers.",
         "Lorries are banned from crossing the Skarn Bridge.",
-        "The Skarn Bridge is now closed to lorries.",
+        "The Skarn Bridge is now closed to all lorries.",
         "There is a ban on lorries on the Skarn Bridge.",
         "Repairing the Skarn Bridge will cost four million kroner.",
         "The cost of repairs to the Skarn Bridge is four million kroner.",
