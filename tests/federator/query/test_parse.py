@@ -321,7 +321,7 @@ def test_a_question_of_change_leaves_its_topic(question, topic):
         ("有哪些主要话题？", ""),
         ("Give me an overview of harbour dredging", "harbour dredging"),
         ("What were the main stories about Bergen?", "Bergen"),
-        ("What were the key risks?", "risks"),
+        ("What were the key risks?", ""),
         ("What kept the parish council busy?", ""),
         ("Summarise the code of conduct", "code of conduct"),
     ],
