@@ -247,7 +247,8 @@ class NameFinder:
         if person or (kind == "geo" and is_place(mention.name)):
             yield mention
         elif heading:
-            plain = len(run) <= 4 and (kind == "person" or (len(run) > 1 and is_legal_suffix(run[-1].text)))
+            is_person = kind == "person" or looks_personal(mention.name.split())
+            plain = len(run) <= 4 and (is_person or (len(run) > 1 and is_legal_suffix(run[-1].text)))
             yield mention if plain else mention._replace(standing=UNSURE)
         elif len(run) == 1 or (len(run) == 2 and run[1].text.isdigit()):
             yield mention._replace(standing=self._standing_of_word(text, words, run, everyday))

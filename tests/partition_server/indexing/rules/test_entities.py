@@ -32,6 +32,7 @@ from support.extraction import entities_of, graph_of
         ),
         ("La ministra Teresa Ribera dijo que el parque es de Norvik y de la región.", {"Teresa Ribera", "Norvik"}),
         ("Read it under C. Payment, or at pic.example.com/qjgYjUjPSn today.", set()),
+        ("Oyelaran Adebisi, Jarmila Vesela", {"Oyelaran Adebisi", "Jarmila Vesela"}),
         ("They signed the Norvik-U.S. deal.", {"Norvik", "U.S."}),
         ("刘备与关羽在北京见了约翰·克罗斯特。", {"刘备", "关羽", "北京", "约翰·克罗斯特"}),
         ("他在杭州蓝湾科技有限公司用 Fjordline 写了《海上十年》。", {"杭州蓝湾科技有限公司", "Fjordline", "海上十年"}),
