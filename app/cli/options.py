@@ -13,7 +13,7 @@ from click.core import ParameterSource
 
 from eragraph.cli.output import warn
 from eragraph.settings_file import SECTIONS, FoundSettings, read_yaml, translate
-from eragraph.shared.api.queries import Parameter, Scope, parameters
+from eragraph.shared.api.queries import Parameter, Scope, pairs, parameters
 from eragraph.shared.errors import UsageError
 from eragraph.shared.model.settings import Model
 from eragraph.shared.rpc.security import MAX_TOKEN_CHARACTERS, Security
@@ -105,6 +105,7 @@ def _query_option(parameter: Parameter, option: Callable[..., Decorator]) -> Dec
         name,
         type=click.Choice(argument.choices) if argument.choices else parameter.value_type,
         multiple=several,
+        callback=(lambda _context, _option, texts: pairs(texts)) if parameter.is_mapping else None,
         default=() if several else parameter.default,
         show_default=bool(parameter.default),
         metavar=argument.metavar or None,

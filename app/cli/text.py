@@ -65,6 +65,8 @@ def _matches(found: Matches, quoted: bool) -> Iterable[str]:
     if quoted and found.evidence and found.next_offset:
         first = found.evidence[0].n
         yield f"\nQuotes {first:,} to {found.next_offset:,} of {found.total:,}. Next: --offset {found.next_offset}"
+    elif quoted and found.total and not found.evidence:
+        yield f"There are only {found.total:,} quotes. Give a lower --offset."
     if found.missing:
         yield from ("\nNot in:", *document_lines(found.missing))
 

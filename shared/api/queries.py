@@ -6,7 +6,7 @@ The command line, HTTP and the tools for models are all made from the `Argument`
 import math
 import re
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import MISSING, dataclass, field, fields, replace
 from typing import Annotated, Any, Literal, Self, TypeVar, get_args, get_origin, get_type_hints
 
@@ -289,16 +289,16 @@ def make(kind: type[Asked], **values: Any) -> Asked:
                 continue
             if (parameter.is_list or parameter.is_mapping) and not isinstance(value, Mapping):
                 value = (value,) if isinstance(value, str) else tuple(value)
-                value = dict(map(_pair, value)) if parameter.is_mapping else value
+                value = pairs(value) if parameter.is_mapping else value
             values[parameter.name] = value
     return kind(**values)
 
 
-def _pair(text: str) -> tuple[str, str]:
-    key, equals, value = text.partition("=")
-    if not equals:
-        raise UsageError(f'"{text[:80]}" is not KEY=VALUE.')
-    return key, value
+def pairs(texts: Collection[str]) -> dict[str, str]:
+    for text in texts:
+        if "=" not in text:
+            raise UsageError(f'"{text[:80]}" is not KEY=VALUE.')
+    return dict(text.split("=", 1) for text in texts)
 
 
 def check(query: Scope) -> None:

@@ -84,6 +84,8 @@ def quote_lines(
 
 
 def tally_line(found: Matches) -> str:
+    if not found.of:
+        return "No document is in scope."
     places = sum(document.count for document in found.documents)
     line = f"{found.count:,} of {counted(found.of, 'document')}" + (f", {counted(places, 'place')}." if places else ".")
     if len(dates := [document.date for document in found.documents if document.date]) > 1:

@@ -108,7 +108,7 @@ def grep(query: GrepQuery, reply: Matches) -> Iterator[str]:
     yield tally_line(reply)
     yield from coverage_lines(reply.coverage)
     if not reply.of:
-        yield "No document is in scope. Call documents to see what there is."
+        yield "Call documents to see what there is."
     elif not reply.count and any(map(_PATTERN.search, query.phrases)):
         yield "A phrase is literal, not a regular expression. For alternatives, give a list of phrases."
     elif not reply.count:
@@ -183,6 +183,10 @@ def diff(_: object, reply: Diff) -> Iterator[str]:
         yield f"  {change.change}" + f" under {clipped(change.section, _SHORT_QUOTE)}" * bool(change.section)
         sides = (("-", change.before), ("+", change.after))
         yield from (f"    {sign} [{quote.id}] {clipped(quote.text, _QUOTE)}" for sign, quote in sides if quote)
+    if reply.links:
+        yield heading("Links", "links")
+    for link in reply.links:
+        yield f"  [{link.evidence.id}] {clipped(f'{link.text}: {link.before} to {link.after}', _QUOTE)}"
     if any(total > len(getattr(reply, name)) for name, total in reply.totals.items() if "relations" not in name):
         yield "[More: raise limit; or narrow by subject or title.]"
 

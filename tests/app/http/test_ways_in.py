@@ -44,7 +44,11 @@ def ways(plain, web, own_store):
 
 def test_a_result_and_its_series_are_alike(ways):
     first, *others = ways("ask", {"question": RANKING}, title="CALL", evidence_words=600)
-    assert (first["confidence"], first["result"]["kind"], first["result"]["value"]) == ("high", "highest", 14.9)
+    assert (first["result"]["kind"], first["result"]["value"], first["query"]["operation"]) == (
+        "highest",
+        14.9,
+        "figures",
+    )
     assert {point["period"]: f"{point['value']}{point['unit']}" for point in first["series"]} == MARGINS
     assert others == [first] * 4
 
