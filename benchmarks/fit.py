@@ -23,6 +23,8 @@ Weights = dict[str, float]
 _SHRINK = 0.0004
 # `archives` is seven collections. A made-up set is needed for the links, but must not teach the rest its quirks.
 _COUNTS = {"archives": 3.0, "chains": 0.25}
+# Only `archives` has unanswerable questions that were written as such.
+_CONFIDENCE_COUNTS = _COUNTS | {"archives": 10.0}
 # In these sets a thing is said once, so that a question has no answer in the periods to one side of it.
 _SAID_ONCE = ("news", "chats", "hotpotqa")
 # The share of right replies that is given up to low confidence, for the sake of marking the wrong ones.
@@ -49,21 +51,26 @@ class Observed:
 def measure(bench: Bench) -> Rows:
     """Rewrites `weights.json`. The candidates depend a little on the weights, so a large change needs two runs."""
     cases = {name: questions.split(bench)[0] for name, questions in SETS.items()}
-    with without_cross_encoder():
-        rank.WEIGHTS["rank"] |= Table({name: list(observe(own)) for name, own in cases.items()}).fit()
-        rank.WEIGHTS["confidence"] = fit_confidence(replies(cases))
+    rank.WEIGHTS["rank"] = Table({name: list(observe(own)) for name, own in cases.items()}).fit()
     seen = replies(cases)
-    rank.WEIGHTS["confidence_reranked"] = fit_confidence(
-        {name: [one for one in own if "cross_encoder" in one.confidence] for name, own in seen.items()}
-    )
+    rank.WEIGHTS["confidence"] = fit_confidence(seen)
     rank.WEIGHTS_FILE.write_text(json.dumps(rank.WEIGHTS, indent=2) + "\n", encoding="utf-8")
-    yield "weights", "signals"
-    yield "---", "---"
-    yield from ((name, str(len(table))) for name, table in rank.WEIGHTS.items())
+    yield from confidence_rows(seen)
 
 
-def without_cross_encoder() -> Any:
-    return patch("eragraph.federator.search.rerank.load_cross_encoder", lambda: None)
+def confidence_rows(seen: Mapping[str, Sequence[Observed]]) -> Rows:
+    """A refusal is not sure."""
+    yield "set", "sure, and right", "right, and marked low", "unanswerable, and marked low or refused"
+    yield ("---",) * 4
+    for name, own in seen.items():
+        sure = [rank.score(one.confidence, "confidence") >= 0 if one.confidence else False for one in own]
+        right = [one.case.is_answered_by(one.answer) for one in own]
+        shares = (
+            [is_right for is_sure, is_right in zip(sure, right, strict=True) if is_sure],
+            [not is_sure for is_sure, is_right in zip(sure, right, strict=True) if is_right],
+            [not is_sure for is_sure, one in zip(sure, own, strict=True) if not one.case.needs],
+        )
+        yield name, *(f"{np.mean(share):.2f}" if share else "" for share in shares)
 
 
 def replies(cases: Mapping[str, Sequence[Case]]) -> dict[str, list[Observed]]:
@@ -85,12 +92,12 @@ def _without_answers(seen: Sequence[Observed]) -> Iterator[Observed]:
 def fit_confidence(seen: Mapping[str, Sequence[Observed]]) -> Weights:
     """Logistic regression of the written replies that are right against the rest, unanswerable questions among them."""
     rows = [
-        (1 if one.case.is_answered_by(one.answer) else -1, _COUNTS.get(name, 1) / len(own), one.confidence)
+        (1 if one.case.is_answered_by(one.answer) else -1, _CONFIDENCE_COUNTS.get(name, 1) / len(own), one.confidence)
         for name, own in seen.items()
         for one in own
         if one.confidence
     ]
-    names = [name for name in rows[0][2] if all(name in signals for _, _, signals in rows)]
+    names = list(rows[0][2])
     signs, shares = (np.array([row[n] for row in rows]) for n in range(2))
     shares /= shares.sum()
     x = np.array([[signals[name] for name in names] for _, _, signals in rows])
@@ -103,8 +110,8 @@ def observe(cases: Sequence[Case], **options: Any) -> Iterator[Observed]:
     """Ask each question, and keep what its local searches ranked."""
     searches: list[tuple[Any, Any, dict[str, float]]] = []
 
-    def spy(chosen: Any, ranked: Any, plan: Any) -> dict[str, float]:
-        searches.append((ranked, plan, confidence.confidence_signals(chosen, ranked, plan)))
+    def spy(steps: Any, ranked: Any, plan: Any) -> dict[str, float]:
+        searches.append((ranked, plan, confidence.confidence_signals(steps, ranked, plan)))
         return searches[-1][2]
 
     with ExitStack() as stack:

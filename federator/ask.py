@@ -80,7 +80,6 @@ def _for_asking(hints: Hints, refined: Refinement, today: date) -> Hints:
         themes=refined.theme_keywords,
         sub_questions=refined.sub_questions,
         today=today,
-        rerank=True,
     )
 
 

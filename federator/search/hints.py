@@ -44,4 +44,3 @@ class Hints:
     sub_questions: tuple[str, ...] = ()
     """These three come from a language model."""
     today: date | None = None
-    rerank: bool = False

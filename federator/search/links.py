@@ -21,8 +21,10 @@ _ROUNDS, _SOURCES, _BRIDGES, _PERIODS, _HITS, _EACH_DOCUMENT, _READ = 2, 5, 10, 
 _LITTLE, _TOO_WEAK = 0.1, 5 * UNIT
 # An entity that is mentioned more often than this connects everything, and so explains nothing.
 _HUB_MENTIONS = 200
-# A chain is the answer if it holds this much of the question, and this much more than any passage with its neighbours.
+# A chain is the answer if it holds this much of the question's words other than names, and this much more than any
+# passage with its neighbours.
 _CHAIN_HOLDS, _CHAIN_GAINS = 0.4, 0.2
+_LINK_WORDS = 0.08
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,14 +83,13 @@ def answering_chain(ranked: Sequence[Pick], plan: Plan) -> tuple[list[Pick], tup
     """The steps that together answer what no one passage does, and the names that they lead through."""
     asked = plan.asked[0]
     whole = [pick for pick in ranked if pick.cell.asked == asked.label]
-    rest = ~asked.name_slots & ~asked.absent
-    alone = max((asked.weight(_near_slots(pick) & rest) for pick in whole if _names_start(pick, plan)), default=1.0)
+    topic = ~asked.name_slots & ~asked.absent
+    alone = max((asked.weight(_near_slots(pick) & topic) for pick in whole if _names_start(pick, plan)), default=1.0)
     chains = [chain_of(pick) for pick in whole[:_SOURCES] if pick.via]
-    chains = [chain for chain in chains if _names_start(chain[0], plan) and _steps_add(chain, asked)]
+    chains = [c for c in chains if _names_start(c[0], plan) and _steps_add(c, asked) and _is_asked_for(c, asked)]
     best = max(chains, key=lambda chain: (round(asked.weight(slots_of(chain)), 2), -len(chain)), default=None)
-    if not best or asked.weight(slots_of(best) & rest) < max(
-        _CHAIN_HOLDS * asked.weight(rest), alone + _CHAIN_GAINS * asked.weight(rest)
-    ):
+    needed = max(_CHAIN_HOLDS * asked.weight(topic), alone + _CHAIN_GAINS * asked.weight(topic))
+    if not best or asked.weight(slots_of(best) & topic) < needed:
         return [], ()
     return best, (_names_start(best[0], plan), *(step.via.name for step in best if step.via))
 
@@ -114,6 +115,11 @@ def _is_anchored(pick: Pick, plan: Plan) -> bool:
 def _steps_add(chain: Sequence[Pick], asked: Asked) -> bool:
     """Every step after the first must hold a word of the question that none before it does."""
     return all(asked.weight(step.slots & ~slots_of(chain[:n])) > 0 for n, step in enumerate(chain) if n)
+
+
+def _is_asked_for(chain: Sequence[Pick], asked: Asked) -> bool:
+    """Some word must be left to stand for the link. "What did Norvik recall?" is not about its owner's recall."""
+    return asked.weight((slots_of(chain[:-1]) | ~chain[-1].slots) & ~asked.name_slots) >= _LINK_WORDS
 
 
 def _near_slots(pick: Pick) -> int:

@@ -1,22 +1,21 @@
-"""Local search: retrieve, rank, follow links, select and rerank; and judge whether what was found is an answer."""
+"""Local search: retrieve, rank, follow links and select; and judge whether what was found is an answer."""
 
 from collections.abc import Iterator, Sequence
 
 from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.members.snapshot import Snapshot
-from eragraph.federator.search.confidence import confidence, confidence_signals
+from eragraph.federator.search.confidence import confidence_signals
 from eragraph.federator.search.found import Cell, Found, Pick
 from eragraph.federator.search.links import answering_chain, follow_links
 from eragraph.federator.search.neighbours import opens, with_neighbours
 from eragraph.federator.search.plan import Plan
-from eragraph.federator.search.rank import rank
-from eragraph.federator.search.rerank import READ, Reranked, rerank
+from eragraph.federator.search.rank import rank, score
 from eragraph.federator.search.retrieve import retrieve
 from eragraph.federator.search.select import leaders, select
 from eragraph.shared.api.partition import Quote, Trait
 from eragraph.shared.periods import DateRange, add_months
 
-_JUDGED = 5
+_JUDGED, _SHOWN = 5, 8
 # With none of the question's words, a passage no closer than this has nothing to do with it.
 _UNRELATED_COSINE = 0.2
 # A word that no document has is often only another word for what a right quote says, unless the reply is this unsure.
@@ -34,15 +33,13 @@ async def search_locally(plan: Plan, snapshot: Snapshot, fan: FanOut, with_backg
     steps, path = answering_chain(ranked, plan)
     first = steps or leaders(ranked)
     empty = () if steps else tuple(_empty_cells({pick.cell for pick in first}, plan, fan))
-    chosen = Reranked(await _with_neighbours(select(ranked, first, plan), plan, fan), path)
-    if plan.hints.rerank and not plan.is_grid:
-        chosen = await rerank(plan.hints.question, chosen.picks, path)
-    sureness = confidence(confidence_signals(chosen, ranked, plan))
+    picks = await _with_neighbours(select(ranked, first, plan), plan, fan)
+    sureness = score(confidence_signals(picks[: len(steps) or 1], ranked, plan), "confidence")
     absent = tuple(plan.unknown_names or (plan.absent if sureness < _FAR_OFF else ()))
     return Found(
-        tuple(chosen.picks),
+        tuple(picks),
         empty,
-        chosen.path,
+        path,
         background=background,
         confident=sureness >= 0,
         absent=absent,
@@ -52,7 +49,7 @@ async def search_locally(plan: Plan, snapshot: Snapshot, fan: FanOut, with_backg
 
 async def _with_neighbours(picks: Sequence[Pick], plan: Plan, fan: FanOut) -> list[Pick]:
     """Those that may be shown get the neighbours that they need. A table of many cells has room for few."""
-    places = [n for n, pick in enumerate(picks) if (pick.leads and opens(pick.quote) if plan.is_grid else n < READ)]
+    places = [n for n, pick in enumerate(picks) if (pick.leads and opens(pick.quote) if plan.is_grid else n < _SHOWN)]
     whole = await with_neighbours([picks[n] for n in places], fan, one_speaker=bool(plan.query.speaker))
     completed = dict(zip(places, whole, strict=True))
     # A heading may have given way to a passage that is also there in its own right.

@@ -8,7 +8,7 @@ from itertools import chain
 
 from eragraph.federator.search.found import Cell, Pick
 from eragraph.federator.search.plan import Plan, terms_in
-from eragraph.federator.search.rank import UNIT, best_first
+from eragraph.federator.search.rank import UNIT
 from eragraph.shared.api.partition import Quote, Trait
 from eragraph.shared.terms import count_words
 
@@ -85,11 +85,6 @@ def _weighed(picks: Sequence[Pick], nothing: float) -> Iterator[tuple[float, Pic
     related = [pick for pick in picks if pick.score >= top - _UNRELATED]
     worths = [pick.score for pick in related] if picks[0].cell.target else _varied(related)
     return ((worth - top - UNIT * math.log(odds), pick) for worth, pick in zip(worths, related, strict=True))
-
-
-def in_varied_order(picks: Sequence[Pick]) -> list[Pick]:
-    ranked = best_first(picks)
-    return [pick for _, pick in sorted(zip(_varied(ranked), ranked, strict=True), key=lambda entry: -entry[0])]
 
 
 def _varied(picks: Sequence[Pick]) -> list[float]:

@@ -6,6 +6,7 @@ The best comes first. Where each subject, period or listed thing was asked for, 
 from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 
 from eragraph.federator.search.found import Cell, Cited, Found, Pick
 from eragraph.federator.search.neighbours import opens
@@ -23,17 +24,16 @@ _WORDS, _WORDS_IN_CELLS, _WORDS_FOR_LEADERS = 170, 290, 900
 _CLOSE, _CLOSE_IN_CELLS = 4 * UNIT, 2 * UNIT
 # The sentence after a good one often holds the answer, and few of the question's words.
 _CLOSE_IF_NEXT = 10 * UNIT
-_QUOTES, _NEAREST, _IN_A_CELL = 5, 4, 3
+_QUOTES, _NEAREST, _DIRECT, _IN_A_CELL = 5, 4, 2, 3
 _AT_A_GLANCE = 45
 
 
 def with_needed(found: Found, plan: Plan) -> Found:
     """The quotes that the answer will show come first, each followed by the neighbours that it needs."""
     shown = [pick for pick in found.picks if pick.leads] if _is_table(found, plan) else _best(found)
-    listed = (Pick(p.period, q, p.score, p.cell, superseded=p.superseded) for p in shown for q in p.beside)
-    needed = {pick.key: pick for pick in listed}
-    first = [each for p in shown for each in (p, *(needed[p.period, quote.passage] for quote in p.beside))]
-    first = first if not found.path else [*shown, *needed.values()]
+    needed = [[Pick(p.period, q, p.score, p.cell, superseded=p.superseded) for q in p.beside] for p in shown]
+    # The steps of a path stay together.
+    first = chain(shown, *needed) if found.path else chain(*([p, *own] for p, own in zip(shown, needed, strict=True)))
     rest = (replace(pick, beside=(), leads=False) for pick in found.picks)
     return replace(found, picks=tuple(within([*first, *rest], plan.query.evidence_words)))
 
@@ -42,8 +42,13 @@ def quoted_answer(found: Found, cited: Cited, plan: Plan, searched: Sequence[str
     found = replace(found, picks=tuple(pick for pick in found.picks if pick.key in cited))
     if _is_table(found, plan):
         return "\n".join([*_by_cell(found.picks, cited, plan, searched), *_nothing_found(found.empty, searched)])
-    path = [f"Path: {' → '.join(map(flat, found.path))}"] if found.path else []
-    return "\n".join([*path, *(quote_line(group, cited) for group in _grouped(_best(found)))])
+    shown, steps = _best(found), len(found.path)
+    lines = [quote_line(group, cited) for group in _grouped(shown[steps:])]
+    if found.path:
+        names = [flat(name) for name in found.path]
+        others = [f"Also on {names[0]}, and not by this path:", *lines] if lines else []
+        lines = [f"Path: {' → '.join(names)}", *(quote_line([step], cited) for step in shown[:steps]), *others]
+    return "\n".join(lines)
 
 
 def _is_table(found: Found, plan: Plan) -> bool:
@@ -53,7 +58,10 @@ def _is_table(found: Found, plan: Plan) -> bool:
 def _best(found: Found) -> list[Pick]:
     """The leaders, and the runners-up that are nearly as good while there is room."""
     if found.path:
-        return list(found.picks[: len(found.path)])
+        steps, rest = found.picks[: len(found.path)], found.picks[len(found.path) :]
+        # A subject's own figure would be taken for that of the name at the path's end.
+        direct = (pick for pick in rest if not (pick.via or pick.cell.target) and found.path[0] in pick.quote.text)
+        return [*steps, *[pick for pick in direct if pick.score >= steps[-1].score - _CLOSE_IN_CELLS][:_DIRECT]]
     shown: list[Pick] = []
     read: dict[tuple[str, int], int] = {}
     for pick in found.picks:

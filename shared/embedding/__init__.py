@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,9 +14,6 @@ from eragraph.shared.errors import UsageError
 from eragraph.shared.language import word_list
 from eragraph.shared.model.settings import EmbedderName
 from eragraph.shared.terms import UNSPACED
-
-if TYPE_CHECKING:
-    from eragraph.shared.embedding.builtin import CrossEncoder
 
 Vectors = NDArray[np.float32]
 Progress = Callable[[int], None]
@@ -104,14 +101,6 @@ def load_embedder(name: str, url: str | None = None) -> Embedder:
         return RemoteEmbedder(parsed, url)
     with _loading:
         return _load_local(parsed)
-
-
-def load_cross_encoder() -> "CrossEncoder | None":
-    """None on a machine that does not have it and cannot download it."""
-    from eragraph.shared.embedding.builtin import cross_encoder
-
-    with _loading:
-        return cross_encoder()
 
 
 def pin_embedder(name: str) -> str:

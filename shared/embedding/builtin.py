@@ -1,15 +1,12 @@
-"""The built-in models, run on ONNX Runtime: importing torch takes longer than most builds and any question."""
+"""The two built-in models, run on ONNX Runtime: importing torch takes longer than most builds and any question."""
 
 import json
-import logging
 import os
 import tempfile
-import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import cache, partial
 from hashlib import file_digest, sha256
 from pathlib import Path
 from typing import Any
@@ -30,9 +27,7 @@ from eragraph.shared.embedding import (
 )
 from eragraph.shared.embedding.hub import cached_model, cached_revision, download_model, first_line
 from eragraph.shared.errors import ModelError
-from eragraph.shared.logs import log
 
-CROSS_ENCODER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 # A store names these models without a revision, so each name means this commit, with these weights, for ever.
 _PINNED = {
     DEFAULT_EMBEDDER: (
@@ -43,16 +38,12 @@ _PINNED = {
         "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
         "eaa086f0ffee582aeb45b36e34cdd1fe2d6de2bef61f8a559a1bbc9bd955917b",
     ),
-    CROSS_ENCODER: (
-        "233902d25c440f23af6f7d6e94d2946bac0bee0a",
-        "821d1aa69520101d6e0737f78a042ae25b19e5cb9160701909d10434f4aeb0ae",
-    ),
 }
 _WEIGHTS_FILE = "model.safetensors"
 _CONFIG_FILE = "config.json"
 _TOKENIZER_FILE = "tokenizer.json"
 _LIMITS_FILE = "sentence_bert_config.json"
-_FILES = (_CONFIG_FILE, _TOKENIZER_FILE, _WEIGHTS_FILE)
+_FILES = (_CONFIG_FILE, _LIMITS_FILE, _TOKENIZER_FILE, _WEIGHTS_FILE)
 
 # A batch of this size keeps its activations in one core's cache; larger ones are slower.
 _BATCH_TOKENS = 256
@@ -60,10 +51,7 @@ _BATCH_TOKENS = 256
 _SLAB_TEXTS = 2048
 # Beyond this the threads mostly wait for memory.
 _MOST_THREADS = 16
-# A question and a long sentence with its title and heading. Time grows faster than length.
-_PAIR_TOKENS = 160
-# Where the hub is silent, asking it costs seconds, which not every command should wait for.
-_RETRY_SECONDS = 24 * 3600
+
 
 _GRAPH_VERSION = 2
 """Raise this with any change to graph.py, so that graphs derived earlier are passed over."""
@@ -116,63 +104,16 @@ class BuiltinEmbedder:
             yield from pool.map(encode, batches)
 
 
-class CrossEncoder:
-    """Reads an English question and a passage together. Threads may share one."""
-
-    def __init__(self) -> None:
-        folder = _pinned_folder(CROSS_ENCODER)
-        try:
-            self._encoder = _Encoder(folder, "bert.")
-            self._tokenizer = Tokenizer.from_buffer((folder / _TOKENIZER_FILE).read_bytes())
-            tensor = partial(_map_tensor, folder / _WEIGHTS_FILE)
-            segments = tensor("bert.embeddings.token_type_embeddings.weight")
-            self._pooler = tensor("bert.pooler.dense.weight"), tensor("bert.pooler.dense.bias")
-            self._classifier = tensor("classifier.weight")[0], tensor("classifier.bias")[0]
-        except (OSError, ValueError, KeyError, SafetensorError) as error:
-            raise ModelError(f"The files in {folder} cannot be read ({first_line(error)}). Delete them.") from error
-        # The graph adds the first segment's vector to every token.
-        self._segments = segments - segments[0]
-        self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(_PAIR_TOKENS)
-
-    def score(self, question: str, passage: str) -> float:
-        """The log of the odds that the passage answers the question: from about -11 to 11."""
-        pair = self._tokenizer.encode(encodable(question), encodable(passage))
-        states = self._encoder.states(self._encoder.words[pair.ids] + self._segments[pair.type_ids])
-        pooled = np.tanh(np.einsum("ij,j", self._pooler[0], states[0]) + self._pooler[1])
-        return float(self._classifier[0] @ pooled + self._classifier[1])
-
-
-@cache
-def cross_encoder() -> CrossEncoder | None:
-    from huggingface_hub.constants import HF_ASSETS_CACHE
-
-    failed = Path(HF_ASSETS_CACHE, "eragraph", "cross-encoder.failed")
-    with suppress(OSError):
-        is_recent = time.time() - failed.stat().st_mtime < _RETRY_SECONDS
-        if is_recent and not cached_model(CROSS_ENCODER, _PINNED[CROSS_ENCODER][0], _FILES):
-            return None
-    try:
-        return CrossEncoder()
-    except ModelError as error:
-        log(logging.WARNING, "quotes are ranked without the cross-encoder", reason=str(error))
-        with suppress(OSError):
-            failed.parent.mkdir(parents=True, exist_ok=True)
-            failed.touch()
-        return None
-
-
 def _pinned_folder(name: str) -> Path:
     revision, weights = _PINNED[name]
-    files = _FILES if name == CROSS_ENCODER else (_LIMITS_FILE, *_FILES)
-    if folder := cached_model(name, revision, files):
+    if folder := cached_model(name, revision, _FILES):
         return folder
     # Most commits change only the model's card, and a machine with no network may hold such a one.
-    if folder := cached_model(name, cached_revision(name), files):
+    if folder := cached_model(name, cached_revision(name), _FILES):
         with (folder / _WEIGHTS_FILE).open("rb") as file:
             if file_digest(file, "sha256").hexdigest() == weights:
                 return folder
-    return download_model(name, revision, files)
+    return download_model(name, revision, _FILES)
 
 
 def _batches_of_equal_length(lengths: Sequence[int]) -> list[list[int]]:
@@ -191,25 +132,21 @@ def _cores() -> int:
 
 
 class _Encoder:
-    def __init__(self, folder: Path, prefix: str = "") -> None:
-        self.words = _map_tensor(folder / _WEIGHTS_FILE, f"{prefix}embeddings.word_embeddings.weight")
-        graph = _graph(folder, prefix)
+    def __init__(self, folder: Path) -> None:
+        self._words = _map_tensor(folder / _WEIGHTS_FILE, "embeddings.word_embeddings.weight")
+        graph = _graph(folder)
         self._session = _start_session(graph, careful=False)
-        _, exact = self._session.run(None, {"tokens": self.words[None, :1]})
+        _, exact = self._session.run(None, {"tokens": self._words[None, :1]})
         if not exact.all():
             # Processors without VNNI overflow in the quickest product. The careful one takes twice as long.
             self._session = _start_session(graph, careful=True)
-        self.width = int(self.words.shape[1])
+        self.width = int(self._words.shape[1])
 
     def encode(self, tokens: NDArray[np.int64]) -> Vectors:
         """The mean vector of each row of token ids. It takes one core, and lets other threads run."""
-        states, _ = self._session.run(None, {"tokens": self.words[tokens]})
+        states, _ = self._session.run(None, {"tokens": self._words[tokens]})
         # The runtime's own mean adds in an order that depends on the size of the batch.
         return np.asarray(states.mean(axis=1), dtype=np.float32)
-
-    def states(self, tokens: Vectors) -> Vectors:
-        """The last layer's state at each of one text's word vectors."""
-        return np.asarray(self._session.run(None, {"tokens": tokens[None]})[0][0])
 
 
 def _map_tensor(file: Path, name: str) -> Vectors:
@@ -220,7 +157,7 @@ def _map_tensor(file: Path, name: str) -> Vectors:
     return np.asarray(np.memmap(file, "<f4", "r", 8 + length + entry["data_offsets"][0], tuple(entry["shape"])))
 
 
-def _graph(folder: Path, prefix: str) -> bytes:
+def _graph(folder: Path) -> bytes:
     from huggingface_hub.constants import HF_ASSETS_CACHE
 
     # The hub's cache names a folder for the model and its revision.
@@ -234,7 +171,7 @@ def _graph(folder: Path, prefix: str) -> bytes:
 
     from eragraph.shared.embedding.graph import encoder_graph
 
-    graph = encoder_graph(folder / _WEIGHTS_FILE, json.loads((folder / _CONFIG_FILE).read_bytes()), prefix)
+    graph = encoder_graph(folder / _WEIGHTS_FILE, json.loads((folder / _CONFIG_FILE).read_bytes()))
     # A cache that cannot be written costs a second at each start, and nothing else.
     with suppress(OSError):
         file.parent.mkdir(parents=True, exist_ok=True)

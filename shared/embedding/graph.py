@@ -5,7 +5,7 @@ padded or masked) and gives the last layer's states. Every token is rounded on i
 not depend on the texts beside it. A second result says whether this processor's eight-bit products are exact.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import reduce
 from pathlib import Path
 from typing import Any
@@ -29,10 +29,9 @@ _Operand = str | NDArray[Any] | np.generic
 _Rounded = tuple[str, str]
 
 
-def encoder_graph(weights_file: Path, config: Mapping[str, Any], prefix: str = "") -> bytes:
-    """`prefix` stands before the encoder's weights in a model that has more than an encoder."""
+def encoder_graph(weights_file: Path, config: Mapping[str, Any]) -> bytes:
     with safe_open(weights_file, framework="numpy") as weights:
-        graph = _Graph(lambda name: weights.get_tensor(prefix + name), config["layer_norm_eps"])
+        graph = _Graph(weights, config["layer_norm_eps"])
         states = graph.place("tokens")
         for layer in range(config["num_hidden_layers"]):
             states = graph.attend(states, f"encoder.layer.{layer}.attention", config["num_attention_heads"])
@@ -43,8 +42,8 @@ def encoder_graph(weights_file: Path, config: Mapping[str, Any], prefix: str = "
 class _Graph:
     """Each method appends nodes and returns the name of their result."""
 
-    def __init__(self, weight: Callable[[str], NDArray[Any]], epsilon: float) -> None:
-        self._weight = weight
+    def __init__(self, weights: Any, epsilon: float) -> None:
+        self._weight = weights.get_tensor
         self._epsilon = epsilon
         self._nodes: list[NodeProto] = []
         self._constants: list[TensorProto] = []

@@ -95,4 +95,5 @@ def test_a_link_named_by_a_possessive_and_another_word_is_followed(look_alikes):
 def test_a_look_alikes_fact_is_not_given_for_the_one_asked_about(look_alikes):
     answer = look_alikes.ask("How many apprentices did Astune Mills hire?")
     assert "er Mills hired" not in answer.answer
-    assert answer.confidence == "low" or answer.path
+    assert answer.confidence == "low"
+    assert not answer.path

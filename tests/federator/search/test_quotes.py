@@ -1,12 +1,7 @@
 """What a written reply shows beside its best quote, and how sure it is, on one made-up archive."""
 
-import shlex
-
 import pytest
 
-from eragraph.federator.search import rerank
-from eragraph.shared.embedding import builtin
-from eragraph.shared.errors import ModelError
 from support.rows import open_rows
 
 HARBOUR = """# Harbour trust minutes
@@ -59,103 +54,68 @@ def archive(tmp_path_factory):
         yield client
 
 
-@pytest.fixture(params=["with the cross-encoder", "without it"])
-def ask(request, archive, monkeypatch):
-    if request.param == "without it":
-        monkeypatch.setattr(rerank, "load_cross_encoder", lambda: None)
-    return archive.ask
-
-
 def first_quotes(answer):
     return next(line for line in answer.answer.splitlines() if "[1]" in line)
 
 
-def test_a_heading_gives_way_to_what_stands_under_it(ask):
-    answer = ask("Tell me about the reserve fund.", mode="local")
+def test_a_heading_gives_way_to_what_stands_under_it(archive):
+    answer = archive.ask("Tell me about the reserve fund.", mode="local")
     assert "Reserve fund: EUR 48,200 [1]" in answer.answer
     assert "Reserve fund [" not in answer.answer
 
 
-def test_a_lead_in_comes_with_its_whole_list(ask):
-    line = first_quotes(ask("Which pontoons will the trust replace?"))
+def test_a_lead_in_comes_with_its_whole_list(archive):
+    line = first_quotes(archive.ask("Which pontoons will the trust replace?"))
     assert all(place in line for place in ("north quay", "fuel dock", "for visitors"))
 
 
-def test_a_list_that_is_cut_short_says_so(ask):
-    answer = ask("Which buoys need paint?")
+def test_a_list_that_is_cut_short_says_so(archive):
+    answer = archive.ask("Which buoys need paint?")
     assert "buoy 2 " in first_quotes(answer)
     assert "…" in first_quotes(answer)
 
 
-def test_a_sentence_comes_with_what_it_leans_on(ask):
-    assert "old crane" in first_quotes(ask("What did the inspector condemn?"))
+def test_a_sentence_comes_with_what_it_leans_on(archive):
+    assert "old crane" in first_quotes(archive.ask("What did the inspector condemn?"))
 
 
-def test_a_title_line_is_no_quote(ask):
-    answer = ask("What was said about catering in May 2023?")
+def test_a_title_line_is_no_quote(archive):
+    answer = archive.ask("What was said about catering in May 2023?")
     assert "Catering sales" in answer.answer
     assert "Spring Briefing" not in answer.answer
 
 
-def test_each_speakers_words_stand_under_their_own_name(ask):
-    lines = ask("What did Norvik Ferries say about catering in each quarter of 2023?", mode="local").answer.splitlines()
+def test_each_speakers_words_stand_under_their_own_name(archive):
+    lines = archive.ask(
+        "What did Norvik Ferries say about catering in each quarter of 2023?", mode="local"
+    ).answer.splitlines()
     spoken = [line for line in lines if "Catering" in line]
     assert len(spoken) == 4
     assert all(("Ola Sand:" if "sales" in line else "Mira Holt:") in line for line in spoken)
 
 
-def test_neighbours_keep_within_the_size_of_the_evidence(ask):
-    answer = ask("Which pontoons will the trust replace?", evidence_words=25)
+def test_neighbours_keep_within_the_size_of_the_evidence(archive):
+    answer = archive.ask("Which pontoons will the trust replace?", evidence_words=25)
     assert sum(len(item.text.split()) for item in answer.evidence) <= 25
 
 
-def test_a_verb_that_the_documents_word_otherwise_is_not_called_missing(ask):
-    answer = ask("Who chaired the harbour trust meeting?")
+def test_a_verb_that_the_documents_word_otherwise_is_not_called_missing(archive):
+    answer = archive.ask("Who chaired the harbour trust meeting?")
     assert "Ida Berg" in first_quotes(answer)
     assert "chaired" not in f"{answer.answer} {answer.warnings}"
 
 
-def test_a_thing_that_no_document_has_is_named(ask):
-    answer = ask("What is the salary of the lighthouse keeper?")
+def test_a_thing_that_no_document_has_is_named(archive):
+    answer = archive.ask("What is the salary of the lighthouse keeper?")
     assert answer.confidence == "low"
     assert '"salary"' in answer.answer
 
 
-def test_the_archives_own_words_do_not_make_a_reply_sure(ask):
-    assert ask("Why did catering costs fall?").confidence == "high"
-    assert ask("How much does the inspector charge for the crane?").confidence == "low"
+def test_the_archives_own_words_do_not_make_a_reply_sure(archive):
+    assert archive.ask("Why did catering costs fall?").confidence == "high"
+    assert archive.ask("How much does the inspector charge for the crane?").confidence == "low"
 
 
-def test_a_search_finds_the_first_quote_of_a_reranked_answer(archive):
-    answer = archive.ask("What is wrong with the crane?", explain=True)
-    assert any("cross_encoder" in each.parts for each in answer.explanation.scores)
-    assert shlex.split(answer.query.command)[1] == "search"
-    assert answer.evidence[0].id in {item.id for item in archive.search(answer.query.text).evidence}
-
-
-def test_a_search_and_another_language_need_no_cross_encoder(archive, monkeypatch):
-    monkeypatch.setattr(rerank, "load_cross_encoder", pytest.fail)
-    assert archive.search("crane").evidence
-    assert "Montag" in archive.ask("Wann fährt die Fähre nach Holm?").evidence[0].text
-
-
-def test_a_failed_download_is_not_tried_again_at_once(tmp_path, monkeypatch):
-    tries = []
-
-    def refuse(name, *_):
-        tries.append(name)
-        raise ModelError("no network")
-
-    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
-    monkeypatch.setattr("huggingface_hub.constants.HF_ASSETS_CACHE", str(tmp_path / "assets"))
-    monkeypatch.setattr(builtin, "download_model", refuse)
-    assert [builtin.cross_encoder.__wrapped__() for _ in range(2)] == [None, None]
-    assert tries == [builtin.CROSS_ENCODER]
-
-
-def test_the_cross_encoder_gives_the_scores_of_its_unrounded_weights():
-    """The expected figures are those of the model's card."""
-    model, question = builtin.cross_encoder(), "How many people live in Berlin?"
-    answer = "Berlin had a population of 3,520,031 registered inhabitants in an area of 891.82 square kilometers."
-    scores = [model.score(question, text) for text in (answer, "Berlin is well known for its museums.")]
-    assert scores == pytest.approx([8.61, -4.32], abs=0.2)
+def test_a_search_finds_the_same_quotes_as_the_question(archive):
+    answer = archive.ask("Which pontoons will the trust replace?")
+    assert [item.id for item in archive.search(answer.query.text).evidence] == [item.id for item in answer.evidence]

@@ -4,7 +4,6 @@ import re
 
 import pytest
 
-from eragraph.federator.search import rerank
 from eragraph.federator.search.rank import WEIGHTS
 from support.rows import open_rows
 
@@ -143,13 +142,6 @@ CASES = {
             "-Cobalt Freight ships looms.",
         ],
     ),
-    "cross_encoder": (
-        "How old must a pupil be to join the rowing club?",
-        [
-            "-A pupil who wants to join the old rowing club must be keen.",
-            "+Rowing is open to pupils aged twelve and over.",
-        ],
-    ),
 }
 
 
@@ -178,8 +170,6 @@ def margin(archive, signal):
 
 @pytest.mark.parametrize("signal", WEIGHTS["rank"])
 def test_each_signal_decides_a_question(archive, monkeypatch, signal):
-    if signal != "cross_encoder":
-        monkeypatch.setattr(rerank, "load_cross_encoder", lambda: None)
     with_it = margin(archive, signal)
     monkeypatch.setitem(WEIGHTS["rank"], signal, 0.0)
     without = margin(archive, signal)
