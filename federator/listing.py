@@ -49,11 +49,14 @@ async def _page(
     end = min(first + (request.limit or _NO_LIMIT), _NO_LIMIT)
 
     async def matching(member: Member) -> list[DocumentInfo]:
-        return await member.api.list_documents(DocumentsRequest(member.ref, ids, (), request.with_text, span, 0, end))
+        asked = DocumentsRequest(member.ref, ids, (), request.with_text, span, 0, end, request.with_blocks)
+        return await member.api.list_documents(asked)
 
     async def part(member: Member) -> list[DocumentInfo]:
         rows = wanted[member.period.label]
-        asked = DocumentsRequest(member.ref, (), (), request.with_text, None, rows.start, len(rows))
+        asked = DocumentsRequest(
+            member.ref, (), (), request.with_text, None, rows.start, len(rows), request.with_blocks
+        )
         return await member.api.list_documents(asked)
 
     uncounted = [m for m in members if ids or m.period.span.start < span.start or m.period.span.end > span.end]
@@ -109,6 +112,7 @@ def _indexed(document: DocumentInfo, period: str, roster: Roster) -> IndexedDocu
         metadata=document.metadata,
         text=document.text,
         version=document.version or None,
+        blocks=document.blocks,
     )
 
 

@@ -85,6 +85,24 @@ def read_sources(
     )
 
 
+def load_original(location: str) -> bytes:
+    """The file at a document's location, which may lie within archives or messages. An address is not fetched."""
+    place = Path(location)
+    with _as_input_error():
+        holder = next((path for path in (place, *place.parents) if path.is_absolute() and path.is_file()), None)
+        if holder is None:
+            raise InputError("it is not on this machine.")
+        data, name, rest = _load(holder)[0], holder.name, place.relative_to(holder)
+        while rest.parts:
+            members = (
+                one for one in parse(data, name, None, "", lambda path: b"").contents if isinstance(one, InnerFile)
+            )
+            if not (member := next((one for one in members if one.path and rest.is_relative_to(one.path)), None)):
+                raise InputError(f"{name} no longer holds it.")
+            data, name, rest = member.data, Path(member.path).name, rest.relative_to(member.path)
+    return data
+
+
 def _guesses(encodings: Mapping[str, str]) -> Iterator[str]:
     if encodings:
         name, encoding = next(iter(encodings.items()))

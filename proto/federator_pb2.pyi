@@ -92,23 +92,25 @@ class PartitionStatus(_message.Message):
     def __init__(self, period: _Optional[str] = ..., generation: _Optional[str] = ..., documents: _Optional[int] = ..., passages: _Optional[int] = ..., entities: _Optional[int] = ..., communities: _Optional[int] = ..., problem: _Optional[str] = ...) -> None: ...
 
 class ListDocumentsRequest(_message.Message):
-    __slots__ = ("period", "id", "with_text", "offset", "limit", "allow_partial")
+    __slots__ = ("period", "id", "with_text", "offset", "limit", "allow_partial", "with_blocks")
     PERIOD_FIELD_NUMBER: _ClassVar[int]
     ID_FIELD_NUMBER: _ClassVar[int]
     WITH_TEXT_FIELD_NUMBER: _ClassVar[int]
     OFFSET_FIELD_NUMBER: _ClassVar[int]
     LIMIT_FIELD_NUMBER: _ClassVar[int]
     ALLOW_PARTIAL_FIELD_NUMBER: _ClassVar[int]
+    WITH_BLOCKS_FIELD_NUMBER: _ClassVar[int]
     period: str
     id: str
     with_text: bool
     offset: int
     limit: int
     allow_partial: bool
-    def __init__(self, period: _Optional[str] = ..., id: _Optional[str] = ..., with_text: _Optional[bool] = ..., offset: _Optional[int] = ..., limit: _Optional[int] = ..., allow_partial: _Optional[bool] = ...) -> None: ...
+    with_blocks: bool
+    def __init__(self, period: _Optional[str] = ..., id: _Optional[str] = ..., with_text: _Optional[bool] = ..., offset: _Optional[int] = ..., limit: _Optional[int] = ..., allow_partial: _Optional[bool] = ..., with_blocks: _Optional[bool] = ...) -> None: ...
 
 class IndexedDocument(_message.Message):
-    __slots__ = ("id", "period", "title", "subject", "date", "date_origin", "stated_date", "source", "metadata", "text", "version")
+    __slots__ = ("id", "period", "title", "subject", "date", "date_origin", "stated_date", "source", "metadata", "text", "version", "blocks")
     class MetadataEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -127,6 +129,7 @@ class IndexedDocument(_message.Message):
     METADATA_FIELD_NUMBER: _ClassVar[int]
     TEXT_FIELD_NUMBER: _ClassVar[int]
     VERSION_FIELD_NUMBER: _ClassVar[int]
+    BLOCKS_FIELD_NUMBER: _ClassVar[int]
     id: str
     period: str
     title: str
@@ -138,7 +141,22 @@ class IndexedDocument(_message.Message):
     metadata: _containers.ScalarMap[str, str]
     text: str
     version: str
-    def __init__(self, id: _Optional[str] = ..., period: _Optional[str] = ..., title: _Optional[str] = ..., subject: _Optional[str] = ..., date: _Optional[str] = ..., date_origin: _Optional[str] = ..., stated_date: _Optional[str] = ..., source: _Optional[str] = ..., metadata: _Optional[_Mapping[str, str]] = ..., text: _Optional[str] = ..., version: _Optional[str] = ...) -> None: ...
+    blocks: _containers.RepeatedCompositeFieldContainer[Block]
+    def __init__(self, id: _Optional[str] = ..., period: _Optional[str] = ..., title: _Optional[str] = ..., subject: _Optional[str] = ..., date: _Optional[str] = ..., date_origin: _Optional[str] = ..., stated_date: _Optional[str] = ..., source: _Optional[str] = ..., metadata: _Optional[_Mapping[str, str]] = ..., text: _Optional[str] = ..., version: _Optional[str] = ..., blocks: _Optional[_Iterable[_Union[Block, _Mapping]]] = ...) -> None: ...
+
+class Block(_message.Message):
+    __slots__ = ("start", "end", "kind", "context", "page")
+    START_FIELD_NUMBER: _ClassVar[int]
+    END_FIELD_NUMBER: _ClassVar[int]
+    KIND_FIELD_NUMBER: _ClassVar[int]
+    CONTEXT_FIELD_NUMBER: _ClassVar[int]
+    PAGE_FIELD_NUMBER: _ClassVar[int]
+    start: int
+    end: int
+    kind: str
+    context: str
+    page: int
+    def __init__(self, start: _Optional[int] = ..., end: _Optional[int] = ..., kind: _Optional[str] = ..., context: _Optional[str] = ..., page: _Optional[int] = ...) -> None: ...
 
 class ListEntitiesRequest(_message.Message):
     __slots__ = ("name", "limit")
@@ -611,7 +629,7 @@ class DiffRequest(_message.Message):
     def __init__(self, before: _Optional[str] = ..., after: _Optional[str] = ..., subject: _Optional[str] = ..., limit: _Optional[int] = ..., title: _Optional[str] = ..., period: _Optional[str] = ..., as_of: _Optional[str] = ..., subjects: _Optional[_Iterable[str]] = ..., metadata: _Optional[_Mapping[str, str]] = ..., documents: _Optional[_Iterable[str]] = ..., speaker: _Optional[str] = ..., require_all: _Optional[bool] = ..., version: _Optional[str] = ...) -> None: ...
 
 class Diff(_message.Message):
-    __slots__ = ("before", "after", "gained", "lost", "relations_gained", "relations_lost", "changed", "not_covered", "coverage", "passages_before", "passages_after", "warnings", "wording", "totals", "links")
+    __slots__ = ("before", "after", "gained", "lost", "relations_gained", "relations_lost", "changed", "not_covered", "coverage", "passages_before", "passages_after", "warnings", "wording", "totals", "links", "are_versions")
     class TotalsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -634,6 +652,7 @@ class Diff(_message.Message):
     WORDING_FIELD_NUMBER: _ClassVar[int]
     TOTALS_FIELD_NUMBER: _ClassVar[int]
     LINKS_FIELD_NUMBER: _ClassVar[int]
+    ARE_VERSIONS_FIELD_NUMBER: _ClassVar[int]
     before: str
     after: str
     gained: _containers.RepeatedCompositeFieldContainer[Change]
@@ -649,7 +668,8 @@ class Diff(_message.Message):
     wording: _containers.RepeatedCompositeFieldContainer[WordingChange]
     totals: _containers.ScalarMap[str, int]
     links: _containers.RepeatedCompositeFieldContainer[LinkChange]
-    def __init__(self, before: _Optional[str] = ..., after: _Optional[str] = ..., gained: _Optional[_Iterable[_Union[Change, _Mapping]]] = ..., lost: _Optional[_Iterable[_Union[Change, _Mapping]]] = ..., relations_gained: _Optional[_Iterable[_Union[Change, _Mapping]]] = ..., relations_lost: _Optional[_Iterable[_Union[Change, _Mapping]]] = ..., changed: _Optional[_Iterable[_Union[ValueChange, _Mapping]]] = ..., not_covered: _Optional[_Iterable[str]] = ..., coverage: _Optional[_Union[Coverage, _Mapping]] = ..., passages_before: _Optional[int] = ..., passages_after: _Optional[int] = ..., warnings: _Optional[_Iterable[str]] = ..., wording: _Optional[_Iterable[_Union[WordingChange, _Mapping]]] = ..., totals: _Optional[_Mapping[str, int]] = ..., links: _Optional[_Iterable[_Union[LinkChange, _Mapping]]] = ...) -> None: ...
+    are_versions: bool
+    def __init__(self, before: _Optional[str] = ..., after: _Optional[str] = ..., gained: _Optional[_Iterable[_Union[Change, _Mapping]]] = ..., lost: _Optional[_Iterable[_Union[Change, _Mapping]]] = ..., relations_gained: _Optional[_Iterable[_Union[Change, _Mapping]]] = ..., relations_lost: _Optional[_Iterable[_Union[Change, _Mapping]]] = ..., changed: _Optional[_Iterable[_Union[ValueChange, _Mapping]]] = ..., not_covered: _Optional[_Iterable[str]] = ..., coverage: _Optional[_Union[Coverage, _Mapping]] = ..., passages_before: _Optional[int] = ..., passages_after: _Optional[int] = ..., warnings: _Optional[_Iterable[str]] = ..., wording: _Optional[_Iterable[_Union[WordingChange, _Mapping]]] = ..., totals: _Optional[_Mapping[str, int]] = ..., links: _Optional[_Iterable[_Union[LinkChange, _Mapping]]] = ..., are_versions: _Optional[bool] = ...) -> None: ...
 
 class LinkChange(_message.Message):
     __slots__ = ("text", "before", "after", "evidence")

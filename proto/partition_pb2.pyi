@@ -125,7 +125,7 @@ class EntityInfo(_message.Message):
     def __init__(self, id: _Optional[str] = ..., name: _Optional[str] = ..., type: _Optional[str] = ..., description: _Optional[str] = ..., mentions: _Optional[int] = ..., is_subject: _Optional[bool] = ..., forms: _Optional[_Iterable[str]] = ..., aliases: _Optional[_Iterable[_Union[Alias, _Mapping]]] = ..., neighbours: _Optional[_Iterable[str]] = ..., vector: _Optional[bytes] = ...) -> None: ...
 
 class DocumentsRequest(_message.Message):
-    __slots__ = ("partition", "ids", "series", "with_text", "dates", "offset", "limit")
+    __slots__ = ("partition", "ids", "series", "with_text", "dates", "offset", "limit", "with_blocks")
     PARTITION_FIELD_NUMBER: _ClassVar[int]
     IDS_FIELD_NUMBER: _ClassVar[int]
     SERIES_FIELD_NUMBER: _ClassVar[int]
@@ -133,6 +133,7 @@ class DocumentsRequest(_message.Message):
     DATES_FIELD_NUMBER: _ClassVar[int]
     OFFSET_FIELD_NUMBER: _ClassVar[int]
     LIMIT_FIELD_NUMBER: _ClassVar[int]
+    WITH_BLOCKS_FIELD_NUMBER: _ClassVar[int]
     partition: PartitionRef
     ids: _containers.RepeatedScalarFieldContainer[str]
     series: _containers.RepeatedScalarFieldContainer[str]
@@ -140,10 +141,11 @@ class DocumentsRequest(_message.Message):
     dates: DateRange
     offset: int
     limit: int
-    def __init__(self, partition: _Optional[_Union[PartitionRef, _Mapping]] = ..., ids: _Optional[_Iterable[str]] = ..., series: _Optional[_Iterable[str]] = ..., with_text: _Optional[bool] = ..., dates: _Optional[_Union[DateRange, _Mapping]] = ..., offset: _Optional[int] = ..., limit: _Optional[int] = ...) -> None: ...
+    with_blocks: bool
+    def __init__(self, partition: _Optional[_Union[PartitionRef, _Mapping]] = ..., ids: _Optional[_Iterable[str]] = ..., series: _Optional[_Iterable[str]] = ..., with_text: _Optional[bool] = ..., dates: _Optional[_Union[DateRange, _Mapping]] = ..., offset: _Optional[int] = ..., limit: _Optional[int] = ..., with_blocks: _Optional[bool] = ...) -> None: ...
 
 class DocumentInfo(_message.Message):
-    __slots__ = ("id", "title", "subject", "source", "date", "date_origin", "stated_date", "series", "metadata", "text", "version", "links")
+    __slots__ = ("id", "title", "subject", "source", "date", "date_origin", "stated_date", "series", "metadata", "text", "version", "links", "blocks")
     class MetadataEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -170,6 +172,7 @@ class DocumentInfo(_message.Message):
     TEXT_FIELD_NUMBER: _ClassVar[int]
     VERSION_FIELD_NUMBER: _ClassVar[int]
     LINKS_FIELD_NUMBER: _ClassVar[int]
+    BLOCKS_FIELD_NUMBER: _ClassVar[int]
     id: str
     title: str
     subject: str
@@ -182,7 +185,22 @@ class DocumentInfo(_message.Message):
     text: str
     version: str
     links: _containers.ScalarMap[str, str]
-    def __init__(self, id: _Optional[str] = ..., title: _Optional[str] = ..., subject: _Optional[str] = ..., source: _Optional[str] = ..., date: _Optional[_Union[DateRange, _Mapping]] = ..., date_origin: _Optional[str] = ..., stated_date: _Optional[str] = ..., series: _Optional[_Iterable[str]] = ..., metadata: _Optional[_Mapping[str, str]] = ..., text: _Optional[str] = ..., version: _Optional[str] = ..., links: _Optional[_Mapping[str, str]] = ...) -> None: ...
+    blocks: _containers.RepeatedCompositeFieldContainer[Block]
+    def __init__(self, id: _Optional[str] = ..., title: _Optional[str] = ..., subject: _Optional[str] = ..., source: _Optional[str] = ..., date: _Optional[_Union[DateRange, _Mapping]] = ..., date_origin: _Optional[str] = ..., stated_date: _Optional[str] = ..., series: _Optional[_Iterable[str]] = ..., metadata: _Optional[_Mapping[str, str]] = ..., text: _Optional[str] = ..., version: _Optional[str] = ..., links: _Optional[_Mapping[str, str]] = ..., blocks: _Optional[_Iterable[_Union[Block, _Mapping]]] = ...) -> None: ...
+
+class Block(_message.Message):
+    __slots__ = ("start", "end", "kind", "context", "page")
+    START_FIELD_NUMBER: _ClassVar[int]
+    END_FIELD_NUMBER: _ClassVar[int]
+    KIND_FIELD_NUMBER: _ClassVar[int]
+    CONTEXT_FIELD_NUMBER: _ClassVar[int]
+    PAGE_FIELD_NUMBER: _ClassVar[int]
+    start: int
+    end: int
+    kind: str
+    context: str
+    page: int
+    def __init__(self, start: _Optional[int] = ..., end: _Optional[int] = ..., kind: _Optional[str] = ..., context: _Optional[str] = ..., page: _Optional[int] = ...) -> None: ...
 
 class TermStatsRequest(_message.Message):
     __slots__ = ("partition", "terms", "whole")

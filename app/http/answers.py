@@ -16,7 +16,7 @@ from eragraph.federator.saved.answers import ID_PATTERN, SavedAnswers
 from eragraph.http.guard import HEARTBEAT, INTERNAL, EventStream, Problem, documented_events, event, problem_of
 from eragraph.http.questions import Ask
 from eragraph.shared.api.answers import Answer, Step
-from eragraph.shared.api.federator import FederatorApi, updates_of, whole_answer
+from eragraph.shared.api.federator import FederatorApi, ListPartitionsRequest, updates_of, whole_answer
 from eragraph.shared.errors import EragraphError, NotFoundError, OverloadedError
 
 MAX_RUNNING = 32
@@ -40,6 +40,8 @@ class SavedAnswer:
     """Text that has since left the store was struck from it."""
     steps: tuple[Step, ...] = ()
     """While it runs, a model's calls to tools so far."""
+    periods: tuple[str, ...] | None = None
+    """Those that there were when it was answered."""
 
     @classmethod
     def begin(cls, request: Ask) -> "SavedAnswer":
@@ -75,7 +77,14 @@ class _Job:
     def __init__(self, federator: FederatorApi, request: Ask) -> None:
         self.saved = SavedAnswer.begin(request)
         self.changed, self.over = asyncio.Event(), asyncio.Event()
-        self.asking = asyncio.create_task(whole_answer(federator, request.to_question(), self._add, self._add_step))
+        self.asking = asyncio.create_task(self._ask(federator, request))
+
+    async def _ask(self, federator: FederatorApi, request: Ask) -> Answer:
+        answer = await whole_answer(federator, request.to_question(), self._add, self._add_step)
+        with suppress(EragraphError):
+            partitions = await federator.list_partitions(ListPartitionsRequest())
+            self.saved = replace(self.saved, periods=tuple(partition.period for partition in partitions))
+        return answer
 
     def show(self, saved: SavedAnswer) -> None:
         self.saved = saved

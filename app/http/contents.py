@@ -28,8 +28,15 @@ _NAME = Query(min_length=1, max_length=MAX_NAME_CHARACTERS, description="An enti
 
 AnyPeriods = Annotated[str | None, _PERIODS]
 Name = Annotated[str, _NAME]
+DocumentId = Annotated[str, Path(max_length=100)]
 Listed = Annotated[int, Query(ge=1, le=MAX_LISTED)]
 Ranked = Annotated[int, Query(ge=1, le=MAX_LIMIT)]
+
+
+async def one_document(federator: FederatorApi, id_: str, period: str | None, with_blocks: bool) -> IndexedDocument:
+    for document in await federator.list_documents(api.ListDocumentsRequest(period, id_, with_blocks=with_blocks)):
+        return document
+    raise NotFoundError(f'There is no document "{id_}". It may have been removed.')
 
 
 def looking_routes(federator: FederatorApi) -> APIRouter:
@@ -57,11 +64,9 @@ def looking_routes(federator: FederatorApi) -> APIRouter:
             return await federator.list_documents(replace(request, allow_partial=True))
 
     @router.get("/documents/{id}")
-    async def get_document(id: Annotated[str, Path(max_length=100)], period: AnyPeriods = None) -> IndexedDocument:
+    async def get_document(id: DocumentId, period: AnyPeriods = None, blocks: bool = False) -> IndexedDocument:
         """One document with its text, in which evidence's offsets count code points. `period` narrows the search."""
-        for document in await federator.list_documents(api.ListDocumentsRequest(period, id)):
-            return document
-        raise NotFoundError(f'There is no document "{id}". It may have been removed.')
+        return await one_document(federator, id, period, blocks)
 
     @router.get("/entities")
     async def list_entities(

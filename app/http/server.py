@@ -9,6 +9,7 @@ from hashlib import sha256
 from importlib.metadata import version
 from importlib.resources import files
 from importlib.resources.abc import Traversable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import uvicorn
@@ -25,6 +26,7 @@ from eragraph.http.answers import AnswerJobs, SavedAnswer, asking_routes, backgr
 from eragraph.http.chat import openai_routes
 from eragraph.http.contents import Health, looking_routes, operation_routes, probe_routes
 from eragraph.http.guard import DOCUMENTED, MCP_PATH, Guard, ProblemReply, Sites, explain_failures
+from eragraph.http.originals import PrintedPage, original_routes
 from eragraph.shared.api.federator import (
     AlignedEntity,
     Diff,
@@ -49,14 +51,19 @@ STOP_SECONDS = 10
 
 @asynccontextmanager
 async def serving_http(
-    federator: FederatorApi, listen: Address, saved: SavedAnswers, security: Security, allowed_hosts: Sequence[str] = ()
+    federator: FederatorApi,
+    listen: Address,
+    saved: SavedAnswers,
+    security: Security,
+    allowed_hosts: Sequence[str] = (),
+    store: Path | None = None,
 ) -> AsyncIterator[Address]:
     """Gives the real address. Enter it once `federator` is loaded: an open port then means ready."""
     security.check_listening(listen)
     # A site that points its own name at this machine has neither the token nor a certificate for that name.
     sites = Sites.around(listen, allowed_hosts, any_host=bool(security.token or security.certificate))
     config = uvicorn.Config(
-        Guard(build_application(federator, saved), sites, security),
+        Guard(build_application(federator, saved, store), sites, security),
         interface="asgi3",
         lifespan="on",
         ws="none",
@@ -110,11 +117,12 @@ _REPLIES = (
     | PartitionStatus
     | AlignedEntity
     | ProblemReply
+    | PrintedPage
     | Health
 )
 
 
-def build_application(federator: FederatorApi, saved: SavedAnswers) -> FastAPI:
+def build_application(federator: FederatorApi, saved: SavedAnswers, store: Path | None = None) -> FastAPI:
     background = AnswerJobs(federator, saved)
 
     @asynccontextmanager
@@ -143,6 +151,7 @@ def build_application(federator: FederatorApi, saved: SavedAnswers) -> FastAPI:
         background_routes(background),
         operation_routes(federator),
         looking_routes(federator),
+        original_routes(federator, store),
         openai_routes(federator),
     ):
         application.include_router(router, dependencies=[Depends(_TOKEN)])

@@ -62,6 +62,8 @@ class FederatorSettings:
     overrides: Path | None = None
     model: Model | None = None
     embedder_url: str | None = None
+    store: Path | None = None
+    """Under `serve`, the folder that is served."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -260,7 +262,7 @@ async def federate(membership: "Membership", settings: FederatorSettings, announ
             from eragraph.http.server import serving_http
 
             saved = SavedAnswers(settings.state, membership)
-            page = serving_http(api, settings.http, saved, server.security, settings.allowed_hosts)
+            page = serving_http(api, settings.http, saved, server.security, settings.allowed_hosts, settings.store)
             http = server.url(await stack.enter_async_context(page))
         stop = stop_on_signal()
         log(logging.INFO, "ready", grpc=address, http=http)

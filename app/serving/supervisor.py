@@ -36,7 +36,9 @@ def run_store(
     settings.server.check(settings.http)
     prepare(settings.server.log_level)
     with local_store(store, cache) as folder:
-        settings = replace(settings, state=layout.state_folder(folder), overrides=layout.overrides_file(folder))
+        settings = replace(
+            settings, state=layout.state_folder(folder), overrides=layout.overrides_file(folder), store=folder
+        )
         asyncio.run(_Supervisor(folder, processes, settings).run(announce))
 
 
@@ -99,7 +101,7 @@ class _Supervisor:
     def _listed(self, number: int) -> Listed:
         child, periods = self._children[number], self._groups[number]
         if child.listening:
-            return Listed(child.listening.grpc, periods)
+            return Listed(child.listening.grpc, periods, is_supervised=True)
         return starting(f"process {number}", periods, child.problem)
 
 

@@ -34,6 +34,8 @@ class Listed:
     """`HOST:PORT`, if the member is one of all the addresses that this name has."""
     problem: str = ""
     """Why there is no use in calling it."""
+    is_supervised: bool = False
+    """It is started again if it dies."""
 
 
 class Listing(Protocol):

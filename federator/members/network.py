@@ -261,7 +261,9 @@ class NetworkMembership(Membership):
 
     def _connect(self, member: Listed) -> Peer:
         address = Address.parse(member.address)
-        connection = Connection(address, "partition", self._security, PATIENCE_SECONDS, member.dns_name)
+        connection = Connection(
+            address, "partition", self._security, PATIENCE_SECONDS, member.dns_name, member.is_supervised
+        )
         return Peer(member, connection, self._holdings.last_held(member), self._unsettle)
 
     def _unsettle(self) -> None:

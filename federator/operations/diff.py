@@ -154,11 +154,11 @@ async def _with_wording(
 ) -> tuple[Diff, bool]:
     """Each series' last version on one side against its last on the other; or, if True, the sides' only documents."""
     counts = [await selected_count(side, fan) for side in sides]
+    versions = await snapshot.register.versions(fan) if 0 not in counts else Versions()
     if counts == [1, 1]:
         before, after = [await selected_versions(side, fan) for side in sides]
         pairs = list(zip(before, after, strict=False))
     else:
-        versions = await snapshot.register.versions(fan) if 0 not in counts else Versions()
         earlier, later = [await _last_versions(side, versions, fan) for side in sides]
         pairs = [(earlier[key], version) for key, version in later.items() if key in earlier]
     warnings = list(found.warnings)
@@ -184,7 +184,9 @@ async def _with_wording(
     )
     totals = {"wording": len(edits), "links": len(relinks)}
     found = replace(found, wording=tuple(wording), links=tuple(links), totals=totals, warnings=tuple(warnings))
-    return found, counts == [1, 1]
+    series = [[versions.series_of(version.id) for version in pair] for pair in pairs]
+    are_versions = bool(pairs) and all(old and old is new for old, new in series)
+    return replace(found, are_versions=are_versions), counts == [1, 1]
 
 
 async def _last_versions(side: Filters, versions: Versions, fan: FanOut) -> dict[int, Version]:

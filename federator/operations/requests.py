@@ -111,7 +111,8 @@ async def versions_named(choice: str, snapshot: Snapshot, fan: FanOut) -> list[P
 def subjects_named(name: str, snapshot: Snapshot, fan: FanOut) -> list[AlignedEntity]:
     if subjects := [entity for entity in entities_called(name, snapshot) if snapshot.presence(entity).subject_in]:
         return subjects
-    raise not_found("No document has the subject", name, snapshot, len(fan.failures(fan.roster.members)))
+    failed = len(fan.failures(fan.roster.members))
+    raise not_found("No document has the subject", name, snapshot, failed, only_subjects=True)
 
 
 async def periods_holding(documents: Sequence[str], fan: FanOut) -> dict[str, str]:
@@ -140,7 +141,9 @@ def entities_called(name: str, snapshot: Snapshot) -> list[AlignedEntity]:
     return sorted(snapshot.alignment.find(name.strip()), key=likelihood, reverse=True)
 
 
-def not_found(lead: str, name: str, snapshot: Snapshot, failed: int = 0) -> NotFoundError:
+def not_found(lead: str, name: str, snapshot: Snapshot, failed: int = 0, only_subjects: bool = False) -> NotFoundError:
     near = snapshot.alignment.suggest(name)
+    if only_subjects:
+        near = [own for own in near if any(snapshot.presence(one).subject_in for one in snapshot.alignment.find(own))]
     caveat = f" in the periods that replied ({failed} failed)" if failed else ""
     return NotFoundError(f'{lead} "{name}"{caveat}.' + (f" Near names: {', '.join(near)}." if near else ""))

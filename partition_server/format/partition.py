@@ -106,6 +106,9 @@ class Partition:
             for row, info in zip(rows, infos, strict=True)
         ]
 
+    def blocks_of(self, row: int) -> tuple[Block, ...]:
+        return tuple(Block(**block) for block in self.documents.cell("blocks", row))
+
     def _links(self, row: int) -> dict[str, str]:
         """None were kept before format 3."""
         return dict(self.documents.cell("links", row)) if "links" in self.documents.columns else {}

@@ -107,7 +107,10 @@ def list_documents(partition: Partition, request: DocumentsRequest) -> list[Docu
         chosen &= (starts < request.dates.end.toordinal()) & (ends > request.dates.start.toordinal())
     rows = np.flatnonzero(chosen)
     rows = rows[np.lexsort((ends[rows], starts[rows]))][max(0, request.offset) :][: request.limit]
-    return partition.describe_documents(rows.tolist(), request.with_text)
+    infos = partition.describe_documents(rows.tolist(), request.with_text)
+    if request.with_blocks:
+        return [replace(info, blocks=partition.blocks_of(row)) for row, info in zip(rows.tolist(), infos, strict=True)]
+    return infos
 
 
 def list_entities(partition: Partition, request: EntitiesRequest) -> list[EntityInfo]:

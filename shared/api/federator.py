@@ -16,6 +16,7 @@ from eragraph.shared.api.queries import (
     TimelineQuery,
 )
 from eragraph.shared.api.text import Heading, Spelling
+from eragraph.shared.documents import Block
 from eragraph.shared.errors import UnavailableError
 
 
@@ -204,6 +205,8 @@ class Diff:
     totals: Mapping[str, int] = field(default_factory=dict)
     """By the name of each list, how long it was before the limit cut it."""
     links: tuple[LinkChange, ...] = ()
+    are_versions: bool = False
+    """Whether `wording` compares versions of one text, and not two texts that have little in common."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -304,6 +307,7 @@ class ListDocumentsRequest:
     limit: int | None = None
     allow_partial: bool = False
     """Leave out the periods that cannot be asked, rather than fail."""
+    with_blocks: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -319,6 +323,8 @@ class IndexedDocument:
     metadata: Mapping[str, str] = field(default_factory=dict)
     text: str = ""
     version: str | None = None
+    blocks: tuple[Block, ...] = ()
+    """If they were asked for, its paragraphs, table rows and headings, in order."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -21,6 +21,7 @@ from eragraph.shared.api.history import (
 )
 from eragraph.shared.api.scope import Filter, PartitionRef
 from eragraph.shared.api.text import NO_PASSAGE, GrepRequest, Heading, Place, ReadRequest, Spelling
+from eragraph.shared.documents import Block
 from eragraph.shared.periods import Calendar, DateRange
 
 PROTOCOL = 1
@@ -131,6 +132,7 @@ class DocumentsRequest:
     dates: DateRange | None = None
     offset: int = 0
     limit: int | None = None
+    with_blocks: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -148,6 +150,7 @@ class DocumentInfo:
     version: str = ""
     links: Mapping[str, str] = field(default_factory=dict)
     """The address of each link, by its words. They come with the text."""
+    blocks: tuple[Block, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

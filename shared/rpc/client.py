@@ -37,10 +37,19 @@ class Connection:
     Pings are answered outside Python, so a server that is merely busy is not.
     """
 
-    def __init__(self, address: Address, role: str, security: Security, patience: float, name: str = "") -> None:
+    def __init__(
+        self,
+        address: Address,
+        role: str,
+        security: Security,
+        patience: float,
+        name: str = "",
+        is_supervised: bool = False,
+    ) -> None:
         """`name` is what the server's certificate says, if that is not the host of `address`."""
         security.check_connecting(address)
         self._address, self._role, self._security = address, role, security
+        self._is_supervised = is_supervised
         pings = ("grpc.keepalive_time_ms", "grpc.keepalive_timeout_ms", "grpc.http2.ping_timeout_ms")
         self._options: dict[str, int | str] = {**_OPTIONS, **dict.fromkeys(pings, int(patience * 1000))}
         if name:
@@ -92,7 +101,7 @@ class Connection:
         try:
             yield
         except grpc.aio.AioRpcError as failure:
-            raise from_status(failure, str(self._address), self._role) from None
+            raise from_status(failure, str(self._address), self._role, self._is_supervised) from None
         except grpc.aio.UsageError as error:
             raise UnavailableError(f"The connection to {self._address} has been closed.") from error
 

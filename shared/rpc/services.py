@@ -237,7 +237,7 @@ def to_status(error: errors.EragraphError) -> tuple[grpc.StatusCode, str, tuple[
     return _CODES[_CLASSES[kind]], details, ((_ERROR_KEY, kind),)
 
 
-def from_status(failure: grpc.aio.AioRpcError, address: str, role: str) -> errors.EragraphError:
+def from_status(failure: grpc.aio.AioRpcError, address: str, role: str, is_supervised: bool) -> errors.EragraphError:
     """`role` is what should be listening at `address`: "federator" or "partition"."""
     details = failure.details() or ""
     for key, value in tuple(failure.trailing_metadata() or ()):
@@ -252,6 +252,8 @@ def from_status(failure: grpc.aio.AioRpcError, address: str, role: str) -> error
             problem = f"is not a {role} server of this version. Give the address that `eragraph {role} serve` prints."
         case Code.RESOURCE_EXHAUSTED:
             problem = f"refused the call: {details[:200]}"
+        case Code.UNAVAILABLE | Code.CANCELLED if is_supervised:
+            problem = "has stopped. It is being started again."
         case Code.UNAVAILABLE | Code.CANCELLED:
             problem = _unreachable(details.lower(), role)
         case _:

@@ -43,7 +43,7 @@ def read(data: bytes, encoding: str | None) -> list[Content]:
         lines.append(read_lines(sheet.words))
         pictures += [number] * sheet.is_picture
         recognised += [number] * sheet.is_recognised
-    pages, margins = _strip_margins(lines)
+    pages, margins = strip_margins(lines)
     if not any(pages):
         raise InputError(f"it has no text; it looks like a scanned PDF. {_OCR}")
     face = Typeface.of(pages)
@@ -149,7 +149,7 @@ def _level(heading: Paragraph, styles: list[tuple[int, ...]]) -> int:
     return max(len(styles), 1)
 
 
-def _strip_margins(pages: Sequence[Sequence[Line]]) -> tuple[list[list[Line]], dict[str, int]]:
+def strip_margins(pages: Sequence[Sequence[Line]]) -> tuple[list[list[Line]], dict[str, int]]:
     """The pages without what recurs at their top and bottom, and the first wording and page of each such line.
 
     A date there that changes from one page to another is what its pages are about, so it stays where it changes.

@@ -1,4 +1,4 @@
-"""The words on each page, with their places and type. The only module that touches PDFium."""
+"""The words on each page, with their places and type."""
 
 import ctypes
 import math
@@ -7,7 +7,7 @@ import sys
 import unicodedata
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec
@@ -89,6 +89,18 @@ class _Drawn(NamedTuple):
 
 def read_sheets(data: bytes) -> Iterator[Sheet | InnerFile]:
     """Each page, and then each attached file."""
+    with opened(data) as document:
+        yield from (read_sheet(document, n) for n in range(len(document)))
+        yield from (_attached(document.get_attachment(n)) for n in range(document.count_attachments()))
+
+
+def read_sheet(document: Any, index: int) -> Sheet:
+    with closing(document[index]) as page, closing(page.get_textpage()) as text:
+        return _sheet(page, text, document.formenv)
+
+
+@contextmanager
+def opened(data: bytes) -> Iterator[Any]:
     try:
         with closing(pdfium.PdfDocument(data)) as document:
             if len(document) > MOST_PAGES:
@@ -96,10 +108,7 @@ def read_sheets(data: bytes) -> Iterator[Sheet | InnerFile]:
             if document.get_formtype() == raw.FORMTYPE_XFA_FULL:
                 raise InputError("it is a form that only Adobe Reader shows. Print it to a PDF there.")
             document.init_forms()
-            for n in range(len(document)):
-                with closing(document[n]) as page, closing(page.get_textpage()) as text:
-                    yield _sheet(page, text, document.formenv)
-            yield from (_attached(document.get_attachment(n)) for n in range(document.count_attachments()))
+            yield document
     except pdfium.PdfiumError as error:
         if "password" in str(error).lower():
             raise InputError("it has a password. Save a copy without one.") from error

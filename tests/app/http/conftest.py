@@ -2,11 +2,16 @@ import shutil
 
 import httpx
 import pytest
+from playwright.sync_api import expect
 
+from support.browser import chromium
 from support.commands import TIMEOUT
 from support.model_server import ModelServer, Response
 from support.servers import ANY_PORT, Servers
 from support.web import build_store
+
+# Only stops a broken test from hanging.
+PATIENCE_MILLISECONDS = 60_000
 
 
 @pytest.fixture(scope="session")
@@ -84,3 +89,23 @@ def web(plain):
 def troubled_web(troubled):
     with httpx.Client(base_url=troubled.http, timeout=TIMEOUT, trust_env=False) as client:
         yield client
+
+
+@pytest.fixture(scope="module")
+def browser():
+    expect.set_options(timeout=PATIENCE_MILLISECONDS)
+    with chromium() as launched:
+        yield launched
+
+
+@pytest.fixture
+def page(browser, plain):
+    """Fails the test if a script throws, or breaks the content security policy."""
+    faults = []
+    with browser.new_context(base_url=plain.http) as context:
+        context.set_default_timeout(PATIENCE_MILLISECONDS)
+        page = context.new_page()
+        page.on("pageerror", lambda error: faults.append(str(error)))
+        page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+        yield page
+    assert [fault for fault in faults if not fault.startswith("Failed to load resource")] == []

@@ -8,68 +8,12 @@ import pytest
 from playwright.sync_api import expect
 
 from eragraph import remove
-from support.browser import chromium
 from support.model_server import HANG_SECONDS, Response
+from support.page import altered, ask, button, region, saved
 from support.servers import ANY_PORT, Servers, eventually
 from support.web import MARGINS, MARKUP, QUESTION, RANKING
 
 pytestmark = pytest.mark.browser
-
-# Only stops a broken test from hanging.
-PATIENCE_MILLISECONDS = 60_000
-
-
-@pytest.fixture(scope="module")
-def browser():
-    expect.set_options(timeout=PATIENCE_MILLISECONDS)
-    with chromium() as launched:
-        yield launched
-
-
-@pytest.fixture
-def page(browser, plain):
-    """Fails the test if a script throws, or breaks the content security policy."""
-    faults = []
-    with browser.new_context(base_url=plain.http) as context:
-        context.set_default_timeout(PATIENCE_MILLISECONDS)
-        page = context.new_page()
-        page.on("pageerror", lambda error: faults.append(str(error)))
-        page.on("console", lambda message: message.type == "error" and faults.append(message.text))
-        yield page
-    assert [fault for fault in faults if not fault.startswith("Failed to load resource")] == []
-
-
-def ask(page, question=QUESTION, server=""):
-    page.goto(f"{server}/#/ask")
-    expect(page.get_by_label("Question")).to_be_focused()
-    page.keyboard.insert_text(question)
-    page.keyboard.press("Enter")
-
-
-def region(page, name):
-    return page.get_by_role("region", name=name)
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name)
-
-
-def saved(page, question=QUESTION, **limits):
-    """Ask without the form, and give the answer's address once it is there."""
-    started = page.request.post("/api/answers", data={"question": question, **limits}).headers["location"]
-    eventually(lambda: page.request.get(started).json()["state"] != "running")
-    return started.replace("/api/", "/#/")
-
-
-def altered(page, pattern, change):
-    """Have the server's real replies pass through `change`, for what this small store never gives."""
-
-    def reply(route):
-        body = route.fetch().json()
-        change(body)
-        route.fulfill(json=body)
-
-    page.route(pattern, reply)
 
 
 def test_a_citation_opens_its_passage_by_keyboard_and_by_link(page):
