@@ -24,14 +24,16 @@ _VERBS = (
     finder(r"(?P<added>{added})|(?P<removed>{removed})"),
     finder(r"(?P<contain>{contain})"),
 )
-_ASKS_OTHERWISE = finder(r"^(?:why|how (?!many|often|frequently|far back|early|recently)|what (?:did|does|do) )|为什么")
+_ASKS_OTHERWISE = finder(
+    r"^(?:why|how (?!many|often|frequently|far back|early|recently|long ago)|what (?:did|does|do) )|为什么"
+)
 _ASKS_WHEN = finder(r"\bwhen\b|\b(?:date|day|time)\b|什么时[候间]|何时")
 _ASKS_WHICH = finder(r"^(?:\w+ )?(?:which|what)\b")
 _YES_OR_NO = finder(r"^{auxiliary}|是否|有没有")
 _ASKS_ALL = finder(r"^(?:list|all|every|any|where|mentions|references)\b")
 _NARROWS = finder(r"\b(?:in|at|during|from|did|does) (?:the|our|its|their) $")
 _FRAME = finder(
-    r"{wh auxiliary total negation}|^(?:list|all|every)\b|[:，：]|, |是否|有没有|的{document}|在?{document}[中里]"
+    r"{wh auxiliary total negation}|^(?:list|all|every|how long ago)\b|[:，：]|, |是否|有没有|的{document}|在?{document}[中里]"
 )
 _IDLE, _NEGATION, _MODAL = map(finder, ("{idle}", "{negation}", "{modal}"))
 _ACTIVE = finder(r"\b(?:did|does|do)\b(?!.*\b(?:get|receive|make|start|begin|stop)\b)|\bthat (?:[A-Z]\S* )+$")
@@ -141,7 +143,7 @@ def _around(sentence: Sentence, cue: re.Match[str] | None, verb: re.Match[str]) 
         is_news = verb[0] == "on" or (verb[0] == "about" and kind == LAST)
         is_literal = verb[0].startswith(("contain", "featur", "cover", "about"))
         is_short = all(len(source.split()) <= _NOUN_WORDS for source in sources)
-        if not (has_object if of_documents else (named or is_literal) and is_short and not is_news):
+        if not (has_object or named if of_documents else (named or is_literal) and is_short and not is_news):
             return None
     elif _YES_OR_NO.match(sentence.text):
         return None
@@ -163,7 +165,7 @@ def _around(sentence: Sentence, cue: re.Match[str] | None, verb: re.Match[str]) 
 
 def _is_about_its_subject(text: str, cue: re.Match[str] | None, verb: re.Match[str], before: list[str]) -> bool:
     """Not in "How many did the minister mention?", nor in "How many layoffs were mentioned?"."""
-    if verb.lastgroup == "contain" and not verb[0].endswith("ed"):
+    if verb.lastgroup == "contain" and not verb[0].endswith(("ed", "in")):
         return False
     if verb.lastgroup not in ("appear", "removed") and _ACTIVE.search(text, 0, verb.start()):
         return False

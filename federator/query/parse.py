@@ -116,7 +116,7 @@ def parse(
         return Parsed(question, time, hints, subjects, numbers, listing=listing)
     mentions = (read_introduction(sentence) if catalogue.products else None) or read_mentions(sentence)
     # In "How many notes mention mid-2031?", the date is what is looked for.
-    if time.spans and (not mentions or mentions.is_event) and (literal := read_mentions(Sentence.of(question))):
+    if time.spans and (literal := read_mentions(Sentence.of(question))):
         topic = "".join(literal.topics)
         if topic and not (literal.is_event or trimmed(read_time(f"in {topic}", calendar, today).rest)):
             mentions, time = literal, TimeScope(rest=question)

@@ -72,6 +72,9 @@ WORDINGS = {
         When was @ originally raised?
         When did the bulletins first include @?
         When was @ first written about?
+        At what point did @ first arise?
+        On what date does @ first feature in the bulletins?
+        How long ago was @ first mentioned?
         什么时候第一次提到@？
         @最早是在哪一期出现的？
         @是什么时候首次被提到的？
@@ -96,6 +99,7 @@ WORDINGS = {
         In which bulletin did @ last appear?
         Which was the last quarter that mentioned @?
         latest mention of @
+        Until when is @ mentioned?
         Last reference to @?
         final appearance of @
         date of the most recent bulletin containing @
@@ -127,6 +131,9 @@ WORDINGS = {
         @ appears in how many bulletins?
         Count the bulletins naming @.
         count bulletins with @
+        total bulletins mentioning @
+        # of bulletins that mention @
+        How many documents is @ in?
         Count of bulletins that cite @
         Count how many bulletins mention @
         What is the number of bulletins in which @ occurs?
@@ -181,6 +188,7 @@ def test_every_wording_gives_its_kind_and_topic(kind, topic):
         ("How many notes mention mid-2031?", ("mid-2031",), ("notes",)),
         ("How many notes mention trams in 2023?", ("trams",), ("notes",)),
         ("When did we first talk about October?", ("October",), ()),
+        ("How many bulletins make mention of April?", ("April",), ("bulletins",)),
         ("When was IT first mentioned?", ("IT",), ()),
         ("How many meetings were held in 2023?", (), ("meetings",)),
     ],
