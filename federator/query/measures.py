@@ -103,7 +103,8 @@ def _operation(whole: str, text: str, time: TimeScope) -> tuple[Measure | None, 
     if rank := _RANK.search(text):
         refusal = "only the highest and the lowest are ranked" if rank["runner_up"] else ""
         is_known = bool(ranked and (ranked["known"] or ranked["when"]))
-        measure = Measure(compute="highest" if rank["highest"] else "lowest", is_plain=is_known, refusal=refusal)
+        is_plain = is_known or whole.endswith((" been", " ever"))
+        measure = Measure(compute="highest" if rank["highest"] else "lowest", is_plain=is_plain, refusal=refusal)
         if ranked and not is_known:
             return replace(measure, ranks_unknown=True), _cut(text, rank).split(GAP, 1)[1]
         return measure, _cut(text, rank)

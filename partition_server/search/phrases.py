@@ -43,6 +43,9 @@ class _Spelling:
         if phrase.forms:
             parts = _BETWEEN_WORDS.split(typed.strip())
             self._words = [_forms(word) for word in parts[::2]]
+            # Beside another word, "USB ports" is plainly said of "USB3 ports" too.
+            for forms in self._words if len(self._words) > 1 else ():
+                forms += [f"{forms[0]}{digit}" for digit in range(10) if forms[0].isalpha() and forms[0][2:].isupper()]
             gaps = [(f"{re.escape(mark)}?" if mark else "") + _HYPHENS for mark in parts[1::2]]
         else:
             self._words = [[word] for word in typed.split()]

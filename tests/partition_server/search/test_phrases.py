@@ -44,6 +44,7 @@ def test_a_phrase_matches_whole_words_as_typed(typed, text, expected):
         ("Align", "Align aligning aligned", ["Align"]),
         ("GPU", "GPUs GPUx", ["GPUs"]),
         ("wind farm", "wind-farms, wind. Farm, WindFarm", ["wind-farms", "WindFarm"]),
+        ("USB ports", "USB3 port, USB ports", ["USB3 port", "USB ports"]),
         ("the ory", "theory", []),
         ("Norvik, Inc", "Norvik Inc", ["Norvik Inc"]),
         ("C", "C++ C# C", ["C"]),
