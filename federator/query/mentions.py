@@ -17,7 +17,7 @@ _MOST_WORDS, _NOUN_WORDS = 8, 2
 _CUE = finder(
     r"(?P<count>(?P<times>{times})|{count})|(?:(?P<first>{first})|(?P<last>{last}))(?P<moment> (?:time|date|day))?"
     r"|(?:(?P<start>\b(?:start|beg[ia]n)(?:ed)?|开始)|(?P<stop>\b(?:stop|cease)(?:p?ed)?|不再))"
-    r"(?= ?(?:to |being |getting )?{mention discuss appear})"
+    r"(?= ?(?:to |being |getting )?{mention discuss appear contain})"
 )
 _VERBS = (
     finder(r"(?P<appear>{appear})|(?P<literal>{mention})|{discuss}"),
@@ -33,7 +33,8 @@ _YES_OR_NO = finder(r"^{auxiliary}|是否|有没有")
 _ASKS_ALL = finder(r"^(?:list|all|every|any|where|mentions|references)\b")
 _NARROWS = finder(r"\b(?:in|at|during|from|did|does) (?:the|our|its|their) $")
 _FRAME = finder(
-    r"{wh auxiliary total negation}|^(?:list|all|every|how long ago)\b|[:，：]|, |是否|有没有|的{document}|在?{document}[中里]"
+    r"{wh auxiliary total negation}|^(?:list|all|every|how long ago)\b"
+    r"|[:，：]|, |是否|有没有|的{document}|在?{document}[中里]"
 )
 _IDLE, _NEGATION, _MODAL = map(finder, ("{idle}", "{negation}", "{modal}"))
 _ACTIVE = finder(r"\b(?:did|does|do)\b(?!.*\b(?:get|receive|make|start|begin|stop)\b)|\bthat (?:[A-Z]\S* )+$")
@@ -42,9 +43,8 @@ _TRAILING_PLACE = finder(
     r" (?:in|within|across|at|during|among|from|throughout) (?:(?:the|our|my|any|all|an?|these|its|their) |{document}$)"
 )
 _AUTHOR = finder(r"\b(?:did|has|have|time) (?:the|our) \w+(?= )")
-_ONLY_DOCUMENTS = finder(
-    r"(?P<name>(?:\S+ ){0,3}?{document})(?: (?:held|issued|available|exist|indexed|know|\w+ system))*"
-)
+_ONLY_DOCUMENTS = finder(r"(?P<name>(?:\S+ ){0,3}?{document}(?: of(?: \S+){1,4}?)?)(?: (?:held|issued|exist))?")
+_DOCUMENTS_DO = finder(r"^(?P<documents>{document}) (?:to (?=[a-z])|(?=[a-z]+ed ))")
 _PERIOD = finder("{period}")
 
 
@@ -125,7 +125,9 @@ def _around(sentence: Sentence, cue: re.Match[str] | None, verb: re.Match[str]) 
     else:
         return None
     of_documents, named = any(map(DOCUMENT.search, sources)), is_name(topic)
-    if not topic or any(len(part.split()) > _MOST_WORDS for part in (topic, *sources)) or DOCUMENT.fullmatch(topic):
+    if not topic or any(len(part.split()) > _MOST_WORDS for part in (topic, *sources)):
+        return None
+    if DOCUMENT.fullmatch(topic) and not of_documents:
         return None
     negated, is_plain = bool(_NEGATION.search(before.replace("有没有", ""))), True
     if negated and kind != COUNT:
@@ -141,10 +143,16 @@ def _around(sentence: Sentence, cue: re.Match[str] | None, verb: re.Match[str]) 
         is_plain = named and role in ("literal", "appear")
     elif role == "contain":
         is_news = verb[0] == "on" or (verb[0] == "about" and kind == LAST)
-        is_literal = verb[0].startswith(("contain", "featur", "cover", "about"))
+        is_literal = verb[0].startswith(("contain", "featur", "cover", "about")) or (
+            verb[0].startswith(("includ", "say")) and kind != COUNT
+        )
         is_short = all(len(source.split()) <= _NOUN_WORDS for source in sources)
+        # In "the release that works with Tern", another verb says what the documents do.
+        if has_object and _parts(before)[1:] and not DOCUMENT.search(_parts(before)[-1]):
+            return None
         if not (has_object or named if of_documents else (named or is_literal) and is_short and not is_news):
             return None
+        is_plain = named or is_literal
     elif _YES_OR_NO.match(sentence.text):
         return None
     return Mentions(
@@ -159,7 +167,7 @@ def _around(sentence: Sentence, cue: re.Match[str] | None, verb: re.Match[str]) 
         of_periods=kind == COUNT and any(map(_PERIOD.fullmatch, sources)),
         needs_versions=role in ("added", "removed"),
         is_plain=is_plain,
-        is_sure=role != "contain" or of_documents or is_quotation(topic),
+        is_sure=is_quotation(topic) or (named and of_documents if role == "contain" else named or role != "added"),
     )
 
 
@@ -186,18 +194,22 @@ def _asks_for_list(text: str, role: str | None, of_documents: bool, named: bool,
 def _without_verb(sentence: Sentence, cue: re.Match[str]) -> Mentions | None:
     """The documents themselves ("How many meetings were held?"), or an event ("When did Holm last object?")."""
     kind, text = _kind(cue, None), sentence.text
-    remaining = _parts(_without(text, cue))
+    remaining = _parts(_without(_without(text, cue), _AUTHOR.search(text)))
     only = _ONLY_DOCUMENTS.fullmatch(" ".join(remaining))
-    if only and not cue["times"] and (kind == COUNT or _ASKS_WHEN.search(text)):
-        return Mentions(kind, (), (sentence.restored(only["name"]),), is_plain=False)
+    is_written = len(remaining) == 1 and text.endswith(("written", "published"))
+    if (only or is_written) and not cue["times"] and (kind == COUNT or _ASKS_WHEN.search(text)):
+        return Mentions(kind, (), (sentence.restored(only["name"] if only else remaining[0]),), is_plain=False)
+    if acting := _DOCUMENTS_DO.match("".join(remaining[:1])):
+        remaining[:1] = acting["documents"], remaining[0][acting.end() :]
     of_documents = bool(remaining and DOCUMENT.fullmatch(remaining[0]))
+    # In "Which release fixed it first?", the documents are those that do it.
+    by_documents = of_documents and bool(acting or text.startswith("which") or " that " in text)
     if kind == COUNT:
-        is_event = (cue["times"] and "many" in cue[0]) or (of_documents and any(not w.islower() for w in remaining[1:]))
+        has_name = any(not part.islower() for part in remaining[1:])
+        is_event = (cue["times"] and "many" in cue[0]) or by_documents or (of_documents and has_name)
     else:
         is_adverb = cue["moment"] or not text.endswith(("the ", "'s "), 0, cue.start())
-        is_event = is_adverb and bool(_ASKS_WHEN.search(text) or (of_documents and _ASKS_WHICH.match(text)))
-    if author := _AUTHOR.search(text):
-        remaining = _parts(_without(_without(text, cue), author))
+        is_event = (is_adverb and bool(_ASKS_WHEN.search(text))) or by_documents
     topic = " ".join(remaining[of_documents:])
     if not (is_event and 0 < len(topic.split()) <= _MOST_WORDS) or _NEGATION.search(text):
         return None

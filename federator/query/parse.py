@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 from eragraph.federator.query.grammar import GAP, QUOTED, Sentence, finder, parts
@@ -120,6 +120,9 @@ def parse(
         topic = "".join(literal.topics)
         if topic and not (literal.is_event or trimmed(read_time(f"in {topic}", calendar, today).rest)):
             mentions, time = literal, TimeScope(rest=question)
+    if mentions:
+        # In "the latest report to name Tern", the word asks for a result, and narrows nothing.
+        time = replace(time, latest=0)
     overview = not mentions and len(subjects) < 2 and asks_for_overview(bare.text)
     change = None if mentions else _read_change(sentence, bare, time, bool(subjects))
     # "What changed?" has no topic of its own, as an overview has none, but asks for a comparison.

@@ -91,7 +91,7 @@ def _counted(tally: Tally, query: GrepQuery, matches: Matches, versions: Version
     noun += f" of {' and '.join(query.subjects)}" if query.subjects else ""
     noun += _dates(query.period) if query.period else ""
     if not query.phrases:
-        return flat(f"There are {among:,} {noun}.")
+        return flat(f"{among:,} {noun}." if tally.kind == COUNT else f"There are {among:,} {noun}.")
     verb = "do not mention" if tally.negated else "mention"
     places = sum(document.count for document in matches.documents)
     in_all = (

@@ -31,7 +31,7 @@ async def bind_mentions(binder: Binder, asked: Mentions, scope: Scope) -> list[R
         is_bare = is_known or all(len(source.split()) == 1 for source in asked.sources)
         wordings = [(GrepQuery(), is_known)] if is_bare else []
     elif asked.is_event:
-        wordings = [(query, False) for query in _signs(binder, asked.topics[0], asked.kind)]
+        wordings = [(query, False) for query in _signs(binder, asked)]
     else:
         wordings = list(_wordings(binder, asked))
     if speaker and wordings:
@@ -106,10 +106,10 @@ def _short_forms(binder: Binder, name: str) -> list[str]:
     return sorted(other for other in known if set(words(name)).isdisjoint(words(other)))[:_MOST_SPELLINGS]
 
 
-def _signs(binder: Binder, event: str, kind: str) -> Iterator[GrepQuery]:
-    """All its words in one sentence; failing that, the name of whoever took part."""
-    pieces = pieces_of(event)
-    yield GrepQuery(phrases=pieces, all_phrases=len(pieces) > 1, forms=True)
-    names = tuple(filter(is_name, pieces))
-    if names and names != pieces and (kind == COUNT or not binder.parsed.subjects):
-        yield GrepQuery(phrases=names, all_phrases=len(names) > 1)
+def _signs(binder: Binder, event: Mentions) -> Iterator[GrepQuery]:
+    """All its words in one sentence; failing that, without the verb of "Which release fixed…"; or only its names."""
+    pieces = pieces_of(event.topics[0])
+    names = tuple(filter(is_name, pieces)) if event.kind == COUNT or not binder.parsed.subjects else ()
+    without_verb = pieces[1:] if event.sources and pieces[:1] != names[:1] else ()
+    for phrases in filter(None, dict.fromkeys((pieces, without_verb, names))):
+        yield GrepQuery(phrases=phrases, all_phrases=len(phrases) > 1, with_headings=len(phrases) > 1, forms=True)

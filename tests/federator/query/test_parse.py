@@ -158,6 +158,7 @@ WORDINGS = {
         When did @ disappear from the house rules?
         When did the house rules stop mentioning @?
         Which version dropped @?
+        When did the house rules stop saying @?
         @是什么时候被删除的？
     """,
 }
@@ -189,6 +190,9 @@ def test_every_wording_gives_its_kind_and_topic(kind, topic):
         ("How many notes mention trams in 2023?", ("trams",), ("notes",)),
         ("When did we first talk about October?", ("October",), ()),
         ("How many bulletins make mention of April?", ("April",), ("bulletins",)),
+        ("How many bulletins were written in 2023?", (), ("bulletins",)),
+        ("How many versions of the lease are there?", (), ("versions of the lease",)),
+        ("In how many meetings did the edition come up?", ("edition",), ("meetings",)),
         ("When was IT first mentioned?", ("IT",), ()),
         ("How many meetings were held in 2023?", (), ("meetings",)),
     ],
@@ -200,7 +204,15 @@ def test_the_topic_is_kept_whole_and_apart_from_the_documents(question, topics, 
 
 @pytest.mark.parametrize(
     "question",
-    ["When did Holm last object?", "How many times did Holm vote for it?", "How many meetings did Ida Holm chair?"],
+    [
+        "When did Holm last object?",
+        "How many times did Holm vote for it?",
+        "How many meetings did Ida Holm chair?",
+        "Which was the latest release to change timeouts?",
+        "What was the last report that praised Tern?",
+        "How many releases fixed a leak?",
+        "What is the latest release that works with Tern?",
+    ],
 )
 def test_what_happened_is_not_taken_for_a_mention(question):
     assert read(question).mentions.is_event

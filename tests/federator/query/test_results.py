@@ -112,6 +112,10 @@ def test_what_cannot_be_worked_out_is_said_first_and_is_not_sure(client, questio
     assert reason in answer.answer.split("\n")[0]
 
 
+def test_a_word_that_may_stand_for_an_event_is_never_surely_absent(client):
+    assert client.ask("How many meetings had a dissent?").confidence == "low"
+
+
 def test_fewer_words_than_were_asked_are_named_and_are_not_sure(client):
     answer = client.ask("When did the board first discuss appointing a Harbour Master?")
     assert (answer.result.date, answer.confidence) == ("2023-05-10", "low")
