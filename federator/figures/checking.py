@@ -1,6 +1,7 @@
 """One value for each time, from candidates that check each other across pages and documents."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -15,6 +16,8 @@ MOST_DOUBT = 0.4
 # What each of these adds to the score of a value, from which its doubt is taken.
 _FOR_PAGES, _FOR_OTHER_DOCUMENTS, _FOR_LARGEST, _FOR_FIRST, _OTHER_BASIS = 0.07, 0.03, 0.06, 0.05, -0.3
 _TOO_CLOSE, _FAR_LESS_SURE = 0.035, 0.15
+# Only a row of the main accounts has so little doubt.
+_IN_THE_ACCOUNTS = -0.045
 # A value this many times its neighbours' may be a year's among quarters, or a part's among wholes.
 _NEAR, _FAR_OFF, _FAR_OFF_DOUBT = 1.25, 2.5, 0.3
 
@@ -65,9 +68,14 @@ def support(candidates: Iterable[Candidate], feature: Callable[[Fact], str]) -> 
 def with_currency(candidates: Sequence[Candidate]) -> list[Candidate]:
     """A speaker who gave dollars last time may say only "1.2 billion", and a table may name no currency at all."""
     currencies = {c.fact.unit for c in candidates if is_currency(c.fact.unit)}
+
+    def is_money(fact: Fact) -> bool:
+        is_counted = re.search(r"\b(?:number|shares|units)\b", fact.label.lower())
+        return not (fact.unit or is_counted) and fact.written.endswith(("illion", "thousand", "亿"))
+
     return [
         replace(c, fact=replace(c.fact, unit=min(currencies), doubt=c.fact.doubt + 0.02))
-        if len(currencies) == 1 and not c.fact.unit and c.fact.written.endswith(("illion", "thousand", "亿"))
+        if len(currencies) == 1 and is_money(c.fact)
         else c
         for c in candidates
     ]
@@ -231,10 +239,15 @@ def _score(line: _Line, beside: Sequence[_Line], elsewhere: Sequence[_Line], usu
         # A report gives the whole before its parts.
         first = min(c.fact.passage for c in candidates)
         score += _FOR_FIRST * all(first <= min(c.fact.passage for c in other.all) for other in rivals)
-    elif line.doubt < 0:
+    elif line.doubt <= _IN_THE_ACCOUNTS:
         # Of like accounts, the subject's own come before those of its parent or its guarantors.
-        own = [min(c.fact.passage for c in each.all if c.fact.doubt < 0) for each in (line, *rivals) if each.doubt < 0]
-        score += _FOR_FIRST * (own[0] == min(own))
+        first, *others = (
+            [c.fact.page or c.fact.passage for c in each.all if c.fact.doubt <= _IN_THE_ACCOUNTS]
+            for each in (line, *rivals)
+        )
+        score += 2 * _FOR_FIRST * all(min(first) <= page for pages in others for page in pages)
+    if not line.is_table:
+        score -= _FOR_FIRST * any(other.is_table for other in rivals)
     exact = [o for o in beside if slot in o.members and o.is_table and o.doubt <= _TOO_CLOSE and not o.is_narrower]
     if (line.is_narrower or not line.is_table) and any(abs(other.best(slot).fact.value) > size for other in exact):
         score -= _FAR_LESS_SURE

@@ -33,7 +33,8 @@ _BASES = {
 _OWNER = re.compile(r"(?<=attributable) to (?!non).*", re.IGNORECASE)
 # A table prints "Marketing" for "marketing costs", and "Stores" for "stores operated".
 _UNPRINTED = _any_of(
-    r"(?:expenses?|costs?|spend(?:ing)?|operated?|own(?:ed)?|held|hold|made|make|earn(?:ed)?)$"
+    r"(?:expenses?|costs?|spend(?:ing)?|operated?|own(?:ed)?|held|hold|made|make|earn(?:ed)?"
+    r"|burn|use|produce|provide|bring|carry|owe|book|incur)$"
     r"|^(?:pa(?:y|id)|spen[dt]|ma[kd]e|earn(?:ed)?|have) (?:in|on|for)"
 )
 _TAKINGS = _any_of("(?:revenues?|sales)$")

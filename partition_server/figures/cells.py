@@ -16,9 +16,7 @@ _GUESSED_SCALE, _A_SHARE = 0.08, 0.25
 # The main accounts are long tables, and the notes on them short ones.
 _LONG_TABLE, _IN_A_LONG_TABLE = 20, 0.02
 _BRACKETED = re.compile(r"\([^()]*\)")
-_NO_NAME = re.compile(
-    rf"\([^()]*\)|{GAP}|^-$|\b(?:as (?:of|at)|at|for the|in)\b[ /]*(?={GAP})|[$€£] ?\w*$", re.IGNORECASE
-)
+_NO_NAME = re.compile(rf"\([^()]*\)|{GAP}|^-$|[$€£] ?\w*$")
 _MARK = re.compile(r" ?(?: ?\((?:[a-z\d]|[Nn]otes? [^()]*)\)|\*+)+$")
 _ROUGHLY = re.compile(rf"^(?:{phrases('roughly')}|~) ?")
 _CHANGE = re.compile(
@@ -86,7 +84,9 @@ def read_cells(table: Sequence[Row], position: int, usual_scale: float) -> Itera
         # The time is then part of a name: "Notes due 2031".
         label, label_time = row.label, UNSAID
     outer = (label_time, group_time, heading_time(row.corner)[1])
-    is_moved = _CHANGE.search(_BRACKETED.sub("", label).lower()) or (
+    # "Effect of rate changes on cash" is no change in anything that it names.
+    ends = _BRACKETED.sub("", label).lower().split()
+    is_moved = _CHANGE.search(" ".join([*ends[:2], *ends[-1:]])) or (
         _CHANGE.search(groups.lower().rpartition(" > ")[2]) and not _CLOSES_A_GROUP.match(label)
     )
     rivals = {heading_time(other.groups)[0].strip(f"{GAP} ") for other in table if other.label == row.label}
@@ -186,7 +186,7 @@ def _amount_in(table: Sequence[Row], position: int, column: int, usual_scale: fl
             scale = 1
         elif not note and is_currency(unit) and not is_each and usual_scale != 1:
             scale, doubt = usual_scale, _GUESSED_SCALE
-        unit = unit or ("" if is_currency(noted) and _COUNTS.search(described) else noted)
+        unit = unit or ("" if is_currency(noted) and _is_a_count(described) else noted)
     if not amount.unit:
         sign = {"USD": "$", "EUR": "€", "GBP": "£"}.get(unit)
         written = re.sub("^-?", rf"\g<0>{sign}", written) if sign else written
@@ -210,8 +210,13 @@ def _unit_above(table: Sequence[Row], position: int, column: int, described: str
         if unit == "%" and is_run and "," not in row.cells[column]:
             return unit
         if is_currency(unit):
-            return "" if _COUNTS.search(described) and not _OUTGOING.search(described) else unit
+            return "" if _is_a_count(described) else unit
     return ""
+
+
+def _is_a_count(described: str) -> bool:
+    """ "Repurchases of shares" are money, and their number is not."""
+    return "number of" in described or bool(_COUNTS.search(described) and not _OUTGOING.search(described))
 
 
 def _units_note(row: Row) -> str:

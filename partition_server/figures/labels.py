@@ -152,6 +152,10 @@ def fit(figure: Figure, name: str, setting: Setting) -> Fit | None:
     asked = (asked - setting.subject if figure.is_cell else asked) or asked
     head = {word.stem for word in asked_words(name)[-1:]}
     found = _fit_cell(figure, asked, head, setting) if figure.is_cell else _fit_sentence(figure, asked, setting)
+    wholes = {word.stem for word in read_words(name) if word.role is Role.WHOLE} - {"total", "consolid"}
+    if found and not wholes <= _stems(found.label, figure.label, figure.lead, figure.counted):
+        # "Global" may mean the whole, or be part of a name.
+        found = replace(found, doubt=found.doubt + _NARROWED)
     if found and found.variant and re.match(r"total\b", name, re.IGNORECASE):
         # "Total assets" are no kind of assets.
         return replace(found, doubt=found.doubt + _IN_A_PART)

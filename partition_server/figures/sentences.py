@@ -81,6 +81,10 @@ def _figures(text: str) -> Iterator[Figure]:
         noun_end = _noun_end(lower, amount, stop)
         tail_end = _tail_end(lower, noun_end, stop, bool(following))
         counted, tail = hidden[amount.end : noun_end].strip(), hidden[noun_end:tail_end].strip()
+        if following and not counted and lower[amount.end : stop] == " and " and following.unit == amount.unit:
+            # "$3 and $2 of tooling" are both of tooling.
+            shared = hidden[following.end : _noun_end(lower, following, len(lower))].strip()
+            counted = shared if shared.startswith(("of ", "in ")) else ""
         figure = Figure(amount.low, amount.high, amount.unit, amount.precision, text[opening : amount.end])
         figure, goes_on = _labelled(replace(figure, counted=counted), named, hidden, start, opening)
         own_time = _time_of(times, start, amount.start, _reach(lower, amount, following, tail_end))

@@ -71,6 +71,7 @@ _LENGTHS = {
     9: re.compile(r"(?:nine|\b9)[ -]month|first three q|(?:3[69]|40|thirty-nine)[ -]week|前[三3]季"),
     6: re.compile(r"(?:six|\b6)[ -]month|first[ -]half|half[ -]year|h1|(?:2[4-8]|twenty-six)[ -]week|上半年|半年度"),
 }
+_LEADS_TO_A_TIME = re.compile(rf"\b(?:as (?:of|at)|at|for(?: the)?|in)\b[ /]*(?={GAP})", re.IGNORECASE)
 _YEAR_ENDED = re.compile(r"(?:years?|twelve months|12 months|(?:5[23]|fifty-t\w+)[ -]weeks?(?: period)?) end(?:ed|ing)")
 
 
@@ -110,6 +111,7 @@ def _month_and_day(text: str) -> tuple[int, int]:
 def heading_time(heading: str) -> tuple[str, StatedTime | None]:
     """A heading without its times, and what they say together. Of two years, the first is meant."""
     hidden, times = read_times(heading)
+    hidden = _LEADS_TO_A_TIME.sub("", hidden)
     if not times:
         return hidden, StatedTime(12) if re.fullmatch(r"(?:fiscal |full )?years?", heading.lower()) else UNSAID
     time = stated_time(min((time.kind for time in times), key=_KINDS.index), " ".join(time.text for time in times))
