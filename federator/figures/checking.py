@@ -293,7 +293,9 @@ def _settle(slot: Period, offers: Sequence[tuple[_Line, _Line | None]]) -> Point
 
     def order(offer: tuple[_Line, _Line | None]) -> tuple[object, ...]:
         line, chosen = offer[0], offer[0].best(slot)
-        is_near = line.score >= max(other.score for other, _ in offers) - _FAR_LESS_SURE or line.doubt <= 0.05
+        surest = min((other for other, _ in offers), key=lambda other: other.doubt)
+        is_near = line.doubt <= max(surest.doubt, 0) + (_FOR_LARGEST if line.is_table else _FAR_LESS_SURE)
+        is_near = is_near or (line.is_table and any(line.agreement(surest))) or not chosen.is_dated
         when = chosen.report.time.last_day or chosen.report.date.last
         return is_near, chosen.fact.is_cell, chosen.fact.is_cell or chosen.fact.is_own_time, when, line.score
 

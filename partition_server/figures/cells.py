@@ -90,6 +90,9 @@ def read_cells(table: Sequence[Row], position: int, usual_scale: float) -> Itera
         _CHANGE.search(groups.lower().rpartition(" > ")[2]) and not _CLOSES_A_GROUP.match(label)
     )
     rivals = {heading_time(other.groups)[0].strip(f"{GAP} ") for other in table if other.label == row.label}
+    if all(time == UNSAID for time in (*outer, *(time for _, time in columns))) and _has_dated_rows(table):
+        # Between "Balance at 2021" and "Balance at 2022", a row does not say which year it is of.
+        return
     figures = []
     for n, (column, time) in enumerate(columns[: len(row.cells)]):
         figure, heading = _amount_in(table, position, n, usual_scale), row.headings[n]
@@ -108,6 +111,10 @@ def read_cells(table: Sequence[Row], position: int, usual_scale: float) -> Itera
                 )
             )
     yield from _signed(_unambiguous(figures), f"{groups} {row.label}" if not words(label) else row.label)
+
+
+def _has_dated_rows(table: Sequence[Row]) -> bool:
+    return sum(bool((time := heading_time(row.label)[1]) and time.month) for row in table) > 1
 
 
 @lru_cache(maxsize=1 << 10)

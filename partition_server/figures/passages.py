@@ -25,7 +25,7 @@ from eragraph.shared.api.figures import FORECAST, StatedTime
 from eragraph.shared.api.partition import Trait
 from eragraph.shared.terms import terms
 
-_ROUGH, _UNTIMED, _OTHER_TIME = 0.08, 0.22, 0.3
+_ROUGH, _UNTIMED, _OTHER_TIME = 0.08, 0.22, 0.33
 _OPENING_PASSAGES, _LOOKED_BACK, _LONGEST_PART, _LONGEST_TABLE = 40, 4, 30, 200
 _MOST_KEPT, _BARE_WORDS = 50_000, 2
 # A sentence of at most so many words can be the heading of the next.

@@ -117,8 +117,8 @@ def _compose(pages: Sequence[Sequence[Part]]) -> Composer:
             elif is_contents and _lists_pages(part):
                 composer.aside("\n".join(line.text for line in (*part.header, *part.body)))
             else:
-                write_table(composer, read_table(part, header if part is parts[0] else ()), number)
-                header = part.header or (header if part is parts[0] else ())
+                write_table(composer, read_table(part, header), number)
+                header = part.header or header
         if number == 1 and cover:
             composer.close_sections()
             styles.clear()

@@ -77,7 +77,13 @@ def _last_row(lines: Sequence[Line], first: int) -> int:
 
 def _is_label(line: Line, values: float) -> bool:
     fits = line.right < values + line.height or (line.bold and line.text.endswith(":"))
+    fits = fits or (_is_a_division(line) and line.text.isupper() and line.left < values - 8 * line.height)
     return len(line.cells) == 1 and fits and not re.search(r"[a-z\d)]{3}\.$", line.text)
+
+
+def _is_a_division(line: Line) -> bool:
+    """ "ASSETS", in the middle of a line of its own, heads the rows below it."""
+    return len(line.cells) == 1 and (line.bold or line.text.isupper()) and not re.search(r"[\d(]", line.text)
 
 
 def _is_text_row(line: Line, row: Line) -> bool:
@@ -92,7 +98,10 @@ def _top(lines: Sequence[Line], limit: int, row: int, values: float, middle: flo
     """Where the header starts, and where the body does: labels between the two belong to the body."""
     first = row
     while first > max(limit, row - 4) and _is_label(lines[first - 1], values) and _near(lines[first - 1], lines[first]):
-        if _is_centred(lines[first - 1], middle, lines[row]) and not lines[first - 1].text.endswith(":"):
+        # A centred line is a title, unless the header stands above it.
+        is_headed = first - 2 >= limit and len(lines[first - 2].cells) > 1 and _near(lines[first - 2], lines[first - 1])
+        is_title = _is_centred(lines[first - 1], middle, lines[row]) and not lines[first - 1].text.endswith(":")
+        if is_title and not (is_headed and _is_a_division(lines[first - 1])):
             break
         first -= 1
     start = first
@@ -198,6 +207,7 @@ def read_table(region: Region, continued: Sequence[Line] = ()) -> Table:
                 headings[n] = f"{headings[n]} {cell.text}".strip()
 
     table_rows: list[TableRow] = []
+    margin = min(line.left for line in region.body)
     for line in _unwrapped(region, edge):
         label = line.cells[0].text if is_label(line.cells[0]) else ""
         values = tuple((cell.text, headings[_nearest(cell, columns)]) for cell in line.cells[bool(label) :])
@@ -206,7 +216,11 @@ def read_table(region: Region, continued: Sequence[Line] = ()) -> Table:
             # A name in the first column holds for the rows below it that have none.
             table_rows.append(replace(table_rows[-1], values=values))
         else:
-            table_rows.append(TableRow(label, values, round(line.left / _INDENT_STEP)))
+            # A sum with no label, after another sum, is that of the whole division.
+            is_outer = not label and table_rows and table_rows[-1].label.lower().startswith("total")
+            is_centred = _is_a_division(line) and line.left > margin + 8 * line.height
+            left = margin - _INDENT_STEP * (1 + is_centred) if is_outer or is_centred else line.left
+            table_rows.append(TableRow(label, values, round(left / _INDENT_STEP)))
     written = tuple("; ".join(cell.text for cell in line.cells) for line in region.header)
     return Table(written, label_heading, tuple(table_rows), units[0].text if units else "")
 
@@ -348,6 +362,8 @@ def _unwrapped(region: Region, edge: float) -> list[Line]:
 
 def _label_runs_on(above: Line, line: Line, edge: float) -> bool:
     if len(above.cells) > 1 or above.left >= edge or above.text.endswith(":") or above.bold != line.bold:
+        return False
+    if above.left > line.left + 8 * line.height:
         return False
     gap = line.top - above.bottom
     full = edge - above.right < 6 * above.height and len(above.text) > 30

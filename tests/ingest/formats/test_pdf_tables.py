@@ -57,3 +57,13 @@ def test_years_share_out_columns_in_groups_of_unlike_size():
         region(above, line(100, *zip(names, places, strict=True)), line(112, "Pumps", *(("410.0", x) for x in places)))
     )
     assert [heading.split()[0] for heading in headings(table)] == ["2024"] * 3 + ["2023"] * 3 + ["Trend"]
+
+
+def test_a_centred_line_under_the_header_heads_rows_and_names_their_sum():
+    rows = [line(124, "Pumps", ("410", 400), ("385", 500)), line(136, "Total pumps", ("410", 400), ("385", 500))]
+    table = read_table(
+        region(YEARS, line(112, ("STOCK", 260), bold=True), *rows, line(148, ("502", 400), ("472", 500)))
+    )
+    division, first, _, whole = table.rows
+    assert headings(table) == ["2024*", "2023"]
+    assert (division.label, whole.label) == ("STOCK", "") and division.indent < whole.indent < first.indent
