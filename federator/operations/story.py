@@ -84,8 +84,9 @@ async def story(
             return None
         stories = [replace(each, steps=await _with_their_lists(each.steps, fan)) for each in stories]
         steps = [step for each in stories for step in each.steps]
-        # Where many documents say the same things, those are the best use of the room that is left.
-        broad = None if versions else await overview_if_broad(Found(candidates=tuple(ranked)), plan, snapshot, fan)
+        # Where many documents of a short time say the same things, those are the best use of the room that is left.
+        is_short = not versions and len(scope.filters) <= _SLICES
+        broad = await overview_if_broad(Found(candidates=tuple(ranked)), plan, snapshot, fan) if is_short else None
         points = broad.picks[: words // _WORDS_FOR_A_POINT] if broad else ()
         cited = numbered(_evidence([*steps, *points, *others], slices, words), fan.roster)
         lines, is_sure = tell_stories(query.name, stories, others, bool(versions), cited, fan.roster), best >= ON_TOPIC

@@ -1,5 +1,6 @@
 """Running a bound question: its readings in turn, and a search where they leave something open."""
 
+from dataclasses import replace
 from functools import partial
 
 from eragraph.federator.members.fanout import FanOut
@@ -28,14 +29,24 @@ async def run(
     search = partial(find_passages, bound.search, hints, snapshot, fan, vectors, for_a_model)
     # A figure comes with the quotes around it, and is not sought for a subject that the store lacks.
     searched = await search() if any(isinstance(r.query, FiguresQuery) for r in bound.readings) else None
-    finding = None
+    finding: Finding | None = None
     for reading in bound.readings:
-        if not (isinstance(reading.query, FiguresQuery) and searched and searched.plan.refused):
-            finding = finding or await _finding(reading, bound.search.evidence_words, snapshot, fan, vectors)
+        find = partial(_finding, reading, bound.search.evidence_words, snapshot, fan, vectors)
+        if not (finding or (isinstance(reading.query, FiguresQuery) and searched and searched.plan.refused)):
+            finding = await find()
+        elif (
+            finding and isinstance(reading.query, TimelineQuery) and _is_one_figure(finding) and (told := await find())
+        ):
+            finding = replace(told, text=f"No change was worked out.\n{told.text}", is_sure=False)
     stands_alone = finding and finding.is_sure and not isinstance(finding.query, FiguresQuery)
     if stands_alone and not (bound.understanding.asks_more or for_a_model):
         return finding, None
     return finding, searched or await search()
+
+
+def _is_one_figure(finding: Finding) -> bool:
+    """It shows no change, which the wording of the documents still may."""
+    return not (finding.is_sure or finding.result) and len(finding.series) == 1
 
 
 async def _finding(

@@ -138,7 +138,8 @@ def _filters(plan: Plan) -> dict[str, Filter]:
 
 async def _map(plan: Plan, query: Query, filters: Mapping[str, Filter], fan: FanOut) -> dict[str, tuple[MapPoint, ...]]:
     members = [member for member in plan.scope.members if member.period.label in filters]
-    budget = points_for_each(len(members), plan.query.depth)
+    # Statements are cheaper to lose than stories, so a long archive is asked for half as many.
+    budget = points_for_each(len(members) * (2 if query.slot_weights else 1), plan.query.depth)
 
     async def map_(member: Member) -> tuple[MapPoint, ...]:
         wanted = filters[member.period.label]

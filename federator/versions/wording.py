@@ -18,6 +18,7 @@ from eragraph.shared.terms import terms
 ADDED, REMOVED, REWORDED = "added", "removed", "reworded"
 # The terms that two sentences must share, by rarity: anywhere; beside one sentence that stayed; and between two.
 _ALIKE_BY_NEIGHBOURS = (0.5, 0.4, 0.25)
+_TELLING_TERMS = 4
 _COMMON_TERM = 200
 """A term in more sentences than this is not used to look for a sentence's counterpart."""
 # Each quote repeats its document's details, and a reply must stay under gRPC's 4 MB.
@@ -191,7 +192,10 @@ def counterparts(before: Text, after: Text) -> dict[int, int]:
         for likeness, n, m in alike:
             neighbours = sum(partners.get(n + step, ends.get(n + step)) == m + step for step in (-1, 1))
             is_same_kind = (before.heading_over(n) == n) == (after.heading_over(m) == m)
-            if likeness >= least and neighbours >= needed and is_same_kind and n not in partners and m not in taken:
+            # Two or three shared words say little of a sentence that has moved, unless they are most of it.
+            shared = len(left[n] & right[m])
+            is_borne_out = neighbours >= needed and (needed or shared >= min(_TELLING_TERMS, len(left[n] ^ right[m])))
+            if likeness >= least and is_borne_out and is_same_kind and n not in partners and m not in taken:
                 partners[n] = m
                 taken.add(m)
     return partners | _renamed_sections(before, after, partners)

@@ -175,7 +175,7 @@ def _statements(partition: Partition, scored: Scored, most: int) -> list[_Group]
     appeal = np.sqrt(weights) * relevance[rows]
     own = partition.passage_vectors.vectors(rows)
     led: dict[int, list[int]] = {}
-    for position, likeness in enumerate(own @ own.T):
+    for position, likeness in enumerate((own @ own.T).tolist()):
         nearest = max(led, key=likeness.__getitem__, default=position)
         led.setdefault(nearest if likeness[nearest] >= _SAME_STATEMENT else position, []).append(position)
     homes = _homes(partition, rows, None)

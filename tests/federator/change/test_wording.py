@@ -27,6 +27,11 @@ COURTS, PETS = "Disputes go to the courts of Bergen.", "Dogs and cats are welcom
             [FEE, "We never share the rent or the keys of any tenant abroad.", COURTS, NOTICE],
             [(1, None), (2, None), (None, 1), (None, 2), (None, 3)],
         ),
+        (
+            [FEE, "Spare keys may be shared with local agents or named partners.", PETS, NOTICE],
+            [FEE, PETS, NOTICE, "We do not share any keys that name you.", COURTS],
+            [(1, None), (None, 3), (None, 4)],
+        ),
         (["The margin is 1.5%."], ["The margin is 15%."], [(0, 0)]),
         (["The margin is 2%."], ["The margin is -2%."], [(0, 0)]),
         (["退款期限为三十天。"], ["退款期限为四十五天。"], [(0, 0)]),
