@@ -148,7 +148,8 @@ def _around(sentence: Sentence, cue: re.Match[str] | None, verb: re.Match[str]) 
         )
         is_short = all(len(source.split()) <= _NOUN_WORDS for source in sources)
         # In "the release that works with Tern", another verb says what the documents do.
-        if has_object and _parts(before)[1:] and not DOCUMENT.search(_parts(before)[-1]):
+        between = _parts(before[cue.end() if cue else 0 :])
+        if has_object and between[1:] and not DOCUMENT.search(between[-1]):
             return None
         if not (has_object or named if of_documents else (named or is_literal) and is_short and not is_news):
             return None

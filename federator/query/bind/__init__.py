@@ -15,6 +15,7 @@ from eragraph.federator.query.bind.mentions import bind_mentions
 from eragraph.federator.query.bind.scope import bind_search, stated_scope
 from eragraph.federator.query.parse import Parsed
 from eragraph.federator.writing.draft import ALL_PERIODS, Understanding
+from eragraph.federator.writing.mentions import COUNT
 from eragraph.shared.api.answers import Question
 from eragraph.shared.api.queries import SearchQuery
 
@@ -44,7 +45,8 @@ async def bind(parsed: Parsed, question: Question, today: date, snapshot: Snapsh
             readings += found
         if parsed.mentions:
             readings += await bind_mentions(binder, parsed.mentions, scope)
-            unmet = "Not worked out, as no sentence has all of those words." if parsed.mentions.is_event else unmet
+            if parsed.mentions.is_event or (parsed.mentions.kind == COUNT and parsed.mentions.topics):
+                unmet = "Not worked out, as no sentence in scope has those words."
         if parsed.change:
             found, unchanged = await bind_change(binder, parsed.change, scope)
             readings, unmet = [*readings, *found], unmet or unchanged

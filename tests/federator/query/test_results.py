@@ -101,7 +101,7 @@ def test_the_answer_says_what_was_counted_and_what_is_missing(client, question, 
     [
         ("How many times did Holm vote for the decision?", "Not worked out, since a mention need not be the event"),
         ("When did Holm last dissent?", 'Last mention of "Holm": 2023-08-09'),
-        ("When did the swans first nest?", "Not worked out, as no sentence has"),
+        ("When did the swans first nest?", "Not worked out, as no sentence in scope has"),
         ("When was Zanzibar first mentioned?", "There is no first mention: 0 of 15"),
         ("When was the Zeppelin first mentioned?", "only undated documents match"),
     ],
