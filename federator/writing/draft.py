@@ -115,7 +115,9 @@ async def draft_answer(
 
 def _led_by(finding: Finding, quoted: Answer, asks_more: bool) -> Answer:
     more = tuple(item for item in quoted.evidence if item.n > len(finding.evidence))
-    text = finding.text
+    # The answer's command must find its evidence. If that is all the search's, the text names the one that found none.
+    is_search = bool(more) and not finding.evidence
+    text = finding.text + (f"\nTried first: {finding.query.command}" if is_search else "")
     if quoted.evidence and (asks_more or not finding.is_sure):
         text += f"\nA search finds:\n{quoted.answer}"
     # A figure may be read from a period other than the one that it covers, whose absence is then no gap.
@@ -138,7 +140,7 @@ def _led_by(finding: Finding, quoted: Answer, asks_more: bool) -> Answer:
         confidence=HIGH if finding.is_sure else LOW,
         result=finding.result,
         series=finding.series,
-        query=finding.query,
+        query=quoted.query if is_search else finding.query,
     )
 
 

@@ -273,7 +273,7 @@ def test_a_bad_query_is_refused(client, options, error):
 )
 def test_questions_reach_figures(client, question, value):
     answer = client.ask(question)
-    assert answer.query.operation == "figures"
+    assert "eragraph figures" in (answer.query.command if value else answer.answer)
     assert (answer.result and answer.result.value, answer.confidence) == (value, "high" if value else "low")
 
 

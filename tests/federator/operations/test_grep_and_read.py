@@ -199,6 +199,13 @@ def test_a_querys_command_runs_it_again(store, client):
     assert replayed["count"] == 2
 
 
+def test_an_answers_command_finds_its_evidence_when_only_a_search_has_any(client):
+    answer = client.ask("When were cheque payments first mentioned?")
+    assert "Tried first: eragraph grep" in answer.answer
+    assert answer.query.operation == "search"
+    assert "cheque" in answer.evidence[0].text
+
+
 def test_the_commands_show_where_each_quote_stands(store, client):
     shown = run("grep", "part 7", "bergen", "--period", "2024-Q1", "--limit", 2, "--store", store).stdout
     assert "2 of 2 documents" in shown
