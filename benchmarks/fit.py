@@ -23,12 +23,13 @@ Weights = dict[str, float]
 _SHRINK = 0.0004
 # `archives` is seven collections. A made-up set is needed for the links, but must not teach the rest its quirks.
 _COUNTS = {"archives": 3.0, "chains": 0.25}
-# Only `archives` has unanswerable questions that were written as such.
-_CONFIDENCE_COUNTS = _COUNTS | {"archives": 10.0}
+# Only `archives` has unanswerable questions that were written as such. The analysts' questions on reports
+# need more than a glance can hold.
+_CONFIDENCE_COUNTS = _COUNTS | {"archives": 10.0, "filings": 0.0, "annual": 0.0}
 # In these sets a thing is said once, so that a question has no answer in the periods to one side of it.
 _SAID_ONCE = ("news", "chats", "hotpotqa")
 # The share of right replies that is given up to low confidence, for the sake of marking the wrong ones.
-_RIGHT_BUT_LOW = 0.25
+_RIGHT_BUT_LOW = 0.23
 
 
 @dataclass(frozen=True)
@@ -59,10 +60,11 @@ def measure(bench: Bench) -> Rows:
 
 
 def confidence_rows(seen: Mapping[str, Sequence[Observed]]) -> Rows:
-    """A refusal is not sure."""
+    """Of the replies that a local search gave. A refusal is not sure."""
     yield "set", "sure, and right", "right, and marked low", "unanswerable, and marked low or refused"
     yield ("---",) * 4
-    for name, own in seen.items():
+    for name, every in seen.items():
+        own = [one for one in every if one.confidence or not one.answer.evidence]
         sure = [rank.score(one.confidence, "confidence") >= 0 if one.confidence else False for one in own]
         right = [one.case.is_answered_by(one.answer) for one in own]
         shares = (

@@ -6,7 +6,7 @@ from typing import Any
 from unittest.mock import patch
 
 from benchmarks.bench import Bench, Rows
-from benchmarks.fit import Observed, Table, Weights, observe
+from benchmarks.fit import Observed, Table, Weights, confidence_rows, observe, replies
 from benchmarks.sets import SETS, Case
 from eragraph.federator.search import rank, select
 
@@ -25,11 +25,18 @@ def measure(bench: Bench) -> Rows:
         with patch.multiple(select, _SAID_BEFORE=0, _SAME_DOCUMENT=0):
             baseline = _asked_with(plain, every, mode="naive")
         runs = (baseline, seen[name] + unseen, unseen, _asked_with(left_out[name], every))
-        scores = (mean(SETS[name].score(one.case, one.answer) for one in run) for run in runs)
-        yield name, str(len(every)), SETS[name].measure, *(f"{score:.2f}" for score in scores)
+        scores = (mean(SETS[name].score(one.case, one.answer) for one in run if one.case.needs) for run in runs)
+        yield (
+            name,
+            str(sum(bool(case.needs) for case in every)),
+            SETS[name].measure,
+            *(f"{score:.2f}" for score in scores),
+        )
 
     yield ("",) * 5
     yield from _signals(table, left_out)
+    yield ("",) * 4
+    yield from confidence_rows(replies({name: held_back for name, (_, held_back) in parts.items()}))
 
 
 def _signals(table: Table, left_out: Mapping[str, Weights]) -> Rows:

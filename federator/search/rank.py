@@ -82,7 +82,7 @@ def _signals(
         "next": around.cosine_after,
         "heading": asked.weight(heading & ~names | title),
         # Whether it is about those who are named, or by them.
-        "unnamed": unnamed(around.document_slots | held, asked, plan),
+        "unnamed": _unnamed(around.document_slots | held, asked, plan),
         "speaker": float(bool(heading & names)),
         "title_named": float(bool(title and (named := title_name(document.title)) and named in question)),
         # Whether it is the kind of statement that answers.
@@ -103,7 +103,7 @@ def is_title(quote: Quote) -> bool:
     return bool(quote.traits & Trait.HEADING) or (not quote.start and quote.text[-1].isalnum())
 
 
-def unnamed(held: int, asked: Asked, plan: Plan) -> float:
+def _unnamed(held: int, asked: Asked, plan: Plan) -> float:
     """How much of the question's names is missing. A look-alike has part of a name, and a part counts for little."""
     names = [slots for name in plan.queries.names if (slots := asked.slots_in(name) & ~asked.absent)]
     found = sum(asked.weight(slots & held) ** 2 / asked.weight(slots) for slots in names)

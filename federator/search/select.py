@@ -19,6 +19,8 @@ _NEARLY = {"cosine": 0.8, "bm25": 0.7}
 _UNRELATED = 10 * UNIT
 # What a quote gives up for having all the words of one of the first few, and for being from the same document.
 _SAID_BEFORE, _SAME_DOCUMENT, _FIRST_FEW = 5 * UNIT, UNIT / 4, 10
+# What a quote gives up for its place in its cell, so that one subject's many good quotes do not crowd out another's.
+_LATER_IN_CELL = 2 * UNIT
 # Words that were found in this many periods are a formula, and are quoted only where they are about the best answer.
 _FORMULA = 3
 # Two sentences that have this share of their words in common have the same wording.
@@ -83,7 +85,8 @@ def _weighed(picks: Sequence[Pick], nothing: float) -> Iterator[tuple[float, Pic
     top = max(picks[0].score, nothing)
     odds = sum(math.exp((score - top) / UNIT) for score in (nothing, *(pick.score for pick in picks)))
     related = [pick for pick in picks if pick.score >= top - _UNRELATED]
-    worths = [pick.score for pick in related] if picks[0].cell.target else _varied(related)
+    in_turn = [pick.score - _LATER_IN_CELL * math.log(n) for n, pick in enumerate(related, 1)]
+    worths = in_turn if picks[0].cell.target else _varied(related)
     return ((worth - top - UNIT * math.log(odds), pick) for worth, pick in zip(worths, related, strict=True))
 
 

@@ -23,7 +23,7 @@ def heading_of(quote: Quote) -> str:
     heading = "" if quote.traits & Trait.ROW else quote.context.rpartition(" > ")[2].rstrip(":：")
     # Of "Ida Berg, Treasurer", the name is enough.
     name = heading.partition(", ")[0]
-    is_name = name.istitle() and 1 < len(name.split()) <= _NAME_WORDS and "".join(name.split()).isalpha()
+    is_name = 1 < len(name.split()) <= _NAME_WORDS and all(word[0].isupper() for word in name.split())
     words = (name if is_name else heading).split()
     return " ".join(words[:_HEADING_WORDS]) + "…" * (len(words) > _HEADING_WORDS)
 

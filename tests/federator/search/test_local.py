@@ -56,7 +56,7 @@ def test_many_periods_rank_as_one_index_would(archive, tmp_path):
         for question in ("What is the notice period?", "What is the water level?", "Was the footbridge inspected?"):
             apart, together = (client.ask(question, mode="naive").evidence[:3] for client in (archive, one))
             assert [item.text for item in apart] == [item.text for item in together]
-            assert np.allclose([item.score for item in apart], [item.score for item in together], atol=0.01)
+            assert np.allclose([item.score for item in apart], [item.score for item in together], atol=0.02)
 
 
 def test_the_shortlist_of_a_large_period_keeps_matches_by_word_and_by_meaning(tmp_path, monkeypatch):

@@ -82,13 +82,13 @@ CASES = {
     "title_named": (
         "Who directed Winter Orchard?",
         [
-            page("Winter Orchard", "+It was made by Ada Quill."),
+            page("Winter Orchard", "+Ada Quill, a potter, directed the making of it one summer."),
             page("Orchard in Winter", "-It was directed by Bo Rask."),
         ],
     ),
     "opening": (
         "Did the velodrome reopen?",
-        ["+The velodrome has now reopened. " + deep("-The velodrome did reopen.")],
+        ["+The velodrome has reopened. " + deep("-The velodrome did reopen.")],
     ),
     "states_nothing": (
         "Is the sauna free for members?",
@@ -127,19 +127,23 @@ CASES = {
         [
             page("Salt Almanac", "It is a novel by the author Wren Hale."),
             page("Wren Hale", "+She grew up in Tralee."),
-            "-An author was born in Cork.",
+            "-The author of an almanac was born in Cork.",
         ],
     ),
     "link_mention": (
-        "What became of the rival that Dunmore Glass bought?",
-        ["Dunmore Glass bought Heron Plastics.", "+Heron Plastics was wound up.", "-A rival bought a van."],
+        "Which fate met the rival that Dunmore Glass bought?",
+        [
+            "Dunmore Glass bought Heron Plastics.",
+            "+Heron Plastics was wound up.",
+            "-A rival bought some glass in a sale at the old market.",
+        ],
     ),
     "link_adds": (
         "How many looms did the firm that Cobalt Freight insures scrap?",
         [
             "Cobalt Freight insures Gannet Weaving.",
             "+Gannet Weaving scrapped 14 looms.",
-            "-Cobalt Freight ships looms.",
+            "-Cobalt Freight sails daily.",
         ],
     ),
 }
