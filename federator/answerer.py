@@ -14,7 +14,6 @@ class Refinement:
     """The question, made to stand alone."""
     specific_keywords: tuple[str, ...] = ()
     theme_keywords: tuple[str, ...] = ()
-    sub_questions: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,13 +32,13 @@ class Answerer(Protocol):
         """Whether `write` has a use for entities, relations and reports."""
 
     async def refine(self, question: Question) -> Refinement:
-        """Improve the question before it is planned."""
+        """Make a follow-up stand alone, and give keywords where the mode searches by them."""
 
     async def judge(self, question: str, points: Sequence[Point], evidence: Sequence[Evidence]) -> Sequence[Point]:
         """Score and rewrite the points of a global search, best first, dropping those of no use."""
 
     def write(self, draft: Answer, background: Sequence[Background]) -> AsyncGenerator[Update, None]:
-        """Stream the answer, given the one made of quotes. The last update holds the whole of it."""
+        """Stream any research and the answer, given the one made of quotes. The last update holds the whole of it."""
 
 
 class QuotingAnswerer:

@@ -9,7 +9,7 @@ from eragraph.federator.members.coverage import coverage_of
 from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.members.snapshot import Snapshot
 from eragraph.federator.operations.search import search
-from eragraph.federator.query.bind import bind
+from eragraph.federator.query.bind import Bound, bind
 from eragraph.federator.query.parse import FindNames, parse, read_hints
 from eragraph.federator.query.run import run
 from eragraph.federator.query.versions import Catalogue, may_name_a_version
@@ -30,21 +30,25 @@ async def answer_question(
     question: Question, refined: Refinement, answerer: Answerer, vectors: QueryVectors, snapshot: Snapshot, fan: FanOut
 ) -> tuple[Answer, tuple[Background, ...]]:
     """The answer in quotes, and the graph around it for a model to read."""
-    _require_a_period(snapshot, fan)
-    began, calendar = time.perf_counter(), snapshot.roster.calendar
-    today = calendar.parse(question.today).span.last if question.today else date.today()
-    catalogue = await _catalogue(refined.text, snapshot, fan)
-
-    parsed = parse(refined.text, calendar, today, _name_finder(snapshot), catalogue)
-    bound = await bind(parsed, question, today, snapshot, fan)
-    finding, searched = await run(
-        bound, _for_asking(parsed.hints, refined, today), snapshot, fan, vectors, answerer.reads_background
-    )
+    began = time.perf_counter()
+    bound, hints = await understand(question, refined, snapshot, fan)
+    finding, searched = await run(bound, hints, snapshot, fan, vectors, answerer.reads_background)
     answer = await draft_answer(bound.understanding, finding, searched, snapshot, answerer)
 
     if question.explain:
         answer = replace(answer, explanation=_explained(answer, question, searched, fan, vectors, began))
     return answer, searched.found.background if searched else ()
+
+
+async def understand(question: Question, refined: Refinement, snapshot: Snapshot, fan: FanOut) -> tuple[Bound, Hints]:
+    """Parse and bind."""
+    _require_a_period(snapshot, fan)
+    calendar = snapshot.roster.calendar
+    today = calendar.parse(question.today).span.last if question.today else date.today()
+    catalogue = await _catalogue(refined.text, snapshot, fan)
+    parsed = parse(refined.text, calendar, today, _name_finder(snapshot), catalogue)
+    bound = await bind(parsed, question, today, snapshot, fan)
+    return bound, _for_asking(parsed.hints, refined, today)
 
 
 async def search_passages(query: SearchQuery, snapshot: Snapshot, fan: FanOut, vectors: QueryVectors) -> SearchResults:
@@ -78,7 +82,6 @@ def _for_asking(hints: Hints, refined: Refinement, today: date) -> Hints:
         hints,
         keywords=refined.specific_keywords,
         themes=refined.theme_keywords,
-        sub_questions=refined.sub_questions,
         today=today,
     )
 

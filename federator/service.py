@@ -20,6 +20,7 @@ from eragraph.federator.operations.grep import grep
 from eragraph.federator.operations.read import read
 from eragraph.federator.operations.themes import themes
 from eragraph.federator.operations.timeline import neighbourhood, timeline
+from eragraph.federator.research.brief import assemble_brief
 from eragraph.federator.search.terms import QueryVectors
 from eragraph.federator.versions.register import Register
 from eragraph.shared.api import federator as api
@@ -76,11 +77,13 @@ class Federator:
 
     async def ask(self, request: Question) -> AsyncIterator[Update]:
         check_question(request)
-        answerer = self._answerer(request)
+        answerer = await self._answerer(request)
         refined = await answerer.refine(request)
 
-        def draft(snapshot: Snapshot, fan: FanOut) -> Awaitable[tuple[Answer, tuple[Background, ...]]]:
-            return answer_question(request, refined, answerer, self._vectors(snapshot), snapshot, fan)
+        async def draft(snapshot: Snapshot, fan: FanOut) -> tuple[Answer, tuple[Background, ...]]:
+            if request.brief:
+                return await assemble_brief(request, refined, self._vectors(snapshot), snapshot, fan), ()
+            return await answer_question(request, refined, answerer, self._vectors(snapshot), snapshot, fan)
 
         async with aclosing(answerer.write(*await self._consistently(draft))) as updates:
             async for update in updates:
@@ -147,12 +150,12 @@ class Federator:
         snapshot = await present()
         return await work(snapshot, snapshot.fan_out(retry_stale=False))
 
-    def _answerer(self, question: Question) -> Answerer:
+    async def _answerer(self, question: Question) -> Answerer:
         if self._model is None:
             return QuotingAnswerer()
         from eragraph.federator.research.model_answerer import ModelAnswerer
 
-        return ModelAnswerer(self._model, question.token_budget)
+        return ModelAnswerer(self._model, question.token_budget, self, (await self._membership.roster()).calendar)
 
     def _vectors(self, snapshot: Snapshot) -> QueryVectors:
         return QueryVectors(partial(self._embedder, snapshot.roster.embedder))

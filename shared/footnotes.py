@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Iterable
+from pathlib import PurePath
 
 from eragraph.shared.api.answers import Evidence
 
-_MARKUP = re.compile(r"[\\`*\[\]<>|~]|(?<!\w)_|_(?!\w)|&(?=#?\w+;)|^[#+=-]|(?<=^\d)[.)](?= )|(?<=^\d\d)[.)](?= )")
+_MARKUP = re.compile(
+    r"[\\`*\[\]<>|~]|(?<!\w)_|_(?!\w)|&(?=#?\w+;)|^(?:[#+=]|-(?![\d$€£]))|(?<=^\d)[.)](?= )|(?<=^\d\d)[.)](?= )"
+)
 _CITATION = re.compile(r"(?<!\\)\[(\d{1,9})\]")
 # These would open a tag, a link or an image, or define a note. A backslash before one could undo its escape.
 _ACTIVE = re.compile(r"\\(?=[\\<(:])|<|(?<=\])[(:]")
@@ -33,4 +36,5 @@ def _note(quote: Evidence) -> str:
     subject = "" if quote.subject.casefold() in quote.title.casefold() else quote.subject
     page = f"page {quote.page}" if quote.page else ""
     parts = (subject, quote.title, quote.when, page, "superseded" if quote.superseded else "")
-    return escaped(f"{', '.join(dict.fromkeys(filter(None, parts)))} ({quote.source})")
+    source = quote.source if "://" in quote.source else PurePath(quote.source).name
+    return escaped(", ".join(dict.fromkeys(filter(None, parts))) + f" ({source})" * bool(source))

@@ -86,6 +86,8 @@ async def diff(query: DiffQuery, snapshot: Snapshot, fan: FanOut) -> Diff:
 async def _side(text: str, query: DiffQuery, snapshot: Snapshot, fan: FanOut) -> _End:
     roster = fan.roster
     if _DOCUMENT_ID.fullmatch(text):
+        if text not in (query.documents or [text]):
+            raise NotFoundError(f'The document "{text}" is not in scope.')
         scope = await bind_scope(replace(query, documents=(text,)), snapshot, fan)
         for document in await selected_versions(scope.filters, fan):
             label = f"{document.edition.title} ({roster.date_label(document.edition.date)})"

@@ -61,7 +61,7 @@ async def story(
     plan = await plan_search(search, Hints(query.name), snapshot, fan, vectors)
     if plan.refused or not plan.asked:
         return None
-    slices = await _ranked_slices(plan, ends, fan)
+    slices = await ranked_slices(plan, ends, fan)
     # What is said of an identifier's look-alike is not said of it.
     for identifier in IDENTIFIER.findall(query.name)[:1]:
         aspect = set(terms(query.name.replace(identifier, " ").rpartition(" of ")[0]))
@@ -99,7 +99,7 @@ async def story(
     return Finding(query, text, tuple(cited.values()), coverage, is_sure=is_sure)
 
 
-async def _ranked_slices(plan: Plan, ends: Ends, fan: FanOut) -> list[list[Pick]]:
+async def ranked_slices(plan: Plan, ends: Ends, fan: FanOut) -> list[list[Pick]]:
     """The candidates of each slice of the time, and of its two ends. Each is in one list, and those are best first."""
     plan = replace(plan, asked=plan.asked[:1], scope=replace(plan.scope, by_period=False))
     filters = list(plan.filters().items())

@@ -6,8 +6,9 @@ from itertools import chain, zip_longest
 from typing import TypeVar
 
 from eragraph.federator.answerer import Background
-from eragraph.federator.research.citations import CITATION, spoken
+from eragraph.federator.research.citations import CITATION
 from eragraph.shared.api.answers import Answer, Evidence, Point, SeriesPoint
+from eragraph.shared.api.figures import amount_text
 from eragraph.shared.model.texts import clip, first_lines, line_tokens
 
 Item = TypeVar("Item")
@@ -67,7 +68,7 @@ def worked_out(draft: Answer, tokens: int) -> Context:
         return result is not None and (point.period, point.value) == (result.period, result.value)
 
     # If it must be cut: the point that the result picks out, then inwards from both ends.
-    ends = _in_turn([draft.series, draft.series[::-1]])
+    ends = in_turn([draft.series, draft.series[::-1]])
     wanted = list(dict.fromkeys([*filter(is_picked, draft.series), *ends]))
     kept = set(wanted[: len(first_lines(map(_series_line, wanted), tokens))])
     lines = [_series_line(point) for point in draft.series if point in kept]
@@ -82,7 +83,7 @@ def worked_out(draft: Answer, tokens: int) -> Context:
 def _series_line(point: SeriesPoint) -> str:
     when = point.period if point.date in ("", point.period) else f"{point.period} ({point.date})"
     about = plain(f"{point.subject} {point.measure}", _HEADING_TOKENS)
-    return f"{when}, {about}: {spoken(point.value)} {plain(point.unit, _HEADING_TOKENS)} {_marks(point.evidence)}"
+    return f"{when}, {about}: {plain(amount_text(point.value, point.unit), _HEADING_TOKENS)} {_marks(point.evidence)}"
 
 
 def _marks(numbers: Sequence[int]) -> str:
@@ -154,7 +155,7 @@ def _take(evidence: Sequence[Evidence], tokens: int) -> tuple[list[Evidence], in
 def _in_order(evidence: Sequence[Evidence], points: Sequence[Point]) -> list[Evidence]:
     """Every point gets one quote before any gets a second."""
     by_number = {item.n: item for item in evidence}
-    wanted = _in_turn([point.evidence for point in points]) if points else by_number
+    wanted = in_turn([point.evidence for point in points]) if points else by_number
     return [by_number[n] for n in dict.fromkeys(wanted) if n in by_number]
 
 
@@ -180,7 +181,7 @@ def _graph(background: Sequence[Background], tokens: int) -> dict[str, str]:
     filled = {}
     for done, (kind, listed) in enumerate(kinds.items()):
         dated = [[(key, f"{p.period}: {text}") for key, text in own] for p, own in zip(periods, listed, strict=True)]
-        lines = first_lines(_once_each(_in_turn(dated)), tokens // (len(kinds) - done))
+        lines = first_lines(_once_each(in_turn(dated)), tokens // (len(kinds) - done))
         tokens -= sum(map(line_tokens, lines))
         filled[kind] = "\n".join(lines)
     return filled
@@ -194,5 +195,5 @@ def _once_each(keyed: Iterable[tuple[str, str]]) -> Iterator[str]:
             yield plain(text, _LINE_TOKENS)
 
 
-def _in_turn(lists: Sequence[Sequence[Item]]) -> list[Item]:
+def in_turn(lists: Sequence[Sequence[Item]]) -> list[Item]:
     return [item for item in chain.from_iterable(zip_longest(*lists)) if item is not None]

@@ -1,91 +1,96 @@
-"""The steps of one question, done by a language model within one allowance of tokens."""
+"""The steps of one question, done by a language model within one allowance of tokens.
+
+The model first gets the evidence and no tools, so a question that this answers costs one call, which is streamed.
+Only if it asks for more, or its answer fails the check, does it go on to research.
+"""
 
 import asyncio
 import re
-from collections.abc import AsyncGenerator, Callable, Sequence
-from contextlib import aclosing
+from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 from eragraph.federator.answerer import Background, Refinement
-from eragraph.federator.research.citations import CITATION, NO_ANSWER, Checked, Sluice, check_answer
-from eragraph.federator.research.context import contexts, coverage_text, worked_out
+from eragraph.federator.research.citations import NO_ANSWER, Checked, Sluice, Sources, check_answer
+from eragraph.federator.research.context import contexts, coverage_text, plain, worked_out
+from eragraph.federator.research.framing import after_research, framed, opening_lines
 from eragraph.federator.research.judging import Batch, point_batches, read_judgements, reduce_points
-from eragraph.federator.writing.draft import gap_lines
-from eragraph.shared.api.answers import ANSWERED, LOW, NO_EVIDENCE, Answer, Evidence, Point, Question, Update
-from eragraph.shared.api.queries import MAX_QUESTION_CHARACTERS
+from eragraph.federator.research.loop import Research
+from eragraph.federator.research.refining import history_text, needs_refining, read_refinement, refine_prompt
+from eragraph.federator.research.toolbox import Toolbox
+from eragraph.shared.api.answers import Answer, Evidence, Point, Question, Step, Update
+from eragraph.shared.api.federator import FederatorApi
 from eragraph.shared.errors import BudgetError, ModelError, UsageError
 from eragraph.shared.model.calls import each
 from eragraph.shared.model.settings import Model
 from eragraph.shared.model.spending import Spending
 from eragraph.shared.model.texts import (
     CallError,
+    NoToolsError,
     Prompt,
     PromptTooLongError,
     RejectedError,
     Reply,
-    as_text,
-    as_texts,
-    clip,
-    echoes_prompt,
+    first_lines,
     instructions,
-    json_objects,
     sections,
 )
-from eragraph.shared.terms import count_tokens, count_words
+from eragraph.shared.periods import Calendar
+from eragraph.shared.terms import count_tokens
 
 # Prompt tokens for a whole question at depth 1. They are a little under 3,000 and 7,000, since ours is an estimate.
 _LOCAL_TOKENS, _GLOBAL_TOKENS = 2_850, 6_650
+RESEARCH_TOKENS = 60_000
+"""For all the calls of a question at depth 1, prompts and replies together."""
+_LEAST_FOR_RESEARCH = 10_000
 _JUDGING_SHARE = 0.58
 _PROMPT_SHARE_OF_BUDGET = 0.5
 """The rest of a token budget is for replies, and for a server that counts more than we do."""
-_REPLY_TOKENS = 700
-_TAG_TOKENS = 40
-_SERIES_SHARE = 0.35
+_REPLY_TOKENS, _BRIEF_TOKENS = 700, 2_000
+_TAG_TOKENS, _NOTE_TOKENS = 40, 100
+_SERIES_SHARE, _NOTES_SHARE = 0.35, 0.15
 _FITTINGS = 3
-_NEAREST_ONLY = "Low confidence: these are only the nearest passages."
 _USUAL = Question("")
 _FAILURES = (ModelError, UsageError)
 _ADDRESS = re.compile(r" at https?://\S+")
-
-_KEYWORD_MODES = ("global", "relations", "hybrid")
-"""These search by theme, which a question seldom names in the documents' words."""
-_COMPOUND_WORDS = 25
-"""A question this long usually needs several facts."""
-_REFINEMENT_TOKENS = 300
-_TURNS = 3
-_MOST_KEYWORDS, _MOST_SUB_QUESTIONS = 8, 4
-_TURN_TOKENS, _KEYWORD_TOKENS, _SUB_QUESTION_TOKENS = 60, 12, 60
+_ONE_PASS = "The model's server offers no tools, so the answer was written in one pass, with no research."
 
 
 class ModelAnswerer:
-    """Implements `Answerer`."""
+    """Implements `Answerer`. Its tools are the operations of `federator`; with none, it answers in one pass."""
 
     reads_background = True
 
-    def __init__(self, model: Model, token_budget: int | None = None) -> None:
+    def __init__(
+        self,
+        model: Model,
+        token_budget: int | None = None,
+        federator: FederatorApi | None = None,
+        calendar: Calendar = Calendar(),
+    ) -> None:
         self._budget = min(filter(None, (model.token_budget, token_budget)), default=None)
         self._spending = Spending(replace(model, token_budget=self._budget))
-        self._folder = model.prompts
+        self._federator, self._calendar, self._folder = federator, calendar, model.prompts
         self._question = _USUAL
-        self._planned = 0
+        self._planned, self._budget_left = 0, self._budget
         self._outage: Exception | None = None
         self._setbacks: dict[str, dict[str, None]] = {}
         """For each cause, what had to be done without the model."""
+        self._sources = Sources()
+        self._updates = asyncio.Queue[Update | None]()
+        self._streamed, self._steps = "", list[Step]()
 
     async def refine(self, question: Question) -> Refinement:
         self._question = question
-        if not _needs_refining(question):
+        if not needs_refining(question):
             return Refinement(question.text)
         try:
-            refinement = _read_refinement(question, await self._ask(_refine_prompt(question, self._folder)))
-            if refinement is None:
-                raise CallError("The model's reply is not in the form asked for.")
+            refinement = read_refinement(question, await self._ask(refine_prompt(question, self._folder)))
         except _FAILURES as error:
             self._warn("The question was searched as it was typed.", error)
             return Refinement(question.text)
-        self._question = replace(question, text=refinement.text)
+        self._question = replace(question, text=refinement.text, history=())
         return refinement
 
     async def judge(self, question: str, points: Sequence[Point], evidence: Sequence[Evidence]) -> Sequence[Point]:
@@ -117,96 +122,198 @@ class ModelAnswerer:
         return reduce_points(shown, judged) if judged else points
 
     async def write(self, draft: Answer, background: Sequence[Background]) -> AsyncGenerator[Update]:
-        answer, has_streamed = draft, False
+        """Leaving off early ends the model's calls and the tools'."""
+        writing = asyncio.create_task(self._write(draft, background))
+        writing.add_done_callback(lambda _: self._updates.put_nowait(None))
         try:
-            if draft.evidence and draft.status != NO_EVIDENCE:
-                async with aclosing(self._write_to_fit(draft, background)) as updates:
-                    async for update in updates:
-                        answer = update.answer or answer
-                        if update.text:
-                            has_streamed = True
-                            yield Update(text=update.text)
+            while update := await self._updates.get():
+                yield update
+            answer = await writing
         except _FAILURES as error:
+            answer = draft
             self._warn("The answer is made of quotes, not written by the model.", error)
-        if not has_streamed:
-            yield Update(text=answer.answer)
-        warnings = (*answer.warnings, *(" ".join([*outcomes, cause]) for cause, outcomes in self._setbacks.items()))
-        yield Update(answer=replace(answer, warnings=warnings, usage=draft.usage + self._spending.usage))
+        finally:
+            writing.cancel()
+        if answer.answer.startswith(self._streamed) and (rest := answer.answer.removeprefix(self._streamed)):
+            yield Update(text=rest)
+        setbacks = (" ".join([*outcomes, cause]).strip() for cause, outcomes in self._setbacks.items())
+        usage, steps = draft.usage + self._spending.usage, tuple(self._steps)
+        yield Update(answer=replace(answer, warnings=(*answer.warnings, *setbacks), usage=usage, steps=steps))
 
-    async def _write_to_fit(self, draft: Answer, background: Sequence[Background]) -> AsyncGenerator[Update]:
-        """Start again if the server's context turns out smaller. Text that has gone out is then left to the answer."""
-        is_silent = False
-        for attempt in range(1, _FITTINGS + 1):
-            planned, room, has_streamed = self._planned, self._spending.prompt_room(_REPLY_TOKENS), is_silent
+    async def _write(self, draft: Answer, background: Sequence[Background]) -> Answer:
+        question, coverage = self._question, draft.coverage
+        periods = (*coverage.searched, *coverage.not_indexed, *(failure.period for failure in coverage.failed))
+        self._sources.asked += (question.text or draft.question, draft.scope, *periods)
+        self._sources.results += filter(None, [draft.result])
+        self._sources.series += draft.series
+        research, checked = self._research_for(draft), None
+        if draft.evidence and not (research and question.brief):
+            # An overview is never whole, so one that was only guessed at leads on just if it answers nothing.
+            is_offered = bool(research) and not draft.points
+            checked = await self._one_pass(draft, background, may_research=is_offered, streams=not question.brief)
+        if research and not (checked and checked.is_sound and checked.cited and NO_ANSWER not in checked.written):
+            return await self._researched(draft, research, checked if checked and checked.cited else None)
+        return framed(draft, await self._corrected(draft, checked), question.brief) if checked else draft
+
+    def _research_for(self, draft: Answer) -> Research | None:
+        """A global question has had its map and reduce, and chosen quotes are all that may be used."""
+        question, most = self._question, min(RESEARCH_TOKENS * self._question.depth, self._budget or float("inf"))
+        is_settled = question.only or (question.mode == "global" and not question.brief)
+        if not self._federator or is_settled or not self._spending.model.rounds or most < _LEAST_FOR_RESEARCH:
+            return None
+        if not self._spending.has_tools:
+            self._warn(_ONE_PASS, "")
+            return None
+        toolbox = Toolbox(self._federator, self._calendar, question, draft, self._sources)
+        return Research(self._spending, toolbox, self._sources, int(most), self._show_step)
+
+    async def _researched(self, draft: Answer, research: Research, first: Checked | None) -> Answer:
+        """If the research is stopped, the answer is asked for afresh from all that it found."""
+        if self._outage:
+            raise self._outage
+        faulty, checked = first if first and not first.is_sound else None, None
+        research.has_corrected, research.rejected = bool(faulty), faulty
+        try:
+            checked = await research.run(partial(self._opening_prompt, draft, faulty))
+        except NoToolsError as error:
+            self._warn(_ONE_PASS, error)
+        except CallError as error:
+            research.stopped = "a call to the model failed"
+            self._warn("The research broke off.", error)
+        except ModelError as error:
+            self._outage = error
+        gathered = replace(draft, evidence=tuple(dict.fromkeys((*research.evidence, *draft.evidence))))
+        if not checked and research.rejected:
+            checked = await self._corrected(gathered, research.rejected)
+        elif not checked and gathered.evidence:
+            self._renew_allowance()
+            checked = await self._corrected(gathered, await self._one_pass(gathered, (), is_last=True))
+        if not checked:
+            if self._outage:
+                raise self._outage
+            return draft
+        found = after_research(draft, checked, research) if research.steps else draft
+        return framed(found, checked, self._question.brief, research.stopped, is_renumbered=bool(research.steps))
+
+    async def _corrected(self, draft: Answer, checked: Checked) -> Checked:
+        """What fails the check goes back once. If no better answer comes, the first stays, with its marks."""
+        if not checked.is_sound:
+            self._renew_allowance()
+            cited = (self._sources.evidence[n] for n in checked.cited)
+            draft = replace(draft, evidence=tuple(dict.fromkeys((*cited, *draft.evidence))), points=())
+            with suppress(*_FAILURES):
+                again = await self._one_pass(draft, (), faulty=checked, is_last=bool(self._steps))
+                return again if again.cited or again.declines else checked
+        return checked
+
+    async def _one_pass(
+        self,
+        draft: Answer,
+        background: Sequence[Background],
+        *,
+        may_research: bool = False,
+        streams: bool = False,
+        faulty: Checked | None = None,
+        is_last: bool = False,
+    ) -> Checked:
+        """An answer with no tools. `is_last` is for the one that follows research, and has more to read."""
+        wording = self._wording(draft, *["answer_or_research"] * may_research, *["correct"] * bool(faulty))
+        usual = _GLOBAL_TOKENS if draft.points or is_last or self._question.brief else _LOCAL_TOKENS
+        return await self._to_fit(partial(self._in_parts, draft, background, wording, usual, faulty, streams))
+
+    async def _to_fit(self, write: Callable[[], Awaitable[Checked]]) -> Checked:
+        """Start again if the server's context turns out smaller."""
+        for _ in range(_FITTINGS - 1):
+            planned, room = self._planned, self._spending.prompt_room(_REPLY_TOKENS)
             try:
-                async with aclosing(self._write(draft, background)) as updates:
-                    async for update in updates:
-                        has_streamed = has_streamed or bool(update.text)
-                        yield replace(update, text="") if is_silent else update
-                return
+                return await write()
             except PromptTooLongError as error:
-                if attempt == _FITTINGS or self._spending.prompt_room(_REPLY_TOKENS) == room:
+                if self._spending.prompt_room(_REPLY_TOKENS) == room:
                     raise
-                self._planned, is_silent = planned, has_streamed
+                self._planned = planned
                 self._warn("The evidence was fitted to a smaller context.", error)
+        return await write()
 
-    async def _write(self, draft: Answer, background: Sequence[Background]) -> AsyncGenerator[Update]:
+    async def _in_parts(
+        self,
+        draft: Answer,
+        background: Sequence[Background],
+        wording: str,
+        usual: int,
+        faulty: Checked | None,
+        streams: bool,
+    ) -> Checked:
         """Evidence too long for the model is read in parts, each improving the answer. The last one is streamed."""
-        allowance = self._allowance(_GLOBAL_TOKENS if draft.points else _LOCAL_TOKENS)
-        room = self._spending.prompt_room(_REPLY_TOKENS)
-        worked = worked_out(draft, int(min(allowance, room) * _SERIES_SHARE))
-        wording = instructions("answer", self._folder, no_answer=NO_ANSWER)
-        if draft.result or draft.series:
-            wording += f"\n\n{instructions('answer_figures', self._folder)}"
-        again = f"{wording}\n\n{instructions('answer_more', self._folder)}"
-        asked = {**worked.sections, "coverage": coverage_text(draft), "question": self._question.text or draft.question}
+        allowance, room = self._allowance(usual), self._spending.prompt_room(self._reply_tokens)
+        asked = self._asked(draft, faulty, min(allowance, room))
         overhead = count_tokens(wording) + count_tokens(sections(**asked)) + _TAG_TOKENS
         allowance, room = allowance - overhead, room - overhead
         if allowance > room:
-            room -= min(_REPLY_TOKENS, room // 3)
-        parts = contexts(draft, background, allowance, room)
+            room -= min(self._reply_tokens, room // 3)
+        parts = contexts(draft, background, min(allowance, room) if faulty else allowance, room)
         if not parts:
             raise BudgetError("No evidence fits beside the question. Raise --token-budget, --llm-context or --depth.")
-
-        coverage, shown = draft.coverage, list(worked.evidence)
-        periods = (draft.scope, *coverage.searched, *coverage.not_indexed, *(f.period for f in coverage.failed))
-        check = partial(check_answer, evidence=shown, periods=periods, result=draft.result, series=draft.series)
-        sluice, so_far, reply = Sluice(check, _opening(draft)), "", Reply("")
+        so_far = None
         for part in parts:
-            shown += part.evidence
-            prompt = Prompt(
-                again if so_far else wording, sections(**part.sections, draft=so_far, **asked), _REPLY_TOKENS
-            )
-            if part is not parts[-1]:
-                checked = check((await self._ask(prompt)).text)
-                so_far = checked.text if checked.cites else so_far
-                continue
-            async with aclosing(self._stream(prompt)) as pieces:
-                async for piece in pieces:
-                    if isinstance(piece, Reply):
-                        reply = piece
-                    else:
-                        yield Update(text=sluice.feed(piece))
-        checked = check(reply.text)
-        answer = _answer(draft, check(so_far) if so_far and not checked.cites else checked, reply.truncated)
-        yield Update(text=sluice.rest_of(answer.answer), answer=answer)
+            self._sources.show(part.evidence)
+            again = f"{wording}\n\n{instructions('answer_more', self._folder)}" if so_far else wording
+            data = sections(**{**part.sections, "draft": so_far.written if so_far else "", **asked})
+            on_text = self._streaming(draft) if streams and part is parts[-1] and not self._streamed else None
+            reply = await self._ask(Prompt(again, data, self._reply_tokens), on_text)
+            checked = check_answer(reply.text, self._sources, reply.truncated)
+            so_far = checked if checked.cited else so_far
+        return so_far or checked
 
-    async def _stream(self, prompt: Prompt) -> AsyncGenerator[str | Reply]:
-        """The pieces of a reply, then the whole. Leaving off early ends the call."""
-        loop, pieces = asyncio.get_running_loop(), asyncio.Queue[str | None]()
+    def _opening_prompt(self, draft: Answer, faulty: Checked | None, tokens: int) -> Prompt:
+        wording = self._wording(draft, "research", *["correct"] * bool(faulty))
+        tokens = min(tokens, _GLOBAL_TOKENS if self._question.brief else _LOCAL_TOKENS)
+        asked = self._asked(draft, faulty, tokens, with_notes=False)
+        left = tokens - count_tokens(wording) - count_tokens(sections(**asked))
+        parts = contexts(draft, (), left, left)
+        self._sources.show(item for part in parts[:1] for item in part.evidence)
+        return Prompt(wording, sections(**(parts[0].sections if parts else {}), **asked), self._reply_tokens)
+
+    def _wording(self, draft: Answer, *more: str) -> str:
+        names = ["brief"] if self._question.brief else ["answer"]
+        names += ["answer_figures"] * bool(not self._question.brief and (draft.result or draft.series))
+        return "\n\n".join(instructions(name, self._folder, no_answer=NO_ANSWER) for name in (*names, *more))
+
+    def _asked(self, draft: Answer, faulty: Checked | None, tokens: int, with_notes: bool = True) -> dict[str, str]:
+        """The sections that every prompt has after its evidence."""
+        worked = worked_out(draft, int(tokens * _SERIES_SHARE))
+        self._sources.show(worked.evidence)
+        notes = (plain(f"{step.command}: {step.summary}", _NOTE_TOKENS) for step in self._steps[::-1] if with_notes)
+        return {
+            **worked.sections,
+            "notes": "\n".join(first_lines(notes, int(tokens * _NOTES_SHARE))),
+            **({"draft": faulty.written, "faults": faulty.faults} if faulty else {}),
+            "coverage": coverage_text(draft),
+            "history": history_text(self._question.history),
+            "question": self._question.text or draft.question,
+        }
+
+    @property
+    def _reply_tokens(self) -> int:
+        return _BRIEF_TOKENS if self._question.brief else _REPLY_TOKENS
+
+    def _streaming(self, draft: Answer) -> Callable[[str], None]:
+        """To be called from the thread that receives the reply."""
+        loop, sluice = asyncio.get_running_loop(), Sluice(self._sources, opening_lines(draft))
+
+        def feed(piece: str) -> None:
+            if text := sluice.feed(piece):
+                self._streamed += text
+                self._updates.put_nowait(Update(text=text))
 
         def arrive(piece: str) -> None:
             if not loop.is_closed():
-                loop.call_soon_threadsafe(pieces.put_nowait, piece)
+                loop.call_soon_threadsafe(feed, piece)
 
-        call = asyncio.create_task(self._ask(prompt, arrive))
-        call.add_done_callback(lambda _: pieces.put_nowait(None))
-        try:
-            while (piece := await pieces.get()) is not None:
-                yield piece
-            yield await call
-        finally:
-            call.cancel()
+        return arrive
+
+    def _show_step(self, step: Step) -> None:
+        self._steps.append(step)
+        self._updates.put_nowait(Update(step=step))
 
     async def _ask(self, prompt: Prompt, on_text: Callable[[str], None] | None = None) -> Reply:
         """A server that has failed is not waited for again at each later step."""
@@ -222,81 +329,15 @@ class ModelAnswerer:
 
     def _allowance(self, usual: int) -> int:
         """The prompt tokens still to be had. Asking for more depth, or for more evidence, buys more."""
-        question = self._question
+        question, budget = self._question, self._budget_left
         bought = usual * max(question.depth, question.evidence_words / _USUAL.evidence_words, 1)
-        return int(min(bought, self._budget * _PROMPT_SHARE_OF_BUDGET) if self._budget else bought) - self._planned
+        return int(bought if budget is None else min(bought, budget * _PROMPT_SHARE_OF_BUDGET)) - self._planned
 
-    def _warn(self, outcome: str, error: Exception) -> None:
+    def _renew_allowance(self) -> None:
+        usage = self._spending.usage
+        self._planned = 0
+        self._budget_left = self._budget and self._budget - usage.prompt_tokens - usage.completion_tokens
+
+    def _warn(self, outcome: str, cause: object) -> None:
         # A warning reaches whoever asks, to whom the federator does not tell its model's address.
-        self._setbacks.setdefault(_ADDRESS.sub("", str(error)), {})[outcome] = None
-
-
-def _opening(draft: Answer) -> str:
-    """The lines that stand above whatever the model writes: the result, and a warning of low confidence."""
-    lines, opening = draft.answer.splitlines(), []
-    if draft.result:
-        opening.append(next((line for line in lines if line.startswith(draft.result.text)), draft.result.text))
-    if draft.confidence == LOW:
-        first = next((line for line in lines if line not in opening), "")
-        caution = first if first and not CITATION.search(first) else _NEAREST_ONLY
-        opening.insert(0 if lines[:1] == [caution] else len(opening), caution)
-    return "".join(f"{line}\n" for line in opening)
-
-
-def _answer(draft: Answer, checked: Checked, truncated: bool) -> Answer:
-    if echoes_prompt(checked.text):
-        raise CallError("Its reply repeated the prompt.")
-    if truncated and len(checked.sentences) > 1:
-        checked = replace(checked, sentences=checked.sentences[:-1])
-    if not (checked.cites or checked.declines):
-        raise CallError("Its reply was cut off." if truncated else "Its reply cited none of the evidence.")
-    if checked.declines and (draft.result or draft.series):
-        raise CallError("It found no answer, though one was worked out.")
-    cut = ("The model's answer was cut off at its length limit.",) if truncated else ()
-    text = checked.text or "The evidence does not answer this question."
-    return replace(
-        draft,
-        # Whether a gap is told is not left to the model.
-        answer="\n".join([_opening(draft) + text, *gap_lines(draft.coverage, draft.scope, has_evidence=True)]),
-        status=NO_EVIDENCE if checked.declines and draft.status == ANSWERED else draft.status,
-        warnings=(*draft.warnings, *checked.warnings(), *cut),
-    )
-
-
-def _needs_refining(question: Question) -> bool:
-    if question.history:
-        return True
-    if question.mode == "naive" or question.only:
-        return False
-    marks = question.text.count("?") + question.text.count("？")
-    return question.mode in _KEYWORD_MODES or marks > 1 or count_words(question.text) >= _COMPOUND_WORDS
-
-
-def _refine_prompt(question: Question, folder: Path | None) -> Prompt:
-    history = "\n".join(
-        f"Q: {clip(turn.question, _TURN_TOKENS)}\nA: {clip(turn.answer, _TURN_TOKENS)}"
-        for turn in question.history[-_TURNS:]
-    )
-    return Prompt(instructions("refine", folder), sections(history=history, question=question.text), _REFINEMENT_TOKENS)
-
-
-def _read_refinement(question: Question, reply: Reply) -> Refinement | None:
-    """The user's own words are replaced only in a follow-up, which cannot be searched as it is."""
-    found = next(iter(json_objects(reply.text, "question")), {})
-    text = as_text(found.get("question"))
-    if not _has_words(text) or len(text) > MAX_QUESTION_CHARACTERS:
-        return None
-
-    def listed(key: str, most: int, tokens: int) -> tuple[str, ...]:
-        return tuple(clip(item, tokens) for item in as_texts(found.get(key)) if _has_words(item))[:most]
-
-    return Refinement(
-        text if question.history else question.text,
-        listed("specific_keywords", _MOST_KEYWORDS, _KEYWORD_TOKENS),
-        listed("theme_keywords", _MOST_KEYWORDS, _KEYWORD_TOKENS),
-        listed("sub_questions", _MOST_SUB_QUESTIONS, _SUB_QUESTION_TOKENS),
-    )
-
-
-def _has_words(text: str) -> bool:
-    return any(map(str.isalnum, text))
+        self._setbacks.setdefault(_ADDRESS.sub("", str(cause)), {})[outcome] = None

@@ -41,6 +41,5 @@ class Hints:
     """An overview is to be of what went badly."""
     keywords: tuple[str, ...] = ()
     themes: tuple[str, ...] = ()
-    sub_questions: tuple[str, ...] = ()
-    """These three come from a language model."""
+    """These two come from a language model."""
     today: date | None = None

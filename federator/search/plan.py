@@ -160,11 +160,9 @@ async def _with_queries(plan: Plan, names: Names, snapshot: Snapshot) -> Plan:
     year = str(snapshot.roster.calendar.fiscal_year_of(scope.foretold.start)) if scope.foretold else ""
     whole = " ".join([topic, *(word for word in hints.keywords if word.lower() not in topic.lower())])
     themes = [" ".join(hints.themes)] if hints.themes else []
-    statistics = await plan.queries.count(
-        [whole, year, *themes, *hints.sub_questions, *(n.text for n in names.unlinked)]
-    )
+    statistics = await plan.queries.count([whole, year, *themes, *(n.text for n in names.unlinked)])
     listed = _joined(hints.items, statistics) if plan.mode in ("local", "hybrid") else {}
-    labels = list(dict.fromkeys(["", *listed, *hints.sub_questions]))[: MAX_ASKED + 1]
+    labels = list(dict.fromkeys(["", *listed]))[: MAX_ASKED + 1]
     texts = [f"{text} {year}".strip() for text in (whole, *labels[1:], *themes)]
     queries = await plan.queries.make(texts, statistics)
     # In "sales, margin and guidance", only the last looks ahead.

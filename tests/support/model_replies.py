@@ -18,6 +18,7 @@ _KINDS = (
     ("one and the same thing", "judge_alignment"),
     ("Prepare a question", "refine"),
     ("Judge how much each point", "judge_points"),
+    ("Write a brief", "brief"),
     ("Answer the question", "answer"),
 )
 _NAME = re.compile(r"\b[A-Z][\w&]+(?: [A-Z][\w&]+)*")
@@ -102,7 +103,7 @@ def _refine(instructions, data):
     question = section(data, "question")
     earlier = re.findall(r"^Q: (.*)$", section(data, "history"), re.MULTILINE)
     keywords = {"specific_keywords": _NAME.findall(question)[1:], "theme_keywords": re.findall(r"[a-z]{7,}", question)}
-    return json.dumps({"question": " ".join([*earlier[-1:], question]), **keywords, "sub_questions": []})
+    return json.dumps({"question": " ".join([*earlier[-1:], question]), **keywords})
 
 
 def _judge_points(instructions, data):
@@ -131,5 +132,6 @@ _WRITERS = {
     "refine": _refine,
     "judge_points": _judge_points,
     "answer": _answer,
+    "brief": lambda instructions, data: f"## The story\n\n{_answer(instructions, data)}",
     "other": lambda instructions, data: "Hello there.",
 }

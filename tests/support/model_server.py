@@ -41,6 +41,10 @@ class Response:
     """Tokens of reasoning, which are not shown, and come out of the reply's limit."""
     in_total_only: bool = False
     """As Gemini does, count the reasoning in `total_tokens` alone."""
+    calls: tuple = ()
+    """Calls to tools, each a name and its arguments: a dictionary, or text to be sent as it is."""
+    extra: dict = field(default_factory=dict)
+    """Further fields of the message, such as `reasoning_content`. They are put in each call too."""
 
 
 @dataclass
@@ -56,6 +60,11 @@ class Call:
     began: float = field(default_factory=time.time)
     completion_tokens: int = 0
     abandoned: threading.Event = field(default_factory=threading.Event)
+
+    @property
+    def results(self):
+        """What the tools have returned so far."""
+        return [message["content"] for message in self.body["messages"] if message["role"] == "tool"]
 
     @property
     def usual_reply(self):
@@ -81,6 +90,46 @@ def cutting_to(tokens):
         return None
 
     return script
+
+
+def researching(*rounds, first="NO_ANSWER", last=None):
+    """A script for a model that asks for tools, and then gives these replies in turn: the last one again and again.
+
+    A reply is a text, a `Response`, a list of calls, or a function of the `Call` that gives one of those.
+    `last` is for any later request with no tools.
+    """
+    waiting = list(rounds)
+
+    def script(call):
+        if call.kind not in ("answer", "brief"):
+            return None
+        if "tools" in call.body:
+            reply = waiting.pop(0) if waiting[1:] else waiting[0]
+        else:
+            reply = first if "you will then get tools" in call.instructions else last
+        reply = reply(call) if callable(reply) else reply
+        return Response("", calls=tuple(reply), finish="tool_calls") if isinstance(reply, list) else reply
+
+    return script
+
+
+def _complaint(messages):
+    """What real servers reject in a history: a call with no result or a result with no call, and broken arguments."""
+    waiting = []
+    for message in messages:
+        if message["role"] == "tool":
+            if message["tool_call_id"] not in waiting:
+                return Response("A message with role 'tool' must be a response to a preceding call.", 400)
+            waiting.remove(message["tool_call_id"])
+        elif waiting:
+            break
+        for call in message.get("tool_calls", ()):
+            waiting.append(call["id"])
+            try:
+                json.loads(call["function"]["arguments"])
+            except ValueError:
+                return Response("Failed to parse tool call arguments as JSON.", 500)
+    return Response(f"These calls had no response: {waiting}.", 400) if waiting else None
 
 
 class ModelServer:
@@ -122,17 +171,19 @@ class ModelServer:
             assert self._changed.wait_for(lambda: len(self.of_kind(*kinds)) >= count, HANG_SECONDS)
 
     def begin(self, path, body, headers):
-        contents = [message["content"] for message in body.get("messages", [])] or [""]
+        messages = body.get("messages", [])
+        contents = [message["content"] or "" for message in messages] or [""]
+        calls = [json.dumps(call["function"]) for message in messages for call in message.get("tool_calls", ())]
         kind = "embeddings" if path.endswith("/embeddings") else kind_of(contents[0])
-        tokens = sum(map(self.count, body.get("input") or contents))
-        call = Call(kind, body, headers, contents[0], contents[-1], tokens, time.monotonic())
+        tokens = sum(map(self.count, body.get("input") or [*contents, *calls, *map(json.dumps, body.get("tools", ()))]))
+        call = Call(kind, body, headers, contents[0], contents[1 if calls else -1], tokens, time.monotonic())
         with self._changed:
             self.calls.append(call)
             self._at_once += 1
             self.most_at_once = max(self.most_at_once, self._at_once)
             self._changed.notify_all()
         try:
-            response = self.script(call) if self.script else None
+            response = _complaint(messages) or (self.script(call) if self.script else None)
         finally:
             with self._changed:
                 self._at_once -= 1
@@ -198,7 +249,10 @@ class _Handler(BaseHTTPRequestHandler):
             usage["completion_tokens"] -= thought
         head = {"id": "chatcmpl-1", "created": 1, "model": call.body["model"]}
         if not call.body.get("stream"):
-            choice = {"index": 0, "message": {"role": "assistant", "content": text}, "finish_reason": finish}
+            message = {"role": "assistant", "content": text, **response.extra}
+            if response.calls:
+                message |= {"content": text or None, "tool_calls": list(self._calls(response))}
+            choice = {"index": 0, "message": message, "finish_reason": finish}
             self._send(response, {**head, "object": "chat.completion", "choices": [choice], "usage": usage})
             return
         self.send_response(200)
@@ -218,6 +272,12 @@ class _Handler(BaseHTTPRequestHandler):
             self._event({**head, "choices": [], "usage": usage})
         self._event("[DONE]")
         self.wfile.write(b"0\r\n\r\n")
+
+    def _calls(self, response):
+        for n, (name, arguments) in enumerate(response.calls):
+            function = {"name": name, "arguments": arguments if isinstance(arguments, str) else json.dumps(arguments)}
+            id_ = f"call_{len(self.server.owner.calls)}_{n}"
+            yield {"id": id_, "type": "function", "function": function, **response.extra}
 
     def _break_off(self, call, response):
         self.close_connection = True

@@ -32,7 +32,7 @@ async def bind_change(binder: Binder, asked: Change, scope: Scope) -> tuple[list
     named, topic = series_named(asked.topic, series)
     named = list(series) if binder.question.title and not named else named
     title = binder.question.title or (named[0].title if len(named) == 1 else None) or None
-    scope = replace(await binder.about(scope, binder.parsed.subjects), title=title, as_of=None)
+    scope = replace(await binder.about(scope, binder.parsed.subjects), title=title, as_of=binder.question.as_of)
     span = DateRange(spans[0].start, spans[-1].end)
     if binder.parsed.numbers.choice and not trimmed(without_products(topic, binder.parsed.numbers)):
         return _between_versions(binder, asked, scope, named or series), ""

@@ -8,11 +8,12 @@ import httpx
 import openai
 import pytest
 
+from eragraph import connect
 from eragraph.building.upkeep import remove
 from eragraph.http.guard import MAX_BODY_BYTES
 from support.certificates import authority, issue
 from support.commands import TIMEOUT
-from support.model_server import HANG_SECONDS
+from support.model_server import HANG_SECONDS, Response, researching
 from support.servers import ANY_PORT, Servers, eventually
 from support.stores import holding
 from support.web import MARGINS, QUESTION, events
@@ -179,6 +180,37 @@ def test_a_dead_period_shows_everywhere(web, troubled_web):
 def test_a_request_id_reaches_the_log(troubled, troubled_web):
     assert troubled_web.get("/api/themes", headers={"X-Request-Id": "trace-7"}).headers["X-Request-Id"] == "trace-7"
     assert any(line.get("request_id") == "trace-7" for line in troubled.logged("call"))
+
+
+def test_a_models_steps_reach_every_stream(troubled, troubled_web, model):
+    def research():
+        model.script = researching([("grep", {"phrase": "winches"})], "It ordered winches [1].")
+
+    def streamed(method, address, **options):
+        with troubled_web.stream(method, address, **options) as reply:
+            return list(events(reply))
+
+    research()
+    first, *_, last = streamed("POST", "/api/ask/stream", json=ASK)
+    assert first["step"]["command"].startswith("eragraph grep winches") and last["answer"]["steps"] == [first["step"]]
+    assert last["answer"]["status"] == "partial"
+    research()
+    seen = []
+    with connect(troubled.address) as client:
+        assert client.ask(QUESTION, on_step=seen.append).steps == tuple(seen) != ()
+    research()
+    chat = {"messages": [{"role": "user", "content": QUESTION}], "stream": True}
+    assert '"reasoning_content": "eragraph grep' in troubled_web.post("/v1/chat/completions", json=chat).text
+    model.script = researching([("grep", {"phrase": "winches"})], Response("", then="hang"))
+    address = troubled_web.post("/api/answers", json=ASK).headers["location"]
+    with troubled_web.stream("GET", f"{address}/stream") as reply:
+        assert next(event for event in events(reply) if "step" in event) == first
+    assert troubled_web.post(f"{address}/cancel").json()["state"] == "cancelled"
+
+
+def test_a_brief_is_asked_for_with_one_field(web):
+    brief = web.post("/api/ask", json={"question": "Norvik operating margin", "brief": True}).json()["answer"]
+    assert brief.startswith("# Norvik operating margin\n") and "| 2024-Q2 | 12.6%[^" in brief
 
 
 def test_hanging_up_ends_the_models_call(troubled_web, stalling):

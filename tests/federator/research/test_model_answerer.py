@@ -240,7 +240,7 @@ def test_the_result_stays_first_and_the_model_is_shown_it_with_the_series(server
     assert written.answer.startswith("Up 200%. [1][3]\nThe fleet carried")
     assert (written.result, written.series) == (draft.result, draft.series)
     assert section(server.calls[0].data, "result") == "Up 200%. [1][3]"
-    assert "2000-Q3, Norvik sales: 3 billion USD [2]" in section(server.calls[0].data, "series")
+    assert "2000-Q3, Norvik sales: $3 billion [2]" in section(server.calls[0].data, "series")
 
 
 @pytest.mark.parametrize(

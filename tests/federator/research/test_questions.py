@@ -68,7 +68,7 @@ def test_cancelling_a_question_ends_its_model_calls(server, store, step):
 
 def test_the_command_prints_the_quoted_answer_after_a_model_breaks_off(server, store):
     server.script = lambda call: Response("It did well [1]. And then", then="drop") if call.kind == "answer" else None
-    done = run("ask", MARGIN, "--store", store, "--embedder-url", server.url, *server.flags)
+    done = run("ask", MARGIN, "--mode", "local", "--store", store, "--embedder-url", server.url, *server.flags)
     assert "10.15%" in done.stdout and "11.15%" in done.stdout
     assert "broke off" in done.stderr
 
@@ -110,5 +110,5 @@ def test_a_judgement_is_asked_for_once_and_joins_the_names(server, tmp_path):
 
 def test_the_cap_and_the_effort_are_flags(server, store):
     flags = "--llm-max-tokens", 900, "--llm-effort", "low", "--embedder-url", server.url
-    run("ask", MARGIN, "--store", store, *server.flags, *flags)
+    run("ask", MARGIN, "--mode", "local", "--store", store, *server.flags, *flags)
     assert [(call.body["max_tokens"], call.body["reasoning_effort"]) for call in server.of_kind()] == [(900, "low")]

@@ -1,0 +1,87 @@
+"""Whether a figure that a model wrote stands in a text, or is a value that was worked out."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+_SCALES = {"thousand": 1e3, "million": 1e6, "billion": 1e9, "trillion": 1e12, "万亿": 1e12, "万": 1e4, "亿": 1e8}
+_SHORT_SCALES = {"k": 1e3, "m": 1e6, "mn": 1e6, "mm": 1e6, "b": 1e9, "bn": 1e9}
+_FIGURE = re.compile(
+    r"(?P<money>[$€£¥] ?\(?)?(?P<digits>\d+(?:[.,]\d+)*)\)?"
+    rf"(?: ?(?P<percent>%|per ?cent)|[ -]?(?P<scale>{'|'.join(_SCALES)})"
+    rf"|(?(money)(?P<short>{'|'.join(_SHORT_SCALES)})\b))?",
+    re.IGNORECASE,
+)
+_NAMED_SCALE = re.compile(r"(?<!\d[ -])\b(thousand|million|billion)|(万|亿)元", re.IGNORECASE)
+_THOUSANDS = re.compile(r"\d{1,3}(?:,\d{3})+(?:\.\d+)?")
+_PLAIN_CONSTANTS = frozenset({*range(13), 24, 30, 52, 60, 90, 360, 365, 366, 0.5, *(10**n for n in range(13))})
+
+
+@dataclass(frozen=True, slots=True)
+class Figure:
+    written: str
+    number: float | str
+    """A text where it is no number, as in 1.2.3."""
+    decimals: int = 0
+    scale: float = 1
+    is_percent: bool = False
+    is_money: bool = False
+
+    @property
+    def is_bare(self) -> bool:
+        return self.scale == 1 and not (self.is_percent or self.is_money)
+
+    def rounds(self, value: float) -> bool:
+        """Whether it is that value, exactly or to two digits at least. Its sign is left to the words around it."""
+        if isinstance(self.number, str):
+            return False
+        step, gap = self.scale / 10**self.decimals, abs(abs(value) - self.number * self.scale)
+        return gap <= step * (0.500001 if self.number * 10**self.decimals >= 10 or self.decimals else 1e-6)
+
+
+def figures_in(text: str) -> list[Figure]:
+    """ "1,200" is 1200, and "12.60" and "12,6" are 12.6."""
+    figures = []
+    for found in _FIGURE.finditer(unicodedata.normalize("NFKC", text)):
+        digits, word = found["digits"], (found["scale"] or found["short"] or "").lower()
+        plain = digits.replace(",", "" if _THOUSANDS.fullmatch(digits) else ".")
+        number = float(plain) if plain.count(".") < 2 else plain
+        scale, decimals = (_SCALES | _SHORT_SCALES).get(word, 1), min(len(plain.partition(".")[2]), 20)
+        figures.append(Figure(digits, number, decimals, scale, bool(found["percent"]), bool(found["money"])))
+    return figures
+
+
+def stands_in(figure: Figure, source: str) -> bool:
+    """With its digits, and no other scale or kind; or restated in another scale, as 1,577 million is 1.6 billion."""
+    # A table names its scale once, apart from its numbers.
+    named = {_SCALES[(english or chinese).lower()] for english, chinese in _NAMED_SCALE.findall(source)}
+    for own in figures_in(source):
+        if (own.is_percent and (figure.is_money or figure.scale > 1)) or (figure.is_percent and own.is_money):
+            continue
+        scales = {own.scale} if own.scale > 1 else named
+        if own.number == figure.number and (figure.scale == 1 or figure.scale in scales or not scales):
+            return True
+        if isinstance(own.number, float) and not (own.is_percent or figure.is_percent):
+            values = (own.number * scale for scale in scales or {1} if scale != figure.scale)
+            if any(figure.rounds(v) if figure.scale > 1 else round(v, 3) == figure.number for v in values):
+                return True
+    return False
+
+
+def is_among(figure: Figure, values: Iterable[float], in_any_scale: bool = False) -> bool:
+    """A calculator knows no units: its 0.051 may be 5.1%, and its 1577 may be 1.6 billion."""
+    factors: Iterable[float] = [1]
+    if in_any_scale:
+        factors = (1, 100) if figure.is_percent else (1, *_SCALES.values()) if figure.scale > 1 else (1,)
+    return any(figure.rounds(value * factor) for value in values for factor in factors)
+
+
+def as_figure(number: str) -> Figure:
+    """One of a calculator's inputs."""
+    return Figure(number, float(number), 0 if "e" in number.lower() else min(len(number.partition(".")[2]), 20))
+
+
+def is_plain_constant(figure: Figure) -> bool:
+    """A small count, a length of time, or a power of ten."""
+    return figure.number in _PLAIN_CONSTANTS
