@@ -13,6 +13,8 @@ from typing import Any
 
 import pyarrow.parquet as pq
 
+from eragraph import Model
+
 Rows = Iterator[Sequence[str]]
 ERAGRAPH = (sys.executable, "-m", "eragraph")
 METRICS = ("gross margin", "revenue growth", "operating income", "free cash flow", "capital expenditure")
@@ -24,6 +26,9 @@ class Bench:
     data: Path
     work: Path
     scratch: Path
+    model: Model | None = None
+    judge: Model | None = None
+    most_questions: int | None = None
 
     def lines(self, name: str) -> list[dict[str, Any]]:
         return [json.loads(line) for line in (self.data / name).read_text(encoding="utf-8").splitlines()]

@@ -76,7 +76,7 @@ def _of_documents(count: int, answer: Answer) -> list[Evidence]:
     return [item for item in answer.evidence if item.document in first]
 
 
-def _indexed(bench: Bench, name: str, source: Path, **options: Any) -> Path:
+def indexed(bench: Bench, name: str, source: Path, **options: Any) -> Path:
     if not (bench.work / name).exists():
         eragraph.index(source, bench.work / name, **options)
     return bench.work / name
@@ -85,7 +85,7 @@ def _indexed(bench: Bench, name: str, source: Path, **options: Any) -> Path:
 def _trade(name: str, need: Callable[[dict[str, Any], dict[str, Any], str], Need], bench: Bench) -> Iterator[Case]:
     for folder in sorted((bench.data / "trades").glob(name)):
         label = f"{folder.parent.name}-{folder.name}"
-        store = _indexed(bench, label, folder / "documents.jsonl", id_column="id", metadata="id")
+        store = indexed(bench, label, folder / "documents.jsonl", id_column="id", metadata="id")
         with eragraph.open_store(store) as client:
             ids = {document.metadata["id"]: document.id for document in client.documents()}
         for n, row in enumerate(bench.lines(str(folder / "questions.jsonl"))):
@@ -112,7 +112,7 @@ def _earnings(bench: Bench) -> Iterator[Case]:
         return overlaps and (item.subject, item.period) == (gold["company"], gold["period"])
 
     source = bench.data / "earnings-2024" / "transcripts.jsonl"
-    store = _indexed(bench, "earnings", source, date_column="year,quarter", subject_column="company")
+    store = indexed(bench, "earnings", source, date_column="year,quarter", subject_column="company")
     for n, row in enumerate(row for row in bench.lines("earnings-2024/questions.jsonl") if row["answer"]):
         needs = tuple(partial(need, gold) for gold in row["evidence"])
         yield Case(store, row["question"], "2025-03-01", needs, n % 4 == 3)
@@ -122,7 +122,7 @@ def _filings(bench: Bench) -> Iterator[Case]:
     def need(figure: str, item: Evidence) -> bool:
         return figure in re.findall(r"\d+(?:[.,]\d+)*", item.text)
 
-    store = _indexed(bench, "filings", bench.data / "filings" / "docs")
+    store = indexed(bench, "filings", bench.data / "filings" / "docs")
     for n, row in enumerate(bench.lines("filings/questions.jsonl")):
         if needs := tuple(partial(need, figure) for figure in row["figures"]):
             yield Case(store, row["question"], "2024-01-01", needs, n % 2 == 1)
@@ -132,7 +132,7 @@ def _annual(bench: Bench) -> Iterator[Case]:
     def need(file: str, page: int, item: Evidence) -> bool:
         return (Path(item.source).name, item.page) == (file, page)
 
-    store = _indexed(bench, "annual", bench.data / "annual-reports" / "docs")
+    store = indexed(bench, "annual", bench.data / "annual-reports" / "docs")
     for row in bench.lines("annual-reports/questions.jsonl"):
         needs = tuple(partial(need, row["file"], page) for page in row["pages"])
         yield Case(store, row["question"], "2024-06-01", needs, row["file"].startswith(("BESTBUY", "BOEING", "MGM")))
@@ -143,7 +143,7 @@ def _archives(bench: Bench) -> Iterator[Case]:
         return bool(re.search(pattern, f"{item.date} {item.context} {item.text}", re.IGNORECASE))
 
     for folder in sorted((bench.data / "archives").iterdir()):
-        store = _indexed(bench, f"archives-{folder.name}", folder / "docs")
+        store = indexed(bench, f"archives-{folder.name}", folder / "docs")
         for file in sorted(folder.glob("*questions.jsonl")):
             for n, row in enumerate(bench.lines(str(file))):
                 if row["kind"] not in ("first", "last", "count", "extreme", "overview"):
@@ -200,7 +200,7 @@ def _chains(bench: Bench) -> Iterator[Case]:
             cases.append((question.format(a=a), link.format(a=a, b=b + " Inc" * (n % 2)), fact.format(b=b, n=n)))
     days = ("2022-01", "2022-07")
     rows = [{"date": day, "text": text} for _, *steps in cases for day, text in zip(days, steps, strict=True)]
-    store = _indexed(bench, "chains", bench.saved(rows))
+    store = indexed(bench, "chains", bench.saved(rows))
     for n, (question, *steps) in enumerate(cases[::3]):
         needs = tuple(partial(lambda text, item: item.text == text, step) for step in steps)
         yield Case(store, question, "2023-01-01", needs, n % 4 == 3)
