@@ -7,12 +7,14 @@ import click
 from eragraph.cli.ask import say_sources
 from eragraph.cli.charts import with_drawing
 from eragraph.cli.options import Destination, json_option, query_options, target_options
-from eragraph.cli.output import say, say_json, say_table, warn, warn_of_failures
+from eragraph.cli.output import fitted, say, say_json, say_table, warn, warn_of_failures
 from eragraph.printable import figures_csv
 from eragraph.shared.api.federator import Figures
 from eragraph.shared.api.figures import amount_text
 from eragraph.shared.api.queries import FiguresQuery
 from eragraph.shared.errors import UsageError
+
+_LABEL = 60
 
 
 @click.command(short_help="Follow a figure through time, or work one out.")
@@ -47,7 +49,7 @@ def _say_figures(found: Figures) -> None:
     if found.candidates:
         say("\nValues that lost")
         rows = (
-            (p.period, amount_text(p.value, p.unit), p.basis, p.subject, p.label, f"[{p.evidence[0]}]")
+            (p.period, amount_text(p.value, p.unit), p.basis, p.subject, fitted(p.label, _LABEL), f"[{p.evidence[0]}]")
             for p in found.candidates
         )
         say_table(("time", "value", "basis", "subject", "label", ""), rows)

@@ -15,11 +15,13 @@ from eragraph.shared.periods import Period
 MOST_DOUBT = 0.4
 # What each of these adds to the score of a value, from which its doubt is taken.
 _FOR_PAGES, _FOR_OTHER_DOCUMENTS, _FOR_LARGEST, _FOR_FIRST, _OTHER_BASIS = 0.07, 0.03, 0.06, 0.05, -0.3
-_TOO_CLOSE, _FAR_LESS_SURE = 0.035, 0.15
+_TOO_CLOSE, _AS_SURE, _FAR_LESS_SURE = 0.035, 0.06, 0.15
 # Only a row of the main accounts has so little doubt.
 _IN_THE_ACCOUNTS = -0.045
 # A value this many times its neighbours' may be a year's among quarters, or a part's among wholes.
 _NEAR, _FAR_OFF, _FAR_OFF_DOUBT = 1.25, 2.5, 0.3
+# A row that stands once is a part of one with the same name that is this many times its size.
+_DWARFS = 10
 
 Item = TypeVar("Item")
 Key = TypeVar("Key")
@@ -146,6 +148,13 @@ class _Line:
     def is_narrower(self) -> bool:
         return all(candidate.fact.variant for candidate in self.all)
 
+    @property
+    def places(self) -> set[int]:
+        return {candidate.fact.page or candidate.fact.passage for candidate in self.all}
+
+    def size(self, slot: Period) -> float:
+        return abs(self.best(slot).fact.value)
+
     def best(self, slot: Period) -> Candidate:
         """Of those that are sure enough, the most exact."""
         own = self.members[slot]
@@ -218,43 +227,43 @@ def _choose(documents: Sequence[Sequence[_Line]], usual: Mapping[Period, float])
 
 
 def _score(line: _Line, beside: Sequence[_Line], elsewhere: Sequence[_Line], usual: Mapping[Period, float]) -> float:
-    candidates = line.all
-    places = {c.fact.page or c.fact.passage for c in candidates}
-    score = _FOR_PAGES * math.log2(min(len(places), 16)) * (1 if line.is_table else 0.5) - line.doubt
+    """`beside` are the lines of its document, and `elsewhere` those of others for the same times."""
+    score = _FOR_PAGES * math.log2(min(len(line.places), 16)) * (1 if line.is_table else 0.5) - line.doubt
     score += _FOR_OTHER_DOCUMENTS * any(any(line.agreement(other)) for other in elsewhere)
-    score += _OTHER_BASIS * all(c.fact.basis != REPORTED for c in candidates)
-    rivals = [o for o in beside if o.members.keys() & line.members.keys() and o.doubt <= line.doubt + _FAR_LESS_SURE]
-    rivals = [other for other in rivals if other is not line and other.doubt >= line.doubt - _FAR_LESS_SURE]
+    score += _OTHER_BASIS * all(candidate.fact.basis != REPORTED for candidate in line.all)
     slot = max(line.members)
-    size = abs(line.best(slot).fact.value)
-    if candidates[0].fact.unit != "%" and (line.is_table or candidates[0].report.time.year):
-        # The whole is larger than its parts.
-        is_sure = line.is_table or all(line.doubt <= other.doubt + _FOR_FIRST for other in rivals)
-        score += (
-            _FOR_LARGEST
-            * is_sure
-            * all(size >= 0.9 * abs(o.best(slot).fact.value) for o in rivals if slot in o.members)
-        )
-    if candidates[0].report.time.year and not (line.is_table and candidates[0].fact.unit != "%"):
-        # A report gives the whole before its parts.
-        first = min(c.fact.passage for c in candidates)
-        score += _FOR_FIRST * all(first <= min(c.fact.passage for c in other.all) for other in rivals)
-    elif line.doubt <= _IN_THE_ACCOUNTS:
-        # Of like accounts, the subject's own come before those of its parent or its guarantors.
-        first, *others = (
-            [c.fact.page or c.fact.passage for c in each.all if c.fact.doubt <= _IN_THE_ACCOUNTS]
-            for each in (line, *rivals)
-        )
-        score += 2 * _FOR_FIRST * all(min(first) <= page for pages in others for page in pages)
-    if not line.is_table:
-        score -= _FOR_FIRST * any(other.is_table for other in rivals)
-    exact = [o for o in beside if slot in o.members and o.is_table and o.doubt <= _TOO_CLOSE and not o.is_narrower]
-    if (line.is_narrower or not line.is_table) and any(abs(other.best(slot).fact.value) > size for other in exact):
-        score -= _FAR_LESS_SURE
-    if size and usual.get(slot) and not line.is_table:
-        off = abs(math.log(size / usual[slot])) - math.log(_NEAR)
+    if line.size(slot) and usual.get(slot) and not line.is_table:
+        off = abs(math.log(line.size(slot) / usual[slot])) - math.log(_NEAR)
         score -= _FAR_OFF_DOUBT * min(1, max(0, off) / math.log(_FAR_OFF / _NEAR))
-    return score
+    others = [other for other in beside if other is not line and other.members.keys() & line.members.keys()]
+    rivals = [other for other in others if abs(other.doubt - line.doubt) <= _FAR_LESS_SURE]
+    score -= _FOR_FIRST * (not line.is_table and any(other.is_table for other in rivals))
+    return score + _for_size(line, slot, rivals, others) + _for_place(line, rivals)
+
+
+def _for_size(line: _Line, slot: Period, rivals: Sequence[_Line], others: Sequence[_Line]) -> float:
+    """The whole is larger than its parts."""
+    size, first = line.size(slot), line.all[0]
+    exact = (o for o in others if slot in o.members and o.is_table and o.doubt <= _TOO_CLOSE and not o.is_narrower)
+    times = 1 if line.is_narrower or not line.is_table else _DWARFS if len(line.places) == 1 else math.inf
+    if any(other.size(slot) > times * size for other in exact):
+        return -_FAR_LESS_SURE
+    is_sure = line.is_table or (first.report.time.year and all(line.doubt <= o.doubt + _FOR_FIRST for o in rivals))
+    is_largest = all(size >= 0.9 * other.size(slot) for other in rivals if slot in other.members)
+    return _FOR_LARGEST * bool(first.fact.unit != "%" and is_sure and is_largest)
+
+
+def _for_place(line: _Line, rivals: Sequence[_Line]) -> float:
+    """A report gives the whole before its parts, and its own accounts before those of its guarantors."""
+    first = line.all[0]
+    if first.report.time.year and (first.fact.unit == "%" or not line.is_table):
+        own = min(candidate.fact.passage for candidate in line.all)
+        return _FOR_FIRST * all(own <= candidate.fact.passage for other in rivals for candidate in other.all)
+    pages, *later = (
+        [c.fact.page or c.fact.passage for c in each.all if c.fact.doubt <= _IN_THE_ACCOUNTS]
+        for each in (line, *rivals)
+    )
+    return 2 * _FOR_FIRST * bool(pages and all(min(pages) <= page for own in later for page in own))
 
 
 def _offered(lines: Sequence[_Line]) -> dict[Period, tuple[_Line, _Line | None]]:
@@ -284,46 +293,43 @@ def _is_like(line: _Line, best: _Line) -> bool:
     if not best.is_table:
         return True
     _, one, other = min((abs(a.span.end - b.span.end), a, b) for a in line.members for b in best.members)
-    sizes = sorted((abs(line.best(one).fact.value), abs(best.best(other).fact.value)))
+    sizes = sorted((line.size(one), best.size(other)))
     return line.doubt <= max(best.doubt, 0) + _FOR_FIRST and (sizes[1] <= _FAR_OFF * sizes[0] or line.doubt < 0)
 
 
 def _settle(slot: Period, offers: Sequence[tuple[_Line, _Line | None]]) -> Point:
     """A later table restates an earlier one. Of sentences, that of the time's own document is believed."""
 
+    surest = min((line for line, _ in offers), key=lambda line: line.doubt)
+
     def order(offer: tuple[_Line, _Line | None]) -> tuple[object, ...]:
-        line, chosen = offer[0], offer[0].best(slot)
-        surest = min((other for other, _ in offers), key=lambda other: other.doubt)
-        is_near = line.doubt <= max(surest.doubt, 0) + (_FOR_LARGEST if line.is_table else _FAR_LESS_SURE)
-        is_near = is_near or (line.is_table and any(line.agreement(surest))) or not chosen.is_dated
-        when = chosen.report.time.last_day or chosen.report.date.last
-        return is_near, chosen.fact.is_cell, chosen.fact.is_cell or chosen.fact.is_own_time, when, line.score
+        line, own = offer[0], offer[0].best(slot)
+        is_near = line.doubt <= max(surest.doubt, 0) + (_AS_SURE if line.is_table else _FAR_LESS_SURE)
+        is_near = is_near or (line.is_table and any(line.agreement(surest))) or not own.is_dated
+        return is_near, own.fact.is_cell, own.fact.is_cell or own.fact.is_own_time, own.reported_on, line.score
 
     line, rival = max(offers, key=order)
     latest = line.best(slot)
-    same = [(other.best(slot), own) for other, own in offers if agree(other.best(slot).fact, latest.fact)]
-    chosen = min(
-        (candidate for candidate, _ in same),
-        key=lambda c: (
-            not c.fact.is_cell,
-            c.fact.precision,
-            c.fact.doubt > latest.fact.doubt + 0.05,
-            not c.fact.is_own_time,
-        ),
-    )
-    earlier = [(other, other.best(slot)) for other, _ in offers if not agree(other.best(slot).fact, latest.fact)]
-    earlier = [(other, c) for other, c in earlier if c.fact.is_cell and latest.fact.is_cell and c.is_dated]
-    restated = next((c for other, c in earlier if _is_the_same_row(other, line, slot)), None)
+    agreeing = [(other.best(slot), own) for other, own in offers if agree(other.best(slot).fact, latest.fact)]
+    # The most exact of them is cited, and of equals the one in the time's own report.
+    sure = [c for c, _ in agreeing if c.fact.doubt <= latest.fact.doubt + _AS_SURE]
+    cited = min(sure, key=lambda c: (not c.fact.is_cell, c.fact.precision, not c.fact.is_own_time))
     # Another document that has no doubt of the value settles it.
-    against = rival.best(slot) if rival and all(own for _, own in same) else None
-    if earlier and not restated and not against:
-        against = next((c for other, c in earlier if other.score > line.score - _TOO_CLOSE), None)
-    return Point(slot, chosen.fact.value, chosen.fact.unit, chosen.fact.written, (chosen,), against, restated)
+    against, restated = rival.best(slot) if rival and all(own for _, own in agreeing) else None, None
+    for other, _ in offers:
+        own = other.best(slot)
+        if agree(own.fact, latest.fact) or not (own.fact.is_cell and latest.fact.is_cell and own.is_dated):
+            continue
+        if own.reported_on < latest.reported_on and _is_the_same_row(other, line, slot):
+            restated = restated or own
+        elif other.score > line.score - _TOO_CLOSE:
+            against = against or own
+    return Point(slot, cited.fact.value, cited.fact.unit, cited.fact.written, (cited,), against, restated)
 
 
 def _is_the_same_row(earlier: _Line, later: _Line, slot: Period) -> bool:
     labels = [{candidate.fact.label.lower() for candidate in line.all} for line in (earlier, later)]
-    sizes = sorted(abs(line.best(slot).fact.value) for line in (earlier, later))
+    sizes = sorted(line.size(slot) for line in (earlier, later))
     return any(earlier.agreement(later)) or bool(labels[0] & labels[1]) or sizes[1] < _NEAR * sizes[0]
 
 

@@ -34,6 +34,11 @@ class Candidate:
         return self.period, self.fact.document
 
     @property
+    def reported_on(self) -> date:
+        """The last day of the time that its document reports on."""
+        return self.report.time.last_day or self.report.date.last
+
+    @property
     def is_dated(self) -> bool:
         """More is known of its time than its document's date."""
         return bool(self.fact.time.year)

@@ -7,6 +7,7 @@ from eragraph.federator.figures.arithmetic import Entry, Withheld, Worked, work_
 from eragraph.federator.figures.checking import (
     Point,
     agree,
+    dimension,
     grouped,
 )
 from eragraph.federator.figures.gathering import Gatherer
@@ -142,10 +143,12 @@ def _in_time(columns: Sequence[Series]) -> list[Entry]:
 
 
 def _losers(columns: Sequence[Series]) -> Iterator[Entry]:
-    """Each other value that was read for a time in question, the least doubtful first."""
+    """Each other value that was read for a time in question, cells first, and then by doubt."""
     for series in columns:
         shown = {point.time: [point.fact] for point in series.points}
-        for candidate in sorted(series.candidates, key=lambda candidate: candidate.fact.doubt):
+        units = {dimension(point.unit) for point in series.known}
+        alike = (c for c in series.candidates if c.fact.doubt < 1 and (dimension(c.fact.unit) in units or not units))
+        for candidate in sorted(alike, key=lambda c: (not c.fact.is_cell, c.fact.doubt)):
             slot, fact = slot_of(candidate, series.grain, series.years), candidate.fact
             if not slot or not series.time.holds(slot.span, series.grain):
                 continue

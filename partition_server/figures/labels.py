@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import lru_cache
 
-from eragraph.partition_server.figures.amounts import GAP, Figure, phrases, tidy
+from eragraph.partition_server.figures.amounts import GAP, WORDS, Figure, phrases, tidy
 from eragraph.shared.api.figures import ADJUSTED
+from eragraph.shared.names import is_legal_suffix
 from eragraph.shared.terms import is_unspaced, stem, words
 
 ANOTHER_MEASURE = 1.0
 # What each of these adds to the doubt.
-_SLIGHT, _NEAR, _NARROWED, _IN_A_PART, _FROM_AFAR = 0.02, 0.05, 0.1, 0.15, 0.25
+_SLIGHT, _NEAR, _NARROWED, _IN_A_PART, _FROM_AFAR, _UNLIKELY = 0.02, 0.05, 0.1, 0.15, 0.25, 0.4
 _MOST_OTHER_WORDS, _LONG_NAME = 3, 4
 
 
@@ -55,11 +56,13 @@ _TOKEN = re.compile(rf"[\u4e00-\u9fff]+|[^\W_\u4e00-\u9fff]+(?:[&.][^\W_]+)*|[,/
 # What follows the name in a row's label, and says only how or when it was reckoned.
 _REMARK = re.compile(
     r"\([^()]*\)|(?<= net) of\b.*|\b(?:less (?=allow|accum)|including|at cost).*|\b(?:provided|generated|used)\b"
+    r"|\b(?:less|excluding) current (?:portion|maturities|installments).*|\bdue after one year"
     r"|\band other$|\b(?:attributable|applicable|available) to (?!non|redeem).*?(?= per | — |$)"
     r"|\b(?:at |as of )?(?:the )?end of (?:the )?(?:period|year|quarter)|(?<!\d)\d{1,2}$",
     re.IGNORECASE,
 )
 _MOVES = re.compile(phrases("up", "down"))
+_KIND = re.compile(phrases("kind"))
 _STATEMENT = re.compile(phrases("statement"))
 _ASIDE, _SEGMENT = re.compile(phrases("aside")), re.compile(r"\b(?:segment|division)\b", re.IGNORECASE)
 _OPENING = re.compile(r"(?:^|\. )(?:and |but |now,? )?(?:in|for|at|within|across|excluding) ([^,]+),")
@@ -92,10 +95,17 @@ def read_words(text: str, in_prose: bool = False) -> tuple[Word, ...]:
             role = _role(word.lower())
             is_verb = start in links and not (is_name and start) and role in (Role.NAMING, Role.APART)
             # A participle is a verb after its subject, and otherwise part of a name: "unearned revenue".
-            is_verb |= in_prose and word.endswith("ed") and role is Role.NAMING and _ends_a_subject(found)
-            found.append(Word(word, stem(word.lower()), Role.BREAK if is_verb else role, is_name and word[0].isalpha()))
+            is_participle = in_prose and word.endswith("ed") and role is Role.NAMING and text[start - 1] != "-"
+            is_verb |= is_participle and _ends_a_subject(found)
+            role = Role.BREAK if is_verb else role
+            found.append(Word(word, _stem(word.lower()), role, is_name and word[0].isalpha()))
             start += len(word)
     return tuple(found)
+
+
+def _stem(word: str) -> str:
+    """A receivable was not received, and an effective rate is no effect."""
+    return word.removesuffix("s") if word.endswith(("able", "ables", "ive", "ives")) else stem(word)
 
 
 def _cut(token: str) -> list[str]:
@@ -158,7 +168,7 @@ def fit(figure: Figure, name: str, setting: Setting) -> Fit | None:
         found = replace(found, doubt=found.doubt + _NARROWED)
     if found and found.variant and re.match(r"total\b", name, re.IGNORECASE):
         # "Total assets" are no kind of assets.
-        return replace(found, doubt=found.doubt + _IN_A_PART)
+        return replace(found, doubt=found.doubt + (_UNLIKELY if figure.is_cell else _IN_A_PART))
     # "Norvik Cloud" is a name of its own, for which no other cloud stands in.
     return None if found and found.variant and has_subject and figure.is_cell else found
 
@@ -176,7 +186,8 @@ def _other_words(found: Sequence[Word], asked: frozenset[str], setting: Setting)
     others, is_another = [], False
     for n, word in enumerate(found):
         is_outlay = word.role is Role.OUTLAY and held and n > held[0]
-        if not word.names or n in held or word.stem in setting.subject or is_outlay:
+        ends_the_subject = n and found[n - 1].stem in setting.subject and is_legal_suffix(word.text.lower())
+        if not word.names or n in held or word.stem in setting.subject or is_outlay or ends_the_subject:
             continue
         others.append(word.text.lower())
         if not held or word.role is Role.APART:
@@ -209,53 +220,71 @@ def _core(label: str, moved: bool) -> tuple[Word, ...]:
 
 
 def _fit_cell(figure: Figure, asked: frozenset[str], head: set[str], setting: Setting) -> Fit | None:
-    groups = figure.lead.split(" > ")
-    missing = asked - _stems(figure.label, figure.counted)
+    """Its name is its row's label and its column's heading. Words that those lack must stand above them."""
+    *outer, group = figure.lead.split(" > ")
+    shown = [figure.label, figure.counted]
+    missing = asked - _stems(*shown)
     if not missing <= _stems(figure.lead, *setting.headings):
         return None
-    own = [_core(text, figure.moved) for text in (figure.label, figure.counted)]
-    is_named = any(word.stem in asked for found in own for word in found)
-    shown = [figure.label, figure.counted]
-    in_brackets = (asked - missing) - _stems(*(re.sub(r"\([^()]*\)", "", text) for text in shown))
-    doubt = _IN_A_PART * bool(in_brackets and in_brackets != asked)
-    if missing & _stems(groups[-1]) or figure.part or not is_named:
-        own.append(_core(re.sub(r" by .*", "", groups[-1]), figure.moved))
-        shown.insert(0, groups[-1])
-        doubt, missing = doubt + _SLIGHT * bool(missing), missing - _stems(groups[-1])
-    elif figure.lead:
-        doubt += _IN_A_PART * bool(_ASIDE.search(groups[-1].lower()))
-    is_whole = any(word.role is Role.WHOLE for found in own for word in found)
-    is_consolidated = any(word.text.lower() == "consolidated" for found in own for word in found)
-    for distance, heading in enumerate((*groups[:-1], *setting.headings)):
+    # "Net income" under "Results of operations" is no operating income.
+    if head.isdisjoint(missing) and missing & _stems(WORDS["kind"]) - _stems(*_KIND.findall(group.lower())):
+        return None
+    name = [_core(text, figure.moved) for text in shown]
+    is_named = any(word.stem in asked for part in name for word in part)
+    doubt = _doubt_of_label(figure, asked, asked - missing)
+    if missing & _stems(group) or figure.part or not is_named:
+        name.append(_core(re.sub(r" by .*", "", group), figure.moved))
+        shown.insert(0, group)
+        doubt, missing = doubt + _SLIGHT * bool(missing), missing - _stems(group)
+    elif _ASIDE.search(group.lower()):
+        doubt += _IN_A_PART
+
+    is_consolidated = any(word.text.lower() == "consolidated" for part in name for word in part)
+    if missing and is_named and is_consolidated:
+        # The whole is not the part that a heading further up names.
+        return None
+    for distance, heading in enumerate((*outer, *setting.headings)):
         if borrowed := missing & _stems(heading):
-            if is_named and is_consolidated:
-                # The whole is not the part that a heading further up names.
-                return None
             phrase = _phrase(read_words(heading, True), borrowed)
             # A heading that names a part names little else, and one that names the measure names all of it.
-            others, _ = _other_words(
-                phrase if not is_named or borrowed & head else _core(heading, True), asked, setting
-            )
-            is_split = is_named and any(word.stem in asked - borrowed for word in phrase)
-            doubt += _NARROWED + _NEAR * min(distance, 2) + _IN_A_PART * bool(others) + _IN_A_PART * is_split
-            doubt += ANOTHER_MEASURE * any(w.role is Role.APART and w.stem not in asked for w in phrase)
+            naming = _core(heading, True) if is_named and not borrowed & head else phrase
+            doubt += _NARROWED + _NEAR * min(distance, 2) + _FROM_AFAR * bool(_other_words(naming, asked, setting)[0])
+            doubt += _IN_A_PART * (is_named and any(word.stem in asked - borrowed for word in phrase))
+            doubt += ANOTHER_MEASURE * any(word.role is Role.APART and word.stem not in asked for word in phrase)
             shown.insert(0, " ".join(word.text for word in phrase))
             missing -= borrowed
-        elif distance < 2 and _ASIDE.search(heading.lower()) and not shown[2:]:
-            doubt += _NEAR * (not is_consolidated)
+    is_pieced = len(shown) > 2
+
     variant: list[str] = []
-    for found in own:
-        others, is_another = _other_words(found, asked, setting)
+    for part in name:
+        others, is_another = _other_words(part, asked, setting)
         variant += others
         doubt += ANOTHER_MEASURE * is_another + _NARROWED * bool(others) + _SLIGHT * len(others) ** 1.5
-        doubt += _SLIGHT * sum(w.role in (Role.PLAIN, Role.OUTLAY) and w.stem not in asked for w in found)
-    is_share = _SHARE_OF.search(f"{groups[-1]} {figure.label} {figure.counted}") and "percent" not in asked
-    doubt += _FROM_AFAR * bool(is_share) - _NEAR * any(_STATEMENT.search(h.lower()) for h in setting.headings[:2])
-    doubt += _SLIGHT * ("attributable" in figure.label and "attribut" not in asked)
-    doubt += _NARROWED * bool(re.search(r"including|\(ex", figure.label) and not {"includ", "exclud"} & asked)
-    doubt += _NARROWED * bool(variant and len(shown) > 2 and is_named)
-    doubt += ANOTHER_MEASURE * bool(re.search("pro ?forma", " ".join((figure.lead, *setting.headings[:2])).lower()))
-    return Fit(doubt - _SLIGHT * is_whole, " ".join(variant), joined(shown))
+        doubt += _SLIGHT * sum(word.role in (Role.PLAIN, Role.OUTLAY) and word.stem not in asked for word in part)
+    doubt += _UNLIKELY * bool(variant and is_pieced and is_named)
+    doubt -= _SLIGHT * any(word.role is Role.WHOLE for part in name for word in part)
+    if _SHARE_OF.search(f"{group} {figure.label} {figure.counted}") and "percent" not in asked:
+        doubt += _UNLIKELY if is_pieced else _FROM_AFAR
+    doubt += _doubt_of_table(figure, setting, names_its_owner=is_pieced or is_consolidated)
+    return Fit(doubt, " ".join(variant), joined(shown))
+
+
+def _doubt_of_label(figure: Figure, asked: frozenset[str], held: frozenset[str]) -> float:
+    """For the remarks that are no part of its name."""
+    in_brackets = held - _stems(re.sub(r"\([^()]*\)", "", f"{figure.label} {figure.counted}"))
+    doubt = _IN_A_PART * bool(in_brackets and in_brackets != asked)
+    doubt += _SLIGHT * ("attributable" in figure.label and "attributable" not in asked)
+    return doubt + _NARROWED * bool(re.search(r"including|\(ex", figure.label) and not {"includ", "exclud"} & asked)
+
+
+def _doubt_of_table(figure: Figure, setting: Setting, names_its_owner: bool) -> float:
+    """Negative for the subject's main accounts."""
+    near = " | ".join(setting.headings[:2]).lower()
+    if re.search("pro ?forma", f"{figure.lead.lower()} {near}"):
+        return ANOTHER_MEASURE
+    if _ASIDE.search(near):
+        return _NEAR * (not names_its_owner)
+    return -_NEAR * bool(_STATEMENT.search(near) and not _ASIDE.search(" ".join(setting.headings).lower()))
 
 
 def _fit_sentence(figure: Figure, asked: frozenset[str], setting: Setting) -> Fit | None:
@@ -296,24 +325,30 @@ def _fit_sentence(figure: Figure, asked: frozenset[str], setting: Setting) -> Fi
             shown.insert(0, _spelled(phrase, asked))
     # It is the subject's own name that is missing, and in "Norvik Cloud" that is part of another.
     doubt += _NARROWED * bool(missing)
-    opening = _OPENING.search(figure.lead.lower())
-    place = read_words(figure.lead[opening.start() : opening.end()], True) if opening else ()
-    # "In wholesale" narrows "revenue", but only places a longer name.
-    is_a_place = setting.subject and not any(word.role is Role.BREAK for word in place[1:])
-    is_a_place = is_a_place and (len(asked) < _LONG_NAME or "excluding" in figure.lead.lower())
-    variant += _other_words(place, asked, setting)[0] if is_a_place else _names(place, asked, setting)
-    tail = read_words(figure.tail, True)
-    variant += _names(tail, asked, setting) + (_names(earlier, asked, setting) if setting.subject else [])
-    for apart in filter(None, map(_SETS_APART.search, (figure.tail, clause))):
-        variant += _other_words(read_words(apart[0].partition(",")[0], True), asked, setting)[0]
-    variant += ["share"] * bool(_SHARE_OF.search(figure.label) and figure.unit == "%")
+    variant += _narrowing(figure, clause, asked, setting) + (_names(earlier, asked, setting) if setting.subject else [])
     is_bare = not (is_borrowed or is_whole or any(word.is_name for word in name))
     if is_bare:
         variant += ["segment"] * bool(_SEGMENT.search(figure.label))
         doubt += _IN_A_PART * bool(figure.part or _ASIDE.search(" ".join(setting.headings[:1]).lower()))
     beside = (*earlier, *read_words(figure.lead, True), *read_words(setting.previous, True))
-    doubt += _NARROWED * bool(_names(beside, asked, setting) or _other_words(tail, asked, setting)[0])
+    doubt += _NARROWED * bool(
+        _names(beside, asked, setting) or _other_words(read_words(figure.tail, True), asked, setting)[0]
+    )
     return Fit(doubt, " ".join(dict.fromkeys(variant)), joined(shown), figure.part * is_bare)
+
+
+def _narrowing(figure: Figure, clause: str, asked: frozenset[str], setting: Setting) -> list[str]:
+    """Words outside its label that make it a part's: "In China, …", "… excluding fuel"."""
+    opening = _OPENING.search(figure.lead.lower())
+    place = read_words(figure.lead[opening.start() : opening.end()], True) if opening else ()
+    # "In wholesale" narrows "revenue", but only places a longer name.
+    is_a_place = setting.subject and not any(word.role is Role.BREAK for word in place[1:])
+    is_a_place = is_a_place and (len(asked) < _LONG_NAME or "excluding" in figure.lead.lower())
+    found = _other_words(place, asked, setting)[0] if is_a_place else _names(place, asked, setting)
+    found += _names(read_words(figure.tail, True), asked, setting)
+    for apart in filter(None, map(_SETS_APART.search, (figure.tail, clause))):
+        found += _other_words(read_words(apart[0].partition(",")[0], True), asked, setting)[0]
+    return found + ["share"] * bool(_SHARE_OF.search(figure.label) and figure.unit == "%")
 
 
 def _name_in(clause: Sequence[Word], asked: frozenset[str]) -> tuple[Sequence[Word], Sequence[Word]]:

@@ -18,6 +18,7 @@ from eragraph.shared.errors import UsageError
 from eragraph.shared.terms import stable_hash, terms
 
 _MOST_NAMES, _MOST_NUMBERS, _LONGEST_NAME = 200, 200, 400
+_FAR = 0.065
 _FACTS_FOR_A_DOCUMENT, _OTHER_MEASURES = 400, 5
 
 
@@ -75,7 +76,10 @@ def _facts_in(partition: Partition, row: int, names: Sequence[MeasureName], move
         figure = dated.figure
         key = (figure.label, figure.counted) if figure.is_cell else figure
         if key not in fits:
-            found = (replace(f, doubt=f.doubt + name.doubt) for name in names if (f := fit(figure, name.text, setting)))
+            fitted = ((fit(figure, name.text, setting), name.doubt) for name in names)
+            # A name that is already far from what was asked must be the whole label.
+            near = ((f, doubt) for f, doubt in fitted if f and not (figure.is_cell and f.variant and doubt > _FAR))
+            found = (replace(f, doubt=f.doubt + doubt) for f, doubt in near)
             unnamed = None if names else Fit(0, "", joined([figure.label, figure.counted]))
             fits[key] = min(
                 found, key=lambda f: (f.doubt >= ANOTHER_MEASURE, bool(f.variant), f.doubt), default=unnamed

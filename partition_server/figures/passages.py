@@ -230,6 +230,8 @@ class PassageFigures:
             is_passed = _MILESTONE.search(figure.label) and not _IS_ROUGH.match(figure.written)
             figure = replace(figure, time=time, part=part, written="over " * bool(is_passed) + figure.written)
             is_a_fragment = figure.basis != FORECAST and not _HAPPENED.search(figure.label)
+            # A late clause of a report's sentence is mostly of what the sentence began with.
+            doubt += _UNTIMED * bool(self.own_time(document).time.month and re.search(r"\d", figure.lead))
             doubt += _UNTIMED * self._lacks_a_time(figure, document)
             doubt += _OTHER_TIME * (time == UNSAID and self._is_after_a_year(row))
             doubt += _OTHER_TIME * (is_a_fragment and self._is_among_forecasts(row))

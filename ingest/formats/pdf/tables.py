@@ -136,7 +136,8 @@ def _is_of_fields(line: Line) -> bool:
 
 def _is_a_title(line: Line, header: Sequence[Line], values: float) -> bool:
     """It starts over the labels, and stands apart from a header that names the columns without it."""
-    is_apart = any(len(below.cells) > 1 for below in header) and header[0].top - line.bottom > line.height
+    is_apart = any(len(below.cells) > 1 for below in header) and header[0].top - line.bottom > line.height / 3
+    is_apart = is_apart and not _TIME.search(line.text)
     return is_apart and len(line.cells) == 2 and line.left < values - 4 * line.height
 
 

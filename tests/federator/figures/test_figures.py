@@ -69,7 +69,12 @@ REPORTS = [
     report(
         "Halden",
         "2021-06-30",
-        table("Results", (2021, 2020), [("Revenue", "$830", "$790")], "Year ended June 30,"),
+        table(
+            "Operating results",
+            (2021, 2020),
+            [("Revenue", "$830", "$790"), ("Net income", 61, 55)],
+            "Year ended June 30,",
+        ),
     ),
     report(
         "Tindra",
@@ -165,6 +170,7 @@ def test_one_value(client, subject, measure, time, value):
         ("Norvik", "revenue", {"time": "2022"}, "do not give Norvik's revenue for 2022; they cover 2019 to 2021"),
         ("Norvik", "net sales", {"time": "2018"}, "do not give Norvik's net sales for 2018"),
         ("Norvik", "harbour fees", {"time": "2020"}, "Two figures fit harbour fees for 2020 about equally"),
+        ("Halden", "operating income", {"time": "2020"}, "do not give Halden's operating income"),
         ("Halden", "total assets", {"time": "2020"}, "do not give Halden's total assets"),
         ("Solberg", "margin", {"time": "2022"}, "give it by quarter"),
         ("Solberg", "operating expenses growth", {"time": "2022-Q1"}, "do not give"),
