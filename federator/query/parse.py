@@ -51,6 +51,7 @@ _ANSWER_TYPES = (
         r"\b(?:was|were|did|had|ever|used to|formerly|previously|originally)\b"
         r"|^(?:who|what|which) \w+ed\b|曾|以前|原来|当时"
     ),
+    finder("吗|是否|是不是"),
 )
 _LEFT_BY_BLANKS = re.compile(
     r"^(?:(?:In|During|For|At) {3,})?[ ,，]*|(?:,| (?:and|or|in|for|of))? {3,}(?=[,.?]|$)|[(（] +[)）]"

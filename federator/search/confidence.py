@@ -18,6 +18,9 @@ def confidence_signals(steps: Sequence[Pick], ranked: Sequence[Pick], plan: Plan
     rivals = [pick for pick in ranked if pick.cell == best.cell][: _RIVALS + 1]
     held = slots_of(steps) | asked.slots_in(" ".join(quote.text for quote in best.beside))
     topic = ~asked.name_slots
+    # A name led to it, but by no path that the question asks for.
+    lacks_names = asked.weight(asked.name_slots & ~held) > asked.weight(asked.name_slots) / 2
+    is_stranger = bool(best.via) and len(steps) == 1 and lacks_names
     return {
         "base": 1.0,
         "cosine": max(pick.signals["cosine"] for pick in rivals[:_JUDGED]),
@@ -28,6 +31,6 @@ def confidence_signals(steps: Sequence[Pick], ranked: Sequence[Pick], plan: Plan
         "dated": best.signals["dated"],
         "path": float(len(steps) > 1),
         "subject": float(bool(plan.subjects)),
-        "name_unknown": float(any(name.is_proper for name in plan.unknown)),
+        "name_missing": float(is_stranger or any(name.is_proper for name in plan.unknown)),
         "no_figure": float(plan.wants.amount and not any(quote.traits & Trait.FIGURE for quote in best.excerpt)),
     }

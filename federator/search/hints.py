@@ -12,11 +12,12 @@ class AnswerType:
     reason: bool = False
     past: bool = False
     """It asks what happened, so that a plan is no answer, and nor need the version in force be."""
+    yes_or_no: bool = False
 
     @property
     def is_open(self) -> bool:
         """It asks for no one name, time or amount, so that an overview may answer it."""
-        return not (self.amount or self.time or self.name)
+        return not (self.amount or self.time or self.name or self.yes_or_no)
 
 
 @dataclass(frozen=True, slots=True)

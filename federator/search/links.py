@@ -11,6 +11,7 @@ from eragraph.federator.search.found import Pick, Step, slots_of
 from eragraph.federator.search.plan import Asked, Plan
 from eragraph.federator.search.rank import UNIT, best_first, rank, score
 from eragraph.federator.search.targets import Target, target_of
+from eragraph.federator.search.terms import asking_slots
 from eragraph.shared.api.partition import Focus, Hit, SearchRequest
 from eragraph.shared.names import normal_form
 from eragraph.shared.ranking import spaced, title_name
@@ -23,8 +24,7 @@ _LITTLE, _TOO_WEAK = 0.1, 5 * UNIT
 _HUB_MENTIONS = 200
 # A chain is the answer if it holds this much of the question's words other than names, and this much more than any
 # passage with its neighbours.
-_CHAIN_HOLDS, _CHAIN_GAINS = 0.4, 0.2
-_LINK_WORDS = 0.08
+_CHAIN_HOLDS, _CHAIN_GAINS = 0.4, 0.12
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,7 +119,8 @@ def _steps_add(chain: Sequence[Pick], asked: Asked) -> bool:
 
 def _is_asked_for(chain: Sequence[Pick], asked: Asked) -> bool:
     """Some word must be left to stand for the link. "What did Norvik recall?" is not about its owner's recall."""
-    return asked.weight((slots_of(chain[:-1]) | ~chain[-1].slots) & ~asked.name_slots) >= _LINK_WORDS
+    left = slots_of(chain[:-1]) | ~chain[-1].slots
+    return asked.weight(left & ~asked.name_slots & ~asking_slots(asked.text)) > 0
 
 
 def _near_slots(pick: Pick) -> int:

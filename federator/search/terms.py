@@ -131,6 +131,11 @@ def slot_terms(text: str) -> tuple[str, ...]:
     return tuple(kept)
 
 
+def asking_slots(text: str) -> int:
+    """The slots of words such as "many" and "describe", which belong to the asking and not to what is asked."""
+    return sum(1 << slot for slot, term in enumerate(slot_terms(text)) if term in _ASKING_TERMS)
+
+
 @dataclass(frozen=True, slots=True)
 class _Wording:
     slots: tuple[str, ...]

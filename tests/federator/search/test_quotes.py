@@ -118,4 +118,6 @@ def test_the_archives_own_words_do_not_make_a_reply_sure(archive):
 
 def test_a_search_finds_the_same_quotes_as_the_question(archive):
     answer = archive.ask("Which pontoons will the trust replace?")
-    assert [item.id for item in archive.search(answer.query.text).evidence] == [item.id for item in answer.evidence]
+    assert [item.id for item in archive.search(answer.query.text, forecast=True).evidence] == [
+        item.id for item in answer.evidence
+    ]
