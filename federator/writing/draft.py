@@ -168,11 +168,11 @@ async def _quoted(
     else:
         text = _why_nothing(plan, scope, coverage, snapshot, suggestions)
         if plan.query.version and found.absent:
-            text = f"No document in {scope} has {either(found.absent[:2])}. {found.note}".strip()
+            text = f"{_lacking(found, f' in {scope}', coverage)} {found.note}".strip()
     return Answer(
         question=asked.question,
         status="",
-        answer="\n".join([*(_preface(plan, found, scope) if evidence else ()), text]),
+        answer="\n".join([*(_preface(plan, found, scope, coverage) if evidence else ()), text]),
         mode="global" if points else plan.mode,
         scope=scope,
         coverage=coverage,
@@ -180,16 +180,21 @@ async def _quoted(
         points=points,
         path=found.path,
         suggestions=suggestions,
-        warnings=tuple(_warnings_for(plan, picks, found)),
+        warnings=tuple(_warnings_for(plan, picks, found, coverage)),
         confidence=HIGH if found.confident else LOW,
         query=plan.query,
     )
 
 
-def _preface(plan: Plan, found: Found, scope: str) -> Iterator[str]:
+def _lacking(found: Found, where: str, coverage: Coverage) -> str:
+    """Nothing is claimed of a period that could not be asked."""
+    return f"No document{' that could be searched' if coverage.failed else where} has {either(found.absent[:2])}."
+
+
+def _preface(plan: Plan, found: Found, scope: str, coverage: Coverage) -> Iterator[str]:
     if not found.confident:
         where = "" if scope == ALL_PERIODS else f" in {scope}" if plan.query.version else " in scope"
-        absent = f" No document{where} has {either(found.absent[:2])}." if found.absent else ""
+        absent = f" {_lacking(found, where, coverage)}" if found.absent else ""
         yield f"Only the nearest passages.{absent}"
     if plan.scope.foretold:
         yield f"That time has no documents yet. These are earlier {scope}, not results."
@@ -231,9 +236,9 @@ def _why_nothing(plan: Plan, scope: str, coverage: Coverage, snapshot: Snapshot,
     return f"Nothing in {where} answers this question."
 
 
-def _warnings_for(plan: Plan, picks: Sequence[Pick], found: Found) -> Iterator[str]:
+def _warnings_for(plan: Plan, picks: Sequence[Pick], found: Found, coverage: Coverage) -> Iterator[str]:
     if picks and found.confident and found.absent:
-        yield f"No document in scope has {either(found.absent)}."
+        yield _lacking(found, " in scope", coverage)
     dates: defaultdict[str, dict[str, date]] = defaultdict(dict)
     for pick in picks:
         if pick.leads and (stated := pick.quote.document.stated_date) and pick.quote.document.subject:

@@ -1,7 +1,10 @@
 """What a written reply shows beside its best quote, and how sure it is, on one made-up archive."""
 
+import shutil
+
 import pytest
 
+import eragraph
 from support.rows import open_rows
 
 HARBOUR = """# Harbour trust minutes
@@ -121,3 +124,12 @@ def test_a_search_finds_the_same_quotes_as_the_question(archive):
     assert [item.id for item in archive.search(answer.query.text, forecast=True).evidence] == [
         item.id for item in answer.evidence
     ]
+
+
+def test_a_word_is_not_called_missing_from_a_period_that_is_down(demo_store, tmp_path):
+    store = shutil.copytree(demo_store, tmp_path / "store")
+    next(store.glob("partitions/2024-Q2/*/manifest.json")).write_text("{")
+    with eragraph.open_store(store) as client:
+        answer = client.ask("How deep was the flood?")
+    assert answer.status == "partial"
+    assert 'No document that could be searched has "deep" or "flood"' in answer.answer
