@@ -19,7 +19,14 @@ from eragraph.ingest.formats import open_archive
 from eragraph.ingest.text import equation, formatted
 
 _NUMBER_STYLES = {"alphaLc": "lowerLetter", "alphaUc": "upperLetter", "romanLc": "lowerRoman", "romanUc": "upperRoman"}
-_SYMBOL_FONT = re.compile(r"Symbol|W[ie][nb]g?dings(?: \d)?")
+# What two fonts show in place of Latin-1: Symbol has letters and signs, and Wingdings boxes, ticks and arrows.
+_SIGNS = {
+    "Symbol": str.maketrans(
+        'ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"$@\\^¢£¤¥«¬\xad®¯²³´µ¶·¸¹º»ÆÇÈÎÒÓÔÕÖ×ÛÞåò',
+        "ΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖαβχδεφγηιϕκλμνοπθρστυϖωξψζ∀∃≅∴⊥′≤⁄∞↔←↑→↓″≥×∝∂•÷≠≡≈∅∩∪∈®©™∏√⋅⇔⇒∑∫",
+    ),
+    "Wingdings": str.maketrans("JKLlnoqx§¨Øßàáâçèéêûüýþ", "☺😐☹●■□❑☒▪☐➢←→↑↓←→↑↓✗✓☒☑"),
+}
 _LOGO_AREA = 25 * 360_000**2
 """25 cm², in Office's units."""
 TRUE = ("1", "true", "on")
@@ -75,11 +82,9 @@ class Package:
 
 def in_font(text: str, font: str) -> str:
     """In Symbol, "m" shows as μ. Such a letter may also be stored at its place in the private use area."""
-    if not _SYMBOL_FONT.fullmatch(font):
+    if font not in _SIGNS:
         return text
-    from mammoth.docx.dingbats import dingbats
-
-    return "".join(chr(dingbats.get((font, ord(letter) % 0xF000), ord(letter))) for letter in text)
+    return re.sub("[\uf020-\uf0ff]", lambda stored: chr(ord(stored[0]) - 0xF000), text).translate(_SIGNS[font])
 
 
 def item_html(inner: str, depth: int, number: str) -> str:
