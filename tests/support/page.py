@@ -5,6 +5,13 @@ from playwright.sync_api import expect
 from support.servers import eventually
 from support.web import QUESTION
 
+PHONE = {"width": 360, "height": 740}
+
+
+def fits(page):
+    """Whether nothing makes the page, or the document open over it, scroll sideways."""
+    return page.evaluate("[...document.querySelectorAll('html, dialog')].every((e) => e.scrollWidth <= innerWidth)")
+
 
 def ask(page, question=QUESTION, server=""):
     page.goto(f"{server}/#/ask")

@@ -13,9 +13,10 @@ export const hasToken = () => sessionStorage.getItem(TOKEN) !== null;
 
 export const setToken = (token) => sessionStorage.setItem(TOKEN, token);
 
-/** A query string of those values that are set. */
+/** A query string of those values that are set. A list repeats its name. */
 export function query(values) {
-  const text = new URLSearchParams(Object.entries(values).filter(([, value]) => value || value === 0)).toString();
+  const pairs = Object.entries(values).flatMap(([name, value]) => [value].flat().map((one) => [name, one]));
+  const text = new URLSearchParams(pairs.filter(([, value]) => value || value === 0)).toString();
   return text && `?${text}`;
 }
 

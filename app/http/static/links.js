@@ -1,4 +1,4 @@
-// The address holds all of a view's state, as #/view/id?name=value.
+// The address holds all of a view's state, as #/view/id?name=value. A name that is repeated gives a list.
 
 import { query } from "./api.js";
 
@@ -13,7 +13,8 @@ export function place() {
   const values = {};
   const reader = {};
   for (const [name, value] of new URLSearchParams(search.join("?"))) {
-    (READER.includes(name) ? reader : values)[name] = value;
+    if (READER.includes(name)) reader[name] = value;
+    else values[name] = Object.hasOwn(values, name) ? [values[name], value].flat() : value;
   }
   return { path: path || "ask", view: view || "ask", id, values, reader };
 }

@@ -9,15 +9,21 @@ import { answerView } from "./views/answer.js";
 import { askView } from "./views/ask.js";
 import { compareView } from "./views/compare.js";
 import { documentsView } from "./views/documents.js";
+import { figuresView } from "./views/figures.js";
 import { graphView } from "./views/graph.js";
 import { periodsView } from "./views/periods.js";
 import { referenceView } from "./views/reference.js";
 import { savedView } from "./views/saved.js";
+import { grepView, passagesView } from "./views/search.js";
 import { themesView } from "./views/themes.js";
 import { timelineView } from "./views/timeline.js";
 
+// Each has its title, what draws it, and perhaps the view under whose tab it lies.
 const VIEWS = new Map([
   ["ask", ["Ask", askView]],
+  ["grep", ["Search", grepView]],
+  ["search", ["Passages", passagesView, "grep"]],
+  ["figures", ["Figures", figuresView]],
   ["timeline", ["Timeline", timelineView]],
   ["graph", ["Graph", graphView]],
   ["themes", ["Themes", themesView]],
@@ -45,11 +51,11 @@ function showView({ path, view, id, values }) {
   leaving.abort();
   leaving = new AbortController();
   const { signal } = leaving;
-  const [title, draw] = VIEWS.get(view) ?? ["Not found", notFound];
+  const [title, draw, tab = view] = VIEWS.get(view) ?? ["Not found", notFound];
   const field =
     view === lastPath?.split("/")[0] && main.contains(document.activeElement) && document.activeElement.name;
   document.title = `${title} · eragraph`;
-  showTabs(id ? "ask" : view, values);
+  showTabs(id ? "ask" : tab, values);
   if (lastPath !== null) main.focus({ preventScroll: true });
   lastPath = path;
   scrollTo(0, 0);
@@ -64,11 +70,12 @@ function showView({ path, view, id, values }) {
 }
 
 function showTabs(current, { name, id }) {
-  const tabs = [...VIEWS].map(([view, [title]]) => {
+  const tabs = [...VIEWS].map(([view, [title, , under]]) => {
     const href = link(view, view !== current && ["timeline", "graph"].includes(view) ? { name, id } : {});
-    return h("a", { href, "aria-current": view === current && "page" }, title);
+    return !under && h("a", { href, "aria-current": view === current && "page" }, title);
   });
-  fill(document.querySelector("nav"), tabs);
+  const bar = fill(document.querySelector("nav"), tabs);
+  bar.scrollTo((bar.querySelector("[aria-current]")?.offsetLeft ?? 0) - bar.clientWidth / 2, 0);
 }
 
 /** Once all of a view is drawn: where its reader left it, or else at what the link names. */
@@ -89,7 +96,7 @@ history.scrollRestoration = "manual";
 addEventListener("click", () => keep("scroll", scrollY), { capture: true });
 addEventListener("hashchange", show);
 addEventListener("keydown", (event) => {
-  const field = main.querySelector("textarea, input[type=search]");
+  const field = (document.querySelector("dialog[open]") ?? main).querySelector("textarea, input[type=search]");
   if (event.key !== "/" || !field || event.target.matches("input, textarea, select")) return;
   event.preventDefault();
   field.focus();

@@ -4,11 +4,12 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
+from eragraph import index
 from support.browser import chromium
 from support.commands import TIMEOUT
 from support.model_server import ModelServer, Response
 from support.servers import ANY_PORT, Servers
-from support.web import build_store
+from support.web import build_store, write_library
 
 # Only stops a broken test from hanging.
 PATIENCE_MILLISECONDS = 60_000
@@ -57,6 +58,19 @@ def modelled_store(tmp_path_factory, model_server):
 @pytest.fixture(scope="session")
 def modelled(servers, modelled_store, model_server):
     return servers.store(modelled_store, "--processes", "1", "--embedder-url", model_server.url, *model_server.flags)
+
+
+@pytest.fixture(scope="session")
+def library_folder(tmp_path_factory):
+    return write_library(tmp_path_factory.mktemp("documents"))
+
+
+@pytest.fixture(scope="session")
+def library(servers, library_folder, model_server, tmp_path_factory):
+    """`eragraph serve`, on files that are still at hand."""
+    store = tmp_path_factory.mktemp("library") / "store"
+    index([library_folder], store, embedder="openai:words", embedder_url=model_server.url)
+    return servers.store(store, "--processes", "1", "--embedder-url", model_server.url)
 
 
 @pytest.fixture

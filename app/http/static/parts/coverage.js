@@ -23,13 +23,15 @@ export async function checkHealth(signal) {
   return partitions;
 }
 
-/** A cell for every period. Those of `periods` that the reply does not name were out of scope. */
-export function coverageStrip(coverage, periods) {
-  const states = new Map(periods.map((period) => [period, "outside"]));
+/** A cell for every period. A saved reply has those that there were `then`, or null if it does not know them. */
+export function coverageStrip(coverage, periods, then = periods) {
+  const known = new Set(then ?? periods);
+  const states = new Map(periods.map((period) => [period, known.has(period) ? "outside" : "later"]));
   for (const period of coverage.searched) states.set(period, "searched");
-  for (const period of coverage.not_indexed) states.set(period, "missing");
+  for (const period of coverage.not_indexed) if (states.get(period) !== "later") states.set(period, "missing");
   for (const { period } of coverage.failed) states.set(period, "failed");
-  const words = { searched: "searched", missing: "not indexed", failed: "failed", outside: "out of scope" };
+  const outside = then ? "out of scope" : "not searched";
+  const words = { searched: "searched", missing: "not indexed", failed: "failed", outside, later: "indexed since" };
   const ordered = [...states.keys()].sort();
   const few = ordered.length <= MOST_LABELLED;
   const cells = ordered.map((period) =>
@@ -37,7 +39,8 @@ export function coverageStrip(coverage, periods) {
   );
   const key = Object.entries(words).map(([state, word]) => {
     const some = ordered.filter((period) => states.get(period) === state);
-    const text = state === "missing" ? `Not indexed: ${named(some)}` : `${counted(some.length, "period")} ${word}`;
+    const lead = { missing: "Not indexed", later: "Indexed since it was asked" }[state];
+    const text = lead ? `${lead}: ${named(some)}` : `${counted(some.length, "period")} ${word}`;
     return some.length > 0 && h("li", h(`span.swatch.${state}`), text);
   });
   return h(

@@ -44,13 +44,12 @@ export function titleField(value) {
   return [h("label.field.grow", "Title contains", input), input];
 }
 
-/** A name, with suggestions from the index. Those for a "subject" are only what documents are about. */
-export function nameField(name, label, value, signal) {
-  const [placeholder, fits, limit] =
-    name === "subject"
-      ? ["All subjects", isSubject, 100]
-      : ["A company, person, product or topic", Boolean, MOST_SUGGESTED];
-  const list = h("datalist", { id: `${name}-names` });
+let lists = 0;
+
+/** The input and a list that suggests "names" from the index, or only the "subjects" that documents are about. */
+export function suggested(input, kind, signal) {
+  const [fits, limit] = kind === "subjects" ? [isSubject, 100] : [Boolean, MOST_SUGGESTED];
+  const list = h("datalist", { id: `suggestions-${++lists}` });
   let timer;
   const suggest = async () => {
     const typed = input.value.trim();
@@ -59,13 +58,13 @@ export function nameField(name, label, value, signal) {
     const options = found.filter(fits).map((entity) => h("option", { value: entity.name }));
     if (typed === input.value.trim()) fill(list, options.slice(0, MOST_SUGGESTED));
   };
-  const oninput = () => {
+  input.addEventListener("input", () => {
     clearTimeout(timer);
     timer = setTimeout(suggest, TYPING_MILLISECONDS);
-  };
-  const attributes = { type: "search", name, value, list: list.id, autocomplete: "off", maxlength: 1000 };
-  const input = h("input", { ...attributes, placeholder, oninput });
-  return [h("label.field.grow", label, input, list), input];
+  });
+  input.setAttribute("list", list.id);
+  input.autocomplete = "off";
+  return [input, list];
 }
 
 /** A form that leads to `view` with the values that `read` gives. */

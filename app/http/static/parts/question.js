@@ -4,30 +4,25 @@ import { call } from "../api.js";
 import { fill, h } from "../dom.js";
 import { go } from "../links.js";
 import { rangePicker, select, titleField } from "./fields.js";
+import { MODES } from "./query.js";
 import { failure } from "./states.js";
 
-const MODES = [
-  ["auto", "Automatic"],
-  ["local", "Facts (local)"],
-  ["global", "Themes (global)"],
-  ["relations", "Relations"],
-  ["hybrid", "Facts and relations"],
-  ["naive", "Passages only"],
-];
-
-/** Start a question and go to its answer. A refusal is shown in `trouble`. */
-export async function ask(request, trouble, button) {
+/** Start a question and go to its answer. A refusal is shown in `trouble`. It may follow `earlier` saved answers. */
+export async function ask(request, trouble, button, earlier = []) {
   if (button.ariaDisabled) return;
   button.ariaDisabled = "true";
   try {
-    go(`answers/${(await call("POST", "answers", request)).id}`);
+    const history = earlier.map((one) => ({ question: one.request.question, answer: one.answer.answer }));
+    const { id } = await call("POST", "answers", { ...request, history });
+    go(`answers/${id}`, { follows: earlier.map((one) => one.id) });
   } catch (error) {
-    fill(trouble, failure(error));
+    fill(trouble, failure(error, () => ask(request, trouble, button, earlier)));
     button.ariaDisabled = null;
   }
 }
 
-export function questionForm(periods, { question, period, mode, title }) {
+/** Over an answer it `isBrief`, and shows its limits only if it has any. */
+export function questionForm(periods, { question, period, mode, title }, isBrief = false) {
   const onkeydown = (event) => {
     if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
     event.preventDefault();
@@ -46,12 +41,8 @@ export function questionForm(periods, { question, period, mode, title }) {
     const limits = { period: range.range() || null, title: wanted.value.trim() || null };
     if (text.value.trim()) ask({ question: text.value.trim(), ...limits, mode: modes.value }, trouble, send);
   };
-  const form = h(
-    "form.question.card",
-    { onsubmit },
-    text,
-    h("div.options", range, titled, h("label.field", "Search", modes), send),
-    trouble,
-  );
-  return form;
+  const isBare = isBrief && !period && !title && modes.value === "auto";
+  const options = h("div.options", !isBare && [range, titled, h("label.field", "Search", modes)], send);
+  const form = h(`form.question.card.${isBare ? "bare" : ""}`, { onsubmit }, text, options);
+  return h("div.stack", form, trouble);
 }

@@ -2,6 +2,7 @@
 
 import { h } from "../dom.js";
 import { linkOver } from "../links.js";
+import { quotedRow } from "./rows.js";
 
 /** Lets a link notice that its document has been edited since, without holding the text itself. */
 export function checksum(text) {
@@ -25,10 +26,20 @@ export function quoteLink(spec, quote, attributes, ...children) {
   return opener(spec, reader, attributes, children);
 }
 
-export function quoteBlock(quote) {
+/** Any of `phrases` that it has are emphasised. */
+export function quoteBlock(quote, phrases = []) {
+  const row = quotedRow(quote);
+  const shown = (text) => emphasised(text, phrases);
+  const context = row ? row.about.replaceAll(" | ", " · ") : quote.context;
+  const cell = ({ heading, text }) => h("div", h("dt", heading.replace(/^–$/, "")), h("dd", shown(text)));
+  const label = row && quote.text.slice(0, row.label.end);
   return h(
     "figure.quote",
-    h("blockquote", { dir: "auto" }, quote.text),
+    h(
+      "blockquote",
+      { dir: "auto" },
+      row ? [label && h("p.row-label", shown(label)), h("dl.cells", row.cells.map(cell))] : shown(quote.text),
+    ),
     h(
       "figcaption",
       h("span.period", quote.period),
@@ -37,7 +48,23 @@ export function quoteBlock(quote) {
       quoteLink("a", quote, { dir: "auto" }, quote.title || quote.source, quote.page && `, page ${quote.page}`),
       quote.superseded && h("span.tag.warn", "superseded"),
       quote.forecast && h("span.tag", "forecast"),
-      quote.context && h("span.context", { dir: "auto", title: quote.context }, quote.context),
+      context && h("span.context", { dir: "auto" }, context),
     ),
   );
 }
+
+function emphasised(text, phrases) {
+  if (!phrases.length) return text;
+  // Chinese has no spaces, so only cased letters and digits can go on with a word.
+  const [letter, longestFirst] = ["[\\p{Ll}\\p{Lu}\\d]", phrases.toSorted((a, b) => b.length - a.length)];
+  const edge = `(?:(?<!${letter})|(?!${letter}))`;
+  const pattern = new RegExp(`${edge}(${longestFirst.map(patternOf).join("|")})${edge}`, "u");
+  return text.split(pattern).map((piece, at) => (at % 2 ? h("strong.hit", piece) : piece));
+}
+
+/** A regular expression for these very words, with any white space between them. */
+export const patternOf = (words) =>
+  words
+    .replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")
+    .replace(/\s+/g, "\\s+")
+    .replace(/['’]/g, "['’]");

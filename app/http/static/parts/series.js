@@ -1,164 +1,178 @@
-// An answer's figures: a chart whose points open their sources, a table, and a file for spreadsheets.
+// Figures: a table whose cells open their sources, a chart, and a file for spreadsheets.
 
-import { counted, h, svg } from "../dom.js";
-import { axis } from "./coverage.js";
-import { cited } from "./prose.js";
-import { quoteLink } from "./quotes.js";
+import { get } from "../api.js";
+import { fill, h } from "../dom.js";
+import { charts, nameOf, sourceOf, timeKeys, written } from "./charts.js";
+import { listOf } from "./query.js";
+import { quoteBlock, quoteLink } from "./quotes.js";
+import { quotedRow } from "./rows.js";
+import { inSteps, later } from "./states.js";
 
-const COLOURS = 6;
-const MOST_LABELLED = 6;
 // Where the list separator is a semicolon or a tab, a spreadsheet starts a new cell at one, and at a line break.
 const FORMULA = /(^|[;\t\r\n])(?=[\s"]*[=+\-@＝＋－＠])/g;
+const MOST_DECIMALS = 3;
 
-/** Figures in different units share no scale, so each unit has a chart of its own. */
-export function figures(answer) {
-  const charts = [...grouped(answer.series, (point) => point.unit).values()].map((points) => {
-    const lines = grouped(points, nameOf);
-    if (points.length < 2) return null;
-    return lines.size === points.length ? bars(points, answer) : plot(lines, answer);
+/** Whether a line of a reply's text only lists the table's values, or spells out a row that one was read from. */
+export function repeatsTable(line, { series, evidence }) {
+  const quote = evidence.find(({ n }) => line.endsWith(` [${n}]`) && series.some((point) => point.evidence.includes(n)));
+  return series.length > 0 && (/^Values(?: of .*?)?: /.test(line) || Boolean(quote && quotedRow(quote)));
+}
+
+/** `reply` has the series, evidence, result and coverage. `asked` are the parameters that gave it, if they are known. */
+export function figures(reply, asked, signal) {
+  const download = h("button.quiet", { type: "button", onclick: () => save(reply) }, "Download CSV");
+  const foot = h("div.foot", h("span.facts", "A value opens its source. The “i” shows its basis, and the values that lost."), download);
+  return h("section.stack.figures", { "aria-label": "Figures" }, table(reply, asked, signal), foot, charts(reply));
+}
+
+/** One scale and one number of decimals for all these values. They are exact where that is short. */
+function rounding(values) {
+  const sizes = values.map(Math.abs).filter(Boolean);
+  const [least, most] = [Math.min(...sizes), Math.max(0, ...sizes)];
+  const isWhole = (value) => Math.abs(value - Math.round(value)) < 1e-6;
+  const exact = (scale, limit) =>
+    [0, 1, 2, 3].find((digits) => digits <= limit && sizes.every((size) => isWhole((size / scale) * 10 ** digits)));
+  for (const [scale, word] of [[1e9, "billions"], [1e6, "millions"]]) {
+    if (most >= scale && exact(scale, 2) !== undefined) return { scale, word, digits: exact(scale, 2) };
+  }
+  if (least >= 1e7 && most) return { scale: 1e6, word: "millions", digits: 1 };
+  const enough = Math.min(12, Math.max(least < 10 ? 2 : 1, 1 - Math.floor(Math.log10(least))));
+  return { scale: 1, word: "", digits: exact(1, MOST_DECIMALS) ?? enough };
+}
+
+/** A row for each time, and a column for each measure and subject. A cell has its points, and each point's text. */
+export function pivot(series) {
+  const keyOf = timeKeys(series);
+  const measures = Map.groupBy(series, (point) => `${point.measure}\n${point.unit}`);
+  const columns = [...measures.values()].flatMap((points) => {
+    const { scale, word, digits } = rounding(points.map((point) => point.value));
+    const format = new Intl.NumberFormat("en", { minimumFractionDigits: digits, maximumFractionDigits: digits });
+    return [...Map.groupBy(points, (point) => point.subject).values()].map((own) => ({
+      subject: own[0].subject,
+      measure: own[0].measure,
+      unit: `${own[0].unit} ${word}`.trim(),
+      byTime: Map.groupBy(own, keyOf),
+      text: (point) => format.format(point.value / scale),
+    }));
   });
-  const download = h("button.quiet", { type: "button", onclick: () => save(answer) }, "Download CSV");
-  return h("section.stack.figures", { "aria-label": "Figures" }, charts, h("div.foot", table(answer), download));
+  const rows = [...Map.groupBy(series, keyOf)].map(([key, points]) => ({
+    key,
+    isFiscal: points.every((point) => point.period === `FY${key}`),
+    cells: columns.map((column) => column.byTime.get(key) ?? []),
+  }));
+  rows.sort((a, b) => a.key.localeCompare(b.key, "en", { numeric: true }));
+  const isFiscal = rows.every((row) => row.isFiscal);
+  return { columns, rows: rows.map(({ key, cells }) => ({ time: isFiscal ? `FY${key}` : key, cells })) };
 }
 
-const nameOf = (point) => [point.subject, point.measure].filter(Boolean).join(", ");
-
-function grouped(items, keyOf) {
-  const groups = new Map();
-  for (const item of items) groups.set(keyOf(item), [...(groups.get(keyOf(item)) ?? []), item]);
-  return groups;
-}
-
-function written(value, unit, digits = 6) {
-  const size = { notation: Math.abs(value) >= 1e6 ? "compact" : "standard", maximumSignificantDigits: digits };
-  if (Intl.supportedValuesOf("currency").includes(unit))
-    return value.toLocaleString("en", { ...size, style: "currency", currency: unit });
-  return value.toLocaleString("en", size) + (unit && unit !== "%" ? ` ${unit}` : unit);
-}
-
-const sourceOf = (point, { evidence }) => evidence.find((quote) => quote.n === point.evidence[0]);
-
-/** A point's mark, which opens the sentence that states it. */
-function mark(spec, point, answer, attributes, ...children) {
-  const { result } = answer;
-  const isResult =
-    ["highest", "lowest"].includes(result?.kind) &&
-    ["value", "subject", "period"].every((field) => (result[field] ?? point[field]) === point[field]);
-  const label = `${nameOf(point)}, ${point.date}: ${written(point.value, point.unit)}`;
-  const all = { ...attributes, title: label, "aria-label": label };
-  const classes = `${spec}.${isResult ? "chosen" : ""}`;
-  const quote = sourceOf(point, answer);
-  return quote ? quoteLink(`a.${classes}`, quote, all, children) : h(`span.${classes}`, all, children);
-}
-
-/** One figure for each subject, the highest first. */
-function bars(points, answer) {
-  const values = points.map((point) => point.value);
-  const [low, high] = [Math.min(0, ...values), Math.max(0, ...values)];
-  const share = (value) => value / (high - low || 1);
-  const oneMeasure = points.every((point) => point.measure === points[0].measure);
-  const oneTime = points.every((point) => point.period === points[0].period);
-  const row = (point) => {
-    const name = [(oneMeasure && point.subject) || nameOf(point), !oneTime && point.period].filter(Boolean);
-    const length = { "--x": share(Math.min(0, point.value) - low), "--share": share(Math.abs(point.value)) };
-    const cells = [h("span", { dir: "auto" }, name.join(", ")), h("span.length", h("span", length))];
-    return mark("measured", point, answer, {}, cells, h("span.counts", written(point.value, point.unit)));
+function table(reply, asked, signal) {
+  const { columns, rows } = pivot(reply.series);
+  const detail = h("div", { "aria-live": "polite" });
+  let opened = null;
+  const explain = (point, button) => {
+    opened?.setAttribute("aria-expanded", false);
+    opened = opened === button ? null : button;
+    opened?.setAttribute("aria-expanded", true);
+    const onclick = () => {
+      explain(point, button);
+      button.focus();
+    };
+    const close = h("button.quiet", { type: "button", onclick }, "Close");
+    fill(detail, opened && grounds(point, reply, asked, close, signal));
+    if (opened) detail.firstChild.focus();
   };
-  return h("div.ranking", points.toSorted((a, b) => b.value - a.value).map(row));
-}
-
-function plot(lines, answer) {
-  const points = [...lines.values()].flat();
-  const { unit } = points[0];
-  const byDate = [...lines.values()].some((line) => grouped(line, (point) => point.period).size < line.length);
-  const timeOf = (point) => (byDate ? point.date : point.period);
-  const times = byDate ? dates(points) : periods(points, answer.coverage);
-  const ticks = scale(points.map((point) => point.value));
-  const height = (value) => (value - ticks[0]) / (ticks.at(-1) - ticks[0]);
-  const placed = (point) => {
-    const column = times.indexOf(timeOf(point));
-    return { point, column, x: (column + 0.5) / times.length, y: height(point.value) };
-  };
-
-  const labelled = lines.size === 1 && times.length <= MOST_LABELLED;
-  const drawn = [...lines.values()].map((line, n) => {
-    const stops = line.map(placed).sort((a, b) => a.column - b.column);
-    const joins = stops.slice(1).map((to, at) => {
-      const from = stops[at];
-      const ends = { x1: from.x, y1: 1 - from.y, x2: to.x, y2: 1 - to.y };
-      return svg(`line.${!byDate && to.column > from.column + 1 ? "gap" : ""}`, ends);
-    });
-    const marks = stops.map(({ point, x, y }) =>
-      mark("point", point, answer, { "--x": x, "--y": y, "data-value": written(point.value, unit, 4) }),
+  const value = (point, column) => {
+    const [quote, text, name] = [sourceOf(point, reply), column.text(point), `${nameOf(point)}, ${point.period}`];
+    const about = { type: "button", "aria-label": `About ${name}`, "aria-expanded": "false" };
+    return h(
+      "div.amount",
+      point.basis && point.basis !== "reported" && h("span.tag.warn", point.basis),
+      quote ? quoteLink("a", quote, { title: `${name}: open the source` }, text) : text,
+      h("button.about", { ...about, onclick: ({ currentTarget }) => explain(point, currentTarget) }, "i"),
     );
-    const strokes = svg("svg", { viewBox: "0 0 1 1", preserveAspectRatio: "none", "aria-hidden": "true" }, joins);
-    return h(`div.trace.colour${n % COLOURS}`, strokes, marks);
-  });
-  const levels = ticks.map((tick) => h("span.level", { "--y": height(tick) }, h("span", written(tick, unit))));
-  const key = [...lines.keys()].map((name, n) => h("li", h(`span.swatch.colour${n % COLOURS}`), name));
-  const hasGaps = drawn.some((trace) => trace.querySelector(".gap"));
-  return h(
-    "div",
-    h("ul.key", key, hasGaps && h("li", h("span.swatch.dashes"), "Passes a period with no figure")),
-    h(
-      `div.graph.${labelled ? "labelled" : ""}`,
-      { "--columns": times.length },
-      h("div.area", h("div", { "aria-hidden": "true" }, levels), drawn),
-      axis(times, MOST_LABELLED),
-    ),
-  );
-}
-
-const dates = (points) => [...new Set(points.map((point) => point.date))].sort();
-
-/** A period in between that gave no figure keeps its column. */
-function periods(points, { searched, not_indexed, failed }) {
-  const own = points.map((point) => point.period).sort();
-  // Years have no columns for the quarters in which their reports are kept.
-  const others = [...searched, ...not_indexed, ...failed.map((one) => one.period)];
-  const all = new Set([...own, ...others.filter((period) => period.length === own[0].length)]);
-  return [...all].filter((period) => own[0] <= period && period <= own.at(-1)).sort();
-}
-
-/** A few round values, from at or below the lowest to at or above the highest. */
-function scale(values) {
-  const [low, high] = [Math.min(...values), Math.max(...values)];
-  const rough = (high - low || Math.abs(high) || 1) / 4;
-  const step = [1, 2, 5, 10].map((n) => n * 10 ** Math.floor(Math.log10(rough))).find((size) => size >= rough);
-  const first = Math.floor(low / step) - (low === high);
-  const count = Math.ceil(high / step) + (low === high) - first;
-  return Array.from({ length: count + 1 }, (_, n) => (first + n) * step);
-}
-
-function table({ series, evidence }) {
-  const row = (point) =>
+  };
+  const row = ({ time, cells }) =>
     h(
       "tr",
-      h("td.fixed", point.date),
-      h("td", { dir: "auto" }, nameOf(point)),
-      h("td.figure.fixed", written(point.value, point.unit)),
-      h("td.figure", cited(point.evidence.map((n) => `[${n}]`).join(""), evidence)),
+      h("th.fixed", { scope: "row" }, time),
+      cells.map((points, n) =>
+        h("td.figure", points.length ? points.map((point) => value(point, columns[n])) : h("span.none", { title: "No value" }, "–")),
+      ),
     );
-  const head = h("tr", h("th", "Date"), h("th", "Measure"), h("th.figure", "Value"), h("th.figure", "Source"));
+  const head = columns.map(({ subject, measure, unit, byTime }) => {
+    const isFiscal = !rows[0].time.startsWith("FY") && [...byTime.values()].some(([point]) => point.period.startsWith("FY"));
+    const notes = [unit, isFiscal && "fiscal"].filter(Boolean).join(", ");
+    return h("th.figure", { scope: "col", dir: "auto" }, subject && h("strong", subject), h("span", measure), h("small", notes));
+  });
+  const body = h("tbody");
+  return [h("div.table.pivot", h("table", h("thead", h("tr", h("td"), head)), body)), inSteps(body, rows, row, 60), detail];
+}
+
+function grounds(point, reply, asked, close, signal) {
+  const quotes = reply.evidence.filter((quote) => point.evidence.includes(quote.n));
+  const facts = [
+    `Basis: ${point.basis ?? "reported"}.`,
+    point.label && `Printed as “${point.label}”.`,
+    point.end && (point.start === point.end ? `At ${point.end}.` : `From ${point.start} to ${point.end}.`),
+  ];
   return h(
-    "details",
-    h("summary.facts", `${counted(series.length, "figure")} as a table`),
-    h("div.table", h("table", h("thead", head), h("tbody", series.map(row)))),
+    "section.stack.grounds",
+    { tabindex: -1, "aria-label": "What the value rests on" },
+    h("div.bar", h("h3", { dir: "auto" }, `${nameOf(point)}, ${point.period}: ${written(point.value, point.unit, 15)}`), close),
+    h("p.facts", { dir: "auto" }, facts.filter(Boolean).join(" ")),
+    quotes.map((quote) => quoteBlock(quote)),
+    asked && later(signal, () => losers(point, asked, signal)),
   );
+}
+
+/** Asked for one cell at a time, since a reply holds only so many. */
+async function losers(point, asked, signal) {
+  const isOwn = listOf(asked.measure).includes(point.measure);
+  const narrowed = {
+    ...asked,
+    ...(isOwn && { measure: point.measure, compute: null, above: null, below: null, step: null }),
+    subject: point.subject || asked.subject,
+    time: asked.by !== "document" && /^(FY)?\d{4}(-Q\d)?$/.test(point.period) ? point.period : asked.time,
+    candidates: true,
+  };
+  const found = await get("figures", narrowed, signal);
+  const lost = found.candidates.filter((other) => nameOf(other) === nameOf(point) && other.period === point.period);
+  if (!lost.length) return h("p.facts", "No other value was read for this time.");
+  const row = (other) => {
+    const quote = sourceOf(other, found);
+    return h(
+      "tr",
+      h("td.figure.fixed", quoteLink("a", quote, { title: quote.text }, written(other.value, other.unit))),
+      h(
+        "td",
+        { dir: "auto" },
+        other.label,
+        other.basis !== "reported" && [" ", h("span.tag.warn", other.basis)],
+        h("div.facts", [quote.title, quote.page && `page ${quote.page}`, quote.context.split(" | ")[0]].filter(Boolean).join(", ")),
+      ),
+    );
+  };
+  const body = h("tbody");
+  return [h("h3", "Values that lost ", h("span.facts", String(lost.length))), h("table", body), inSteps(body, lost, row, 5)];
 }
 
 /** With the byte-order mark that Excel needs, and an apostrophe before text that it would run as a formula. */
-function save(answer) {
-  const cell = (value) =>
-    typeof value === "string" ? `"${value.replace(FORMULA, "$1'").replaceAll('"', '""')}"` : (value ?? "");
-  const own = ["subject", "measure", "period", "date", "value", "unit"];
-  const quoted = ["source", "page", "text"];
-  const rows = answer.series.map((point) => [
-    ...own.map((field) => point[field]),
-    ...quoted.map((field) => sourceOf(point, answer)?.[field]),
-  ]);
-  const lines = [[...own, ...quoted], ...rows].map((row) => `${row.map(cell).join(",")}\r\n`);
-  const href = URL.createObjectURL(new Blob(["\ufeff", ...lines], { type: "text/csv" }));
+function save(reply) {
+  const plain = new Intl.NumberFormat("en", { useGrouping: false, maximumSignificantDigits: 15 });
+  const cell = (value) => {
+    if (typeof value === "number") return plain.format(value);
+    return `"${(value ?? "").replace(FORMULA, "$1'").replaceAll('"', '""')}"`;
+  };
+  const own = (point, ...fields) => fields.map((field) => point?.[field]);
+  const line = (point, quote) => [
+    ...own(point, "subject", "measure", "period", "date", "value", "unit"),
+    ...own(quote, "source", "page", "text"),
+    ...own(point, "start", "end", "basis", "label"),
+  ];
+  const head = "subject,measure,period,date,value,unit,source,page,text,start,end,basis,label";
+  const lines = reply.series.map((point) => line(point, sourceOf(point, reply)).map(cell).join(","));
+  const file = new Blob([`\ufeff${[head, ...lines].join("\r\n")}\r\n`], { type: "text/csv" });
+  const href = URL.createObjectURL(file);
   h("a", { href, download: "series.csv" }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

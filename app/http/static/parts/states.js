@@ -46,13 +46,14 @@ export function later(signal, make) {
 
 export function failure(error, retry) {
   if (!(error instanceof Problem)) reportError(error);
-  if (error.status === 401) return signIn();
+  if (error.status === 401) return signIn(retry ?? reload);
   if (error.status === 404) return empty("Not found", error.message);
   const again = error.status !== 400 && retry && h("button", { type: "button", onclick: retry }, "Try again");
   return notice("bad", advice(error.message), again);
 }
 
-function signIn() {
+/** Goes on with what was refused, so that nothing typed is lost. */
+function signIn(goOn) {
   const field = h("input", {
     type: "password",
     required: true,
@@ -61,8 +62,9 @@ function signIn() {
   });
   const onsubmit = (event) => {
     event.preventDefault();
+    event.stopPropagation();
     setToken(field.value.trim());
-    reload();
+    goOn();
   };
   requestAnimationFrame(() => field.focus());
   return h(

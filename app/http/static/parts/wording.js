@@ -15,13 +15,19 @@ export function wordingRow(changes) {
   const successors = new Map(pairs.map(({ before, after }) => [before.document, after]));
   const titleOf = ({ before, after }) => (after ?? successors.get(before.document) ?? before).title;
   return (edit, previous) => {
-    const { change, before, after } = edit;
-    const sources = [before, after].filter(Boolean).map((quote) => quoteLink("a", quote, {}, quote.version ?? quote.date ?? quote.period));
+    const { change, before, after, section } = edit;
+    const source = (quote) => quoteLink("a", quote, {}, quote.version ?? quote.date ?? quote.period);
+    const sources = [before, after].filter(Boolean).map(source);
     return h(
       "li.edit",
       !(previous && titleOf(previous) === titleOf(edit)) && h("h3", { dir: "auto" }, titleOf(edit)),
       changeTag(change),
-      h("p", { dir: "auto" }, before && after ? marked(before.text, after.text) : (after ?? before).text),
+      h(
+        "div",
+        { dir: "auto" },
+        section && h("p.facts.section", section),
+        h("p", before && after ? marked(before.text, after.text) : (after ?? before).text),
+      ),
       h("span.facts.fixed", sources[0], sources[1] && [" → ", sources[1]]),
     );
   };

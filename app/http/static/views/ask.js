@@ -17,7 +17,7 @@ export function askView({ values, signal, partitions, periods }) {
   const example = (question) => {
     const onclick = () => {
       text.value = question;
-      form.requestSubmit();
+      text.form.requestSubmit();
     };
     return h("button.example", { type: "button", onclick, dir: "auto" }, question);
   };

@@ -4,7 +4,7 @@ import { get } from "../api.js";
 import { fill, h, svg } from "../dom.js";
 import { place, remember } from "../links.js";
 import { failures } from "../parts/coverage.js";
-import { controls, entityLink, mostMentioned, nameField } from "../parts/fields.js";
+import { controls, entityLink, mostMentioned, suggested } from "../parts/fields.js";
 import { quoteBlock } from "../parts/quotes.js";
 import { empty, heading, load } from "../parts/states.js";
 
@@ -18,7 +18,9 @@ const EDGES = 40;
 const SLIDING_MILLISECONDS = 60;
 
 export function graphView({ values, signal, periods }) {
-  const [field, name] = nameField("name", "Name", values.name, signal);
+  const placeholder = "A company, person, product or topic";
+  const name = h("input", { type: "search", name: "name", value: values.name, placeholder });
+  const field = h("label.field.grow", "Name", suggested(name, "names", signal));
   const wanted = values.id ?? values.name;
   const read = () => ({
     name: name.value.trim(),
@@ -94,6 +96,15 @@ function seat(neighbours, seated) {
   for (const id of ids) if (!seated.has(id)) seated.set(id, free.shift());
 }
 
+/** A document's "we" and "the company" are taken for its subject, which the quote then need not name. */
+function aboutWe({ subject, text }, ends) {
+  const has = (whole, part) => whole.toLowerCase().includes(part.toLowerCase());
+  const end = subject && ends.find(({ name }) => has(name, subject) || has(subject, name));
+  const [word] = /\b(?:[Ww]e|[Oo]urs?|us|[Tt]he [Cc]ompany)\b|我们|本?公司/.exec(text) ?? [];
+  if (!end || !word || has(text, end.name) || has(text, subject)) return null;
+  return h("p.facts", `This rests on “${word}”, which is taken to mean ${end.name}, the subject of the document.`);
+}
+
 function drawn(now, before, { period, previous, seated, chosen, onChoose }) {
   const { entity } = now;
   const neighbours = spokes(now).slice(0, SEATS.length);
@@ -121,7 +132,7 @@ function drawn(now, before, { period, previous, seated, chosen, onChoose }) {
     fill(
       detail,
       h("h2", { dir: "auto" }, `${entity.name} and ${other.name}`),
-      evidence.map(quoteBlock),
+      evidence.map((quote) => [quoteBlock(quote), aboutWe(quote, [entity, other])]),
       h(
         "div.chips",
         h("a.chip", { href: entityLink("graph", other, { period }) }, `Centre on ${other.name}`),

@@ -112,7 +112,7 @@ function told(thread, lanes) {
       h(
         "div.stack",
         h("strong", { dir: "auto" }, step.title),
-        step.evidence.map(quoteBlock),
+        step.evidence.map((quote) => quoteBlock(quote)),
         related.length > 0 && h("div.chips", "Linked with:", related.map(jump)),
       ),
     );

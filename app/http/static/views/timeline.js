@@ -1,28 +1,29 @@
 // One entity in every period.
 
 import { get } from "../api.js";
-import { arrowKeys, counted, fill, h, number } from "../dom.js";
+import { counted, fill, h, number } from "../dom.js";
 import { remember } from "../links.js";
-import { axis, failures } from "../parts/coverage.js";
-import { controls, entityChips, entityLink, mostMentioned, nameField, rangePicker } from "../parts/fields.js";
+import { columnChart } from "../parts/columns.js";
+import { failures } from "../parts/coverage.js";
+import { entityChips, entityLink, mostMentioned } from "../parts/fields.js";
+import { parametersOf, queryForm } from "../parts/query.js";
 import { quoteBlock } from "../parts/quotes.js";
 import { empty, heading, inSteps, later, notice } from "../parts/states.js";
 
 const STATES = { not_mentioned: "Not mentioned", no_documents: "No documents", failed: "Failed" };
 
-const summary = (step) => STATES[step.state] ?? counted(step.mentions, "mention");
+const summary = (step) => STATES[step.state] ?? counted(step.mentions, "passage");
 
-export function timelineView({ values, signal, periods }) {
-  const [field, name] = nameField("name", "Name", values.name, signal);
-  const range = rangePicker("period", "Periods", periods, values.period);
-  const read = () => ({ name: name.value.trim(), id: name.value === values.name && values.id, period: range.range() });
-  const wanted = values.id ?? values.name;
-  const draw = async () => drawn(await get("timeline", { name: wanted, period: values.period }, signal), values.on);
+export function timelineView(context) {
+  const { values, signal } = context;
+  const read = ({ name }) => ({ id: name === values.name && values.id });
+  const asked = { ...parametersOf("timeline", values), name: values.id ?? values.name };
+  const draw = async () => drawn(await get("timeline", asked, signal), values.on);
   return h(
     "div.stack",
     heading("Timeline", "Follow one name through every period, whatever it was called at the time."),
-    controls("timeline", read, "Show", field, range),
-    wanted ? later(signal, draw) : mostMentioned("timeline", signal),
+    h("div.card", queryForm("timeline", values, context, { read })),
+    asked.name ? later(signal, draw) : mostMentioned("timeline", signal),
   );
 }
 
@@ -32,35 +33,17 @@ function drawn({ entity, periods: steps, coverage, namesakes }, on) {
   const mentioned = steps.filter((step) => step.state === "mentioned");
   const total = mentioned.reduce((sum, step) => sum + step.mentions, 0);
   const detail = h("div.detail", { "aria-live": "polite" });
-  const show = (at) => {
-    bars.forEach((bar, n) => bar.setAttribute("aria-pressed", n === at));
-    fill(detail, period(entity, steps[at]));
-  };
   const choose = (at) => {
-    show(at);
+    chart.choose(at);
+    fill(detail, period(entity, steps[at]));
     remember({ on: steps[at].period });
   };
-  const bars = steps.map((step, at) => {
-    const label = `${step.period}: ${summary(step)}`;
-    const attributes = {
-      type: "button",
-      title: label,
-      "aria-label": label,
-      "--share": (step.mentions ?? 0) / (most || 1),
-    };
-    return h(
-      `button.column.${step.state}`,
-      { ...attributes, onclick: () => choose(at) },
-      h("span", { "data-count": step.mentions }),
-    );
-  });
-  const chart = h("div.columns", { role: "group", "aria-label": "Mentions in each period; use the arrow keys" }, bars);
   const linked = steps.findIndex((step) => step.period === on);
   const first = linked >= 0 ? linked : steps.findLastIndex((step) => (step.mentions ?? 0) === most);
-  arrowKeys(chart, bars, choose, first);
-  show(first);
+  const counts = steps.map((step) => ({ ...step, count: step.mentions ?? 0, summary: summary(step) }));
+  const chart = columnChart(counts, "Passages that mention it, each counted once", STATES, first, choose);
+  fill(detail, period(entity, steps[first]));
 
-  const key = Object.entries(STATES).filter(([state]) => steps.some((step) => step.state === state));
   const story = h("ol.story");
   return [
     failures(coverage),
@@ -72,15 +55,10 @@ function drawn({ entity, periods: steps, coverage, namesakes }, on) {
         h("h2", { dir: "auto" }, entity.name),
         h(
           "span.facts",
-          `${counted(total, "mention")} in ${number(mentioned.length)} of ${counted(steps.length, "period")}`,
+          `${counted(total, "passage")} in ${number(mentioned.length)} of ${counted(steps.length, "period")}`,
         ),
       ),
-      h("div.chart", h("div.plot", { "--columns": steps.length }, chart, axis(steps.map((step) => step.period)))),
-      key.length > 0 &&
-        h(
-          "ul.key",
-          key.map(([state, word]) => h("li", h(`span.swatch.${state}`), word)),
-        ),
+      chart,
       detail,
     ),
     mentioned.length > 1 &&
@@ -100,7 +78,7 @@ function period(entity, step) {
     h("div.when", h("h3", step.period), h("p.facts", summary(step)), step.neighbours.length > 0 && graph),
     h(
       "div.stack",
-      step.evidence.map(quoteBlock),
+      step.evidence.map((quote) => quoteBlock(quote)),
       otherNames.length > 0 && h("p.facts", `Also called: ${otherNames.join(", ")}`),
       step.neighbours.length > 0 && entityChips("timeline", step.neighbours),
     ),
