@@ -8,7 +8,16 @@ from itertools import pairwise, takewhile
 from typing import TypeVar
 
 from eragraph.federator.research.calculator import Calculation
-from eragraph.federator.research.numbers import Figure, as_figure, figures_in, is_among, is_plain_constant, stands_in
+from eragraph.federator.research.numbers import (
+    YEAR,
+    Figure,
+    as_figure,
+    figures_in,
+    is_among,
+    is_plain_constant,
+    stands_in,
+    stands_in_quote,
+)
 from eragraph.shared.api.answers import Answer, Evidence, Result, SeriesPoint
 from eragraph.shared.model.texts import clip, without_reasoning
 from eragraph.shared.sentences import split_sentences
@@ -27,7 +36,6 @@ _NO_ANSWER = re.compile(rf"\W{{0,4}}{NO_ANSWER}[\s*`.:,;—–-]*")
 _NOT_A_FIGURE = re.compile(
     r"^[\s#]*\d{1,2}[.)]\s|\b(?:FY)?\d{4}-(?:Q[1-4]|W\d\d|\d\d(?:-\d\d)?)\b|\b(?:[QHW]|FY)\d+\b", re.ASCII
 )
-_YEAR = re.compile(r"(?<![\d.,$])(?:1[89]|20)\d\d(?!\d|[.,]\d)")
 _NAME_WITH_DIGITS = re.compile(r"(?<![\w$€£.,])(?=[\w-]*\d)(?=[\w-]*[A-Za-z])[A-Za-z0-9-]+")
 _QUOTATION = re.compile(r'(?<!\w)"([^"\n]+)"|“([^”\n]+)”|「([^」\n]+)」|«([^»\n]+)»|„([^“\n]+)“', re.ASCII)
 _OMISSION = re.compile(r"…|\.\.\.|\[[^\]]*\]")
@@ -61,7 +69,7 @@ class Sources:
         """Whether it stands in some of this evidence, or an operation worked it out."""
         values = [point.value for point in self.series if any(n in cited for n in point.evidence)]
         return (
-            any(stands_in(figure, source_text(self.evidence[n])) for n in cited)
+            any(stands_in_quote(figure, self.evidence[n]) for n in cited)
             or any(stands_in(figure, result.text) for result in self.results)
             or is_among(figure, [*values, *(result.value for result in self.results if result.value is not None)])
             or (figure.is_bare and figure.number in self.counts)
@@ -158,10 +166,6 @@ def check_answer(written: str, sources: Sources, is_cut: bool = False) -> Checke
     )
 
 
-def source_text(item: Evidence) -> str:
-    return " | ".join((item.text, item.context, item.title, item.subject, item.period, item.when))
-
-
 def claimed_figures(claim: str) -> list[Figure]:
     return figures_in(_NOT_A_FIGURE.sub(" ", CITATION.sub(" ", claim)))
 
@@ -211,8 +215,8 @@ def _unsupported(
 ) -> tuple[str, ...]:
     """The years and the names of the question need no source. Nor does a year in a heading, which cites nothing."""
     asked = " ".join(sources.asked)
-    dated = " ".join(map(source_text, () if cited else sources.evidence.values()))
-    names, years = set(_NAME_WITH_DIGITS.findall(asked)), set(_YEAR.findall(f"{asked} {dated}"))
+    dated = " ".join(f"{item.when} {item.context} {item.text}" for item in sources.evidence.values() if not cited)
+    names, years = set(_NAME_WITH_DIGITS.findall(asked)), set(YEAR.findall(f"{asked} {dated}"))
     figures = claimed_figures(_NAME_WITH_DIGITS.sub(lambda name: " " if name[0] in names else name[0], sentence))
     # A sentence may show its working.
     used = [own for own in calculated if any(is_among(figure, [own.value], in_any_scale=True) for figure in figures)]
@@ -277,8 +281,11 @@ def renumbered(answer: Answer) -> Answer:
     def moved(part: Citing) -> Citing:
         return replace(part, evidence=tuple(numbers[n] for n in part.evidence))
 
+    explanation = answer.explanation
+    scores = (replace(own, evidence=numbers[own.evidence]) for own in (explanation.scores if explanation else ()))
     return replace(
         answer,
+        explanation=explanation and replace(explanation, scores=tuple(scores)),
         answer=_MARK.sub(lambda found: f"[{numbers.get(int(found[1]), found[1])}]", answer.answer),
         evidence=tuple(replace(known[old], n=new) for old, new in numbers.items()),
         result=answer.result and moved(answer.result),

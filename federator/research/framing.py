@@ -47,6 +47,10 @@ def after_research(draft: Answer, checked: Checked, research: Research) -> Answe
     )
 
 
+def stop_lines(reason: str) -> list[str]:
+    return [f"The research was stopped, as {reason}. The answer may be incomplete."] if reason else []
+
+
 def framed(draft: Answer, checked: Checked, is_brief: bool, stopped: str = "", is_renumbered: bool = False) -> Answer:
     if echoes_prompt(checked.text):
         raise CallError("Its reply repeated the prompt.")
@@ -55,7 +59,7 @@ def framed(draft: Answer, checked: Checked, is_brief: bool, stopped: str = "", i
     if checked.declines and (draft.result or draft.series) and not is_brief:
         raise CallError("It found no answer, though one was worked out.")
     text = checked.text or "The evidence does not answer this question."
-    limit = [f"The research was stopped, as {stopped}. The answer may be incomplete."] * bool(stopped)
+    limit = stop_lines(stopped)
     below = [*limit, *gap_lines(draft.coverage, draft.scope, has_evidence=True)]
     is_doubtful = stopped or checked.declines or not checked.is_sound
     answer = replace(

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from eragraph.federator.alignment.decisions import Doubt, Doubted, Judge, Verdict
-from eragraph.federator.research.citations import claimed_figures, source_text
+from eragraph.federator.research.citations import claimed_figures
 from eragraph.federator.research.context import period_list, plain
-from eragraph.federator.research.numbers import stands_in
+from eragraph.federator.research.numbers import stands_in_quote
 from eragraph.shared.api.answers import Evidence, Point
 from eragraph.shared.errors import ModelError, UsageError
 from eragraph.shared.model.calls import each, run
@@ -78,8 +78,9 @@ def read_judgements(batch: Batch, evidence: Mapping[int, Evidence], reply: Reply
             continue
         point, text = batch.points[rank], plain(as_text(entry.get("text")), _WRITTEN_TOKENS)
         used = [n for n in as_whole_numbers(entry.get("evidence")) if n in point.evidence]
-        sources = " ".join(source_text(evidence[n]) for n in point.evidence if n in evidence)
-        is_sound = any(map(str.isalnum, text)) and all(stands_in(one, sources) for one in claimed_figures(text))
+        quotes = [evidence[n] for n in point.evidence if n in evidence]
+        held = (any(stands_in_quote(figure, quote) for quote in quotes) for figure in claimed_figures(text))
+        is_sound = any(map(str.isalnum, text)) and all(held)
         judged[rank] = replace(
             point,
             text=text if is_sound else point.text,

@@ -81,9 +81,10 @@ class Research:
                     self.stopped = "the model kept making calls that were wrong or the same"
                     return None
                 continue
-            if json_objects(reply.text, "arguments") and not self.outcomes:
-                raise NoToolsError("The model wrote a call as text, which its server did not take for one.")
             checked = check_answer(reply.text, self.sources, reply.truncated)
+            # llama.cpp drops the tools in silence if the model's template has none, and vLLM may leave a call as text.
+            if not self.outcomes and (json_objects(reply.text, "arguments") or not (checked.cited or self.rejected)):
+                raise NoToolsError("The model called no tool. Its server may offer none.")
             if not (checked.cited or checked.declines or checked.is_count) and (checked.is_sound or self.has_corrected):
                 self.stopped = "the model neither called a tool nor cited a source"
                 return None

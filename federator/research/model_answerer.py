@@ -14,7 +14,7 @@ from functools import partial
 from eragraph.federator.answerer import Background, Refinement
 from eragraph.federator.research.citations import NO_ANSWER, Checked, Sluice, Sources, check_answer
 from eragraph.federator.research.context import contexts, coverage_text, plain, worked_out
-from eragraph.federator.research.framing import after_research, framed, opening_lines
+from eragraph.federator.research.framing import after_research, framed, opening_lines, stop_lines
 from eragraph.federator.research.judging import Batch, point_batches, read_judgements, reduce_points
 from eragraph.federator.research.loop import Research
 from eragraph.federator.research.refining import history_text, needs_refining, read_refinement, refine_prompt
@@ -40,8 +40,10 @@ from eragraph.shared.periods import Calendar
 from eragraph.shared.terms import count_tokens
 
 # Prompt tokens for a whole question at depth 1. They are a little under 3,000 and 7,000, since ours is an estimate.
-_LOCAL_TOKENS, _GLOBAL_TOKENS = 2_850, 6_650
-RESEARCH_TOKENS = 60_000
+_LOCAL_TOKENS, _GLOBAL_TOKENS = 2_700, 6_650
+_RESULT_TOKENS = 1_300
+"""Where the answer has been worked out, and is only to be explained."""
+_RESEARCH_TOKENS = 60_000
 """For all the calls of a question at depth 1, prompts and replies together."""
 _LEAST_FOR_RESEARCH = 10_000
 _JUDGING_SHARE = 0.58
@@ -54,7 +56,7 @@ _FITTINGS = 3
 _USUAL = Question("")
 _FAILURES = (ModelError, UsageError)
 _ADDRESS = re.compile(r" at https?://\S+")
-_ONE_PASS = "The model's server offers no tools, so the answer was written in one pass, with no research."
+_ONE_PASS = "The answer was written in one pass, with no research."
 
 
 class ModelAnswerer:
@@ -157,12 +159,12 @@ class ModelAnswerer:
 
     def _research_for(self, draft: Answer) -> Research | None:
         """A global question has had its map and reduce, and chosen quotes are all that may be used."""
-        question, most = self._question, min(RESEARCH_TOKENS * self._question.depth, self._budget or float("inf"))
+        question, most = self._question, min(_RESEARCH_TOKENS * self._scale, self._budget or float("inf"))
         is_settled = question.only or (question.mode == "global" and not question.brief)
         if not self._federator or is_settled or not self._spending.model.rounds or most < _LEAST_FOR_RESEARCH:
             return None
         if not self._spending.has_tools:
-            self._warn(_ONE_PASS, "")
+            self._warn(_ONE_PASS, "The model's server offers no tools.")
             return None
         toolbox = Toolbox(self._federator, self._calendar, question, draft, self._sources)
         return Research(self._spending, toolbox, self._sources, int(most), self._show_step)
@@ -191,7 +193,7 @@ class ModelAnswerer:
         if not checked:
             if self._outage:
                 raise self._outage
-            return draft
+            return replace(draft, warnings=(*draft.warnings, *stop_lines(research.stopped)))
         found = after_research(draft, checked, research) if research.steps else draft
         return framed(found, checked, self._question.brief, research.stopped, is_renumbered=bool(research.steps))
 
@@ -218,7 +220,8 @@ class ModelAnswerer:
     ) -> Checked:
         """An answer with no tools. `is_last` is for the one that follows research, and has more to read."""
         wording = self._wording(draft, *["answer_or_research"] * may_research, *["correct"] * bool(faulty))
-        usual = _GLOBAL_TOKENS if draft.points or is_last or self._question.brief else _LOCAL_TOKENS
+        usual = _RESULT_TOKENS if may_research and draft.result and not draft.series[1:] else _LOCAL_TOKENS
+        usual = _GLOBAL_TOKENS if draft.points or is_last or self._question.brief else usual
         return await self._to_fit(partial(self._in_parts, draft, background, wording, usual, faulty, streams))
 
     async def _to_fit(self, write: Callable[[], Awaitable[Checked]]) -> Checked:
@@ -327,10 +330,14 @@ class ModelAnswerer:
                 self._outage = error
             raise
 
+    @property
+    def _scale(self) -> float:
+        """Asking for more depth, or for more evidence, buys more tokens."""
+        return max(self._question.depth, self._question.evidence_words / _USUAL.evidence_words, 1)
+
     def _allowance(self, usual: int) -> int:
-        """The prompt tokens still to be had. Asking for more depth, or for more evidence, buys more."""
-        question, budget = self._question, self._budget_left
-        bought = usual * max(question.depth, question.evidence_words / _USUAL.evidence_words, 1)
+        """The prompt tokens still to be had."""
+        bought, budget = usual * self._scale, self._budget_left
         return int(bought if budget is None else min(bought, budget * _PROMPT_SHARE_OF_BUDGET)) - self._planned
 
     def _renew_allowance(self) -> None:

@@ -5,6 +5,9 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from eragraph.shared.api.answers import Evidence
+from eragraph.shared.documents import ROW_COLUMNS
+
 _SCALES = {"thousand": 1e3, "million": 1e6, "billion": 1e9, "trillion": 1e12, "万亿": 1e12, "万": 1e4, "亿": 1e8}
 _SHORT_SCALES = {"k": 1e3, "m": 1e6, "mn": 1e6, "mm": 1e6, "b": 1e9, "bn": 1e9}
 _FIGURE = re.compile(
@@ -14,6 +17,10 @@ _FIGURE = re.compile(
     re.IGNORECASE,
 )
 _NAMED_SCALE = re.compile(r"(?<!\d[ -])\b(thousand|million|billion)|(万|亿)元", re.IGNORECASE)
+_ROW = re.compile(rf"{ROW_COLUMNS}|\d\)?; [$(\d]")
+_RANGE = re.compile(r" ?(?:to|and|[-–~至到]) ?")
+YEAR = re.compile(r"(?<![\d.,$])(?:1[89]|20)\d\d(?!\d|[.,]\d)")
+_MOST_DECIMALS = 20
 _THOUSANDS = re.compile(r"\d{1,3}(?:,\d{3})+(?:\.\d+)?")
 _PLAIN_CONSTANTS = frozenset({*range(13), 24, 30, 52, 60, 90, 360, 365, 366, 0.5, *(10**n for n in range(13))})
 
@@ -41,32 +48,47 @@ class Figure:
 
 
 def figures_in(text: str) -> list[Figure]:
-    """ "1,200" is 1200, and "12.60" and "12,6" are 12.6."""
-    figures = []
-    for found in _FIGURE.finditer(unicodedata.normalize("NFKC", text)):
+    """Both "12.60" and "12,6" are 12.6, and "1,200" is 1200. In "5 to 6 million", both are millions."""
+    text = unicodedata.normalize("NFKC", text)
+    figures, following = list[Figure](), len(text)
+    for found in reversed(list(_FIGURE.finditer(text))):
         digits, word = found["digits"], (found["scale"] or found["short"] or "").lower()
         plain = digits.replace(",", "" if _THOUSANDS.fullmatch(digits) else ".")
         number = float(plain) if plain.count(".") < 2 else plain
-        scale, decimals = (_SCALES | _SHORT_SCALES).get(word, 1), min(len(plain.partition(".")[2]), 20)
-        figures.append(Figure(digits, number, decimals, scale, bool(found["percent"]), bool(found["money"])))
-    return figures
+        scale, is_percent = (_SCALES | _SHORT_SCALES).get(word, 1), bool(found["percent"])
+        opens_range = figures and _RANGE.fullmatch(text, found.end(), following) and not YEAR.fullmatch(digits)
+        if opens_range and scale == 1 and not is_percent and bool(found["money"]) >= figures[-1].is_money:
+            scale, is_percent = figures[-1].scale, figures[-1].is_percent and not found["money"]
+        decimals = min(len(plain.partition(".")[2]), _MOST_DECIMALS)
+        figures.append(Figure(digits, number, decimals, scale, is_percent, bool(found["money"])))
+        following = found.start()
+    return figures[::-1]
 
 
 def stands_in(figure: Figure, source: str) -> bool:
     """With its digits, and no other scale or kind; or restated in another scale, as 1,577 million is 1.6 billion."""
-    # A table names its scale once, apart from its numbers.
+    # A table names its scale once, apart from its numbers, and may leave out a row's signs.
     named = {_SCALES[(english or chinese).lower()] for english, chinese in _NAMED_SCALE.findall(source)}
+    is_row = bool(named or _ROW.search(source))
     for own in figures_in(source):
-        if (own.is_percent and (figure.is_money or figure.scale > 1)) or (figure.is_percent and own.is_money):
+        if own.is_percent != figure.is_percent and not (figure.is_bare or (own.is_bare and is_row)):
             continue
         scales = {own.scale} if own.scale > 1 else named
-        if own.number == figure.number and (figure.scale == 1 or figure.scale in scales or not scales):
+        may_be_scaled = figure.scale in scales if scales else is_row or own.is_money
+        if own.number == figure.number and (figure.scale == 1 or may_be_scaled):
             return True
         if isinstance(own.number, float) and not (own.is_percent or figure.is_percent):
             values = (own.number * scale for scale in scales or {1} if scale != figure.scale)
             if any(figure.rounds(v) if figure.scale > 1 else round(v, 3) == figure.number for v in values):
                 return True
     return False
+
+
+def stands_in_quote(figure: Figure, quote: Evidence) -> bool:
+    """Its date and its title hold days, years and versions, but no amounts."""
+    labels = " | ".join((quote.subject, quote.period, quote.when))
+    text = " | ".join((quote.text, quote.context, quote.title))
+    return stands_in(figure, text) or (figure.is_bare and stands_in(figure, labels))
 
 
 def is_among(figure: Figure, values: Iterable[float], in_any_scale: bool = False) -> bool:
@@ -79,7 +101,8 @@ def is_among(figure: Figure, values: Iterable[float], in_any_scale: bool = False
 
 def as_figure(number: str) -> Figure:
     """One of a calculator's inputs."""
-    return Figure(number, float(number), 0 if "e" in number.lower() else min(len(number.partition(".")[2]), 20))
+    decimals = 0 if "e" in number.lower() else min(len(number.partition(".")[2]), _MOST_DECIMALS)
+    return Figure(number, float(number), decimals)
 
 
 def is_plain_constant(figure: Figure) -> bool:

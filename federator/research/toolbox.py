@@ -1,17 +1,17 @@
 """The operations and the calculator as a model's tools, held to the caller's scope, with their quotes numbered."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, is_dataclass, replace
 from typing import Any
 
 from eragraph.federator.operations.requests import parse_periods
 from eragraph.federator.research.calculator import calculate
 from eragraph.federator.research.citations import CITATION, Sources
-from eragraph.shared.api.answers import Answer, Coverage, Evidence, Question, Step
+from eragraph.shared.api.answers import Answer, Coverage, Evidence, Failure, Question, Step
 from eragraph.shared.api.federator import Diff, FederatorApi, Figures, Matches, Reading, SearchResults, Timeline
 from eragraph.shared.api.queries import GrepQuery, ReadQuery, Scope, SearchQuery, check, parameters
-from eragraph.shared.errors import EragraphError, UsageError
+from eragraph.shared.errors import EragraphError, UnavailableError, UsageError
 from eragraph.shared.model.texts import ToolCall, as_data, clip, first_lines
 from eragraph.shared.periods import Calendar
 from eragraph.shared.tools import TOOLS, Tool
@@ -68,7 +68,9 @@ class Toolbox:
 
     def schemas(self, fewest: bool) -> tuple[dict[str, Any], ...]:
         """They are sent in every round, so the scope is described once, in the instructions."""
-        return (*(_schema(_TOOLS[name], fewest) for name in (_FEWEST_TOOLS if fewest else _TOOLS)), _CALCULATE)
+        free = [name for name in _SHOWN_SCOPE if name == "period" or not getattr(self._question, _SCOPE[name])]
+        scope = free[:2] if fewest else free
+        return (*(_schema(_TOOLS[name], scope, fewest) for name in (_FEWEST_TOOLS if fewest else _TOOLS)), _CALCULATE)
 
     async def run(self, call: ToolCall, answered: Sequence[str], tokens: int) -> Outcome:
         """A failure is a result too. `answered` are the commands whose results the model still has."""
@@ -85,6 +87,11 @@ class Toolbox:
             command = query.command
             return self._shown(tool, query, await tool.run(self._federator, query), tokens)
         except EragraphError as error:
+            if isinstance(error, UnavailableError):
+                if self._question.require_all:
+                    raise
+                # An outage must not read as documents that say nothing.
+                self.coverages.append(Coverage(failed=(Failure(query.period or "some periods", str(error)),)))
             # Near names come from the whole store.
             is_confined = Scope().within(self._question) != Scope()
             said = str(error).partition(" Near names:")[0] if is_confined else str(error)
@@ -175,18 +182,17 @@ def confined(wanted: Scope, allowed: Scope, calendar: Calendar) -> Scope:
     return Scope(**parts)
 
 
-def _schema(tool: Tool, is_short: bool) -> dict[str, Any]:
+def _schema(tool: Tool, scope: Collection[str], is_short: bool) -> dict[str, Any]:
+    """With only these arguments of the scope. A short one has no other options, and no descriptions of arguments."""
     schema, properties = tool.schema, {}
     for name, described in schema["properties"].items():
-        # Not every server can express a choice of types. A text is taken for a list of one.
-        own = {**described, **described.get("anyOf", [{}])[name in schema["required"] and -1]}
-        own.pop("anyOf", None)
-        if name in schema["required"] or name in _SHOWN_SCOPE[: 2 if is_short else None]:
-            properties[name] = {
-                key: own[key] for key in own if key != "description" or not (is_short or name in _SCOPE)
-            }
-        elif not (is_short or name in _SCOPE):
-            properties[name] = own
+        is_required = name in schema["required"]
+        if is_required or name in scope or not (is_short or name in _SCOPE):
+            # Not every server can express a choice of one text or a list. Either is accepted.
+            choices = described.get("anyOf", [described])
+            properties[name] = {**choices[-1 if is_required and not is_short else 0], **described}
+            for key in ("anyOf", "description") if is_short or name in _SCOPE else ("anyOf",):
+                properties[name].pop(key, None)
     return {"name": tool.name, "description": tool.description, "parameters": {**schema, "properties": properties}}
 
 

@@ -208,7 +208,7 @@ class Spending:
                 # Servers say so with 400, 404 or 500.
                 if prompt.tools and not prompt.turns and calls.blames_tools(str(error)):
                     limits.has_tools = False
-                    raise NoToolsError(str(error)) from None
+                    raise NoToolsError(f"The model's server offers no tools. {error}") from None
                 if not isinstance(error, RejectedError):
                     raise
                 body = calls.request_body(self.model, prompt, most, on_text is not None, refused)

@@ -1,4 +1,4 @@
-"""A real model server on loopback: llama.cpp, whose `llama-server` must be on the PATH, with a very small model."""
+"""A real model server on loopback: llama.cpp, whose `llama-server` must be on the PATH, with a small model."""
 
 import json
 import socket
@@ -12,15 +12,38 @@ from support.servers import eventually
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 CONTEXT = 1_024
+TOOL_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+# That model was trained to call tools in this form, but its own template has no place for them.
+_TOOL_TEMPLATE = """\
+{%- for message in messages -%}
+{{ '<|im_start|>' + ('user' if message.role == 'tool' else message.role) + '\\n' + (message.content or '') }}
+{%- if loop.first and tools -%}
+{{ '\\n\\nYou have access to the following tools:\\n<tools>' + (tools | tojson) + '</tools>\\n\\n' }}
+{{- 'To call them, the output MUST be in this format, with no other text:\\n' }}
+{{- '<tool_call>[{"name": "tool_name", "arguments": {"argument": "value"}}]</tool_call>' }}
+{%- endif -%}
+{%- if message.tool_calls -%}
+<tool_call>[
+{%- for call in message.tool_calls -%}
+{{ '' if loop.first else ', ' -}}
+{"name": "{{ call.function.name }}", "arguments": {{ call.function.arguments | tojson }}}
+{%- endfor -%}
+]</tool_call>
+{%- endif -%}
+{{ '<|im_end|>\\n' }}
+{%- endfor -%}
+{%- if add_generation_prompt %}{{ '<|im_start|>assistant\\n' }}{% endif -%}
+"""
 
 
 @contextmanager
-def llama_server(folder):
+def llama_server(folder, model=MODEL, context=CONTEXT):
     """Yields a client of the server's own routes, whose `log` and `process` are the server's."""
-    _write_gguf(folder / "model.gguf")
+    if not (folder / "model.gguf").exists():
+        _write_gguf(folder / "model.gguf", model)
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    flags = f"--host 127.0.0.1 --port {port} --ctx-size {CONTEXT} --parallel 1 --threads 1 --seed 1 --temp 0 --slots"
+    flags = f"--host 127.0.0.1 --port {port} --ctx-size {context} --parallel 1 --threads 1 --seed 1 --temp 0 --slots"
     with (folder / "log").open("wb") as log:
         process = subprocess.Popen(
             ["llama-server", "--model", folder / "model.gguf", *flags.split()], stdout=log, stderr=log
@@ -42,14 +65,14 @@ def _is_ready(client):
     return False
 
 
-def _write_gguf(path):
+def _write_gguf(path, model):
     """Its makers publish this model only as safetensors, and conda-forge's llama.cpp comes without the converter."""
     import gguf
     from huggingface_hub import hf_hub_download
     from safetensors.torch import load_file
 
     config, tokenizer, chat = (
-        json.loads(Path(hf_hub_download(MODEL, f"{name}.json")).read_bytes())
+        json.loads(Path(hf_hub_download(model, f"{name}.json")).read_bytes())
         for name in ("config", "tokenizer", "tokenizer_config")
     )
     writer = gguf.GGUFWriter(path, "llama")
@@ -72,11 +95,11 @@ def _write_gguf(path):
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
     writer.add_add_bos_token(False)
-    writer.add_chat_template(chat["chat_template"])
+    writer.add_chat_template(_TOOL_TEMPLATE if model == TOOL_MODEL else chat["chat_template"])
 
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     head_width = config["hidden_size"] // config["num_attention_heads"]
-    for name, tensor in load_file(hf_hub_download(MODEL, "model.safetensors")).items():
+    for name, tensor in load_file(hf_hub_download(model, "model.safetensors")).items():
         weights, kind = tensor.float().numpy(), None
         if name.endswith(("q_proj.weight", "k_proj.weight")):
             # llama.cpp rotates neighbouring pairs of a head's channels, and transformers its two halves.

@@ -19,6 +19,7 @@ EVIDENCE = [
     quote(3, "Costs fell."),
     quote(4, "Hulls: 1,577; 1,373", "(Millions) | columns: 2024; 2023"),
     quote(5, "We paid $38 million. It’s a well-earned sum, and we paid it gladly."),
+    quote(6, "We expect 25 to 26% growth, and $2.0 to $2.1 billion."),
 ]
 
 
@@ -41,6 +42,7 @@ def check(text, *expressions):
         "利润率为12.6%。[1]招聘了1200人[2]。",
         "Costs fell [3]. Nothing is said of 2023.",
         "7Seas spent $1,577 million [4]. That is $1.577 billion, or about $1.6bn [4].",
+        "It expects at least 25%, and $2 billion [6].",
         "It paid $38m, or 38,000,000 [5].",
         'It said: "We paid $38 million. It\'s a well-earned sum." [5]',
         "It said “we paid … gladly” [5]. Nobody said “never again”.",
@@ -64,6 +66,8 @@ def test_a_sound_answer_is_left_as_it_is(text):
         ("The margin was 12.6% [2].", "The margin was 12.6% [2]. (unverified: 12.6)", 1),
         ("The margin was 12.6%.", "The margin was 12.6%. (unverified: 12.6)", 1),
         ("It paid $38 billion [5].", "It paid $38 billion [5]. (unverified: 38)", 1),
+        ("Costs fell 1% [3].", "Costs fell 1% [3]. (unverified: 1)", 1),
+        ("It hired 1,200 million [2].", "It hired 1,200 million [2]. (unverified: 1,200)", 1),
         ("It paid 38% [5].", "It paid 38% [5]. (unverified: 38)", 1),
         ("Hulls were $1,577 billion [4].", "Hulls were $1,577 billion [4]. (unverified: 1,577)", 1),
         ("Hulls were $2 billion [4].", "Hulls were $2 billion [4]. (unverified: 2)", 1),

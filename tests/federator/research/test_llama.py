@@ -10,7 +10,7 @@ from eragraph import Model, index, open_store
 from eragraph.shared.model.calls import run
 from eragraph.shared.model.spending import Spending
 from eragraph.shared.model.texts import CallError, Prompt, PromptTooLongError
-from support.llama import CONTEXT, llama_server
+from support.llama import CONTEXT, TOOL_MODEL, llama_server
 from support.model_fixtures import write_reports
 from support.servers import eventually
 
@@ -72,6 +72,18 @@ def test_a_question_is_fitted_to_the_small_context(model, tmp_path):
         answer = client.ask("What was said of costs, capacity and deliveries in each quarter?")
     assert answer.status == "answered" and answer.usage.calls >= 1
     assert any("fitted to a smaller context" in warning for warning in answer.warnings)
+
+
+def test_the_loop_runs_a_real_models_calls_and_the_server_takes_their_results(archive, tmp_path):
+    with llama_server(tmp_path, TOOL_MODEL, 4_096) as llama:
+        model = Model(
+            "tools", str(llama.base_url.join("/v1")), timeout=900, context_tokens=4_096, max_tokens=90, rounds=2
+        )
+        with open_store(archive[0], model=model, embedder_url=archive[1]) as client:
+            # No quote scores so high, so the model starts with nothing, and its prompts are short.
+            answer = client.ask('Search for "Heron ferry". Where was it ordered?', min_score=9)
+    assert answer.steps and answer.steps[0].command.startswith("eragraph ") and answer.usage.calls >= 2
+    assert not any("broke off" in warning or "rejected" in warning for warning in answer.warnings)
 
 
 def test_a_time_out_is_named_and_frees_the_server(llama, model):

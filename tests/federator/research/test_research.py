@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from eragraph import open_store
+from eragraph import UnavailableError, open_store
 from eragraph.client import embedded_federator
 from eragraph.shared.api.answers import Question, Turn
 from eragraph.shared.api.federator import updates_of
@@ -142,10 +142,11 @@ def test_a_server_without_tools_gets_one_pass_and_it_is_said(server, ask, refusa
     assert len(server.calls) == 1
 
 
-def test_a_call_that_the_server_leaves_as_text_is_no_answer(server, ask):
-    server.script = researching('<tool_call>{"name": "read", "arguments": {"id": "[1]"}}</tool_call>')
+@pytest.mark.parametrize("reply", ['<tool_call>{"name": "read", "arguments": {"id": "[1]"}}</tool_call>', "NO_ANSWER"])
+def test_so_does_one_that_ignores_them_or_leaves_a_call_as_text(server, ask, reply):
+    server.script = researching(reply)
     answer = ask()
-    assert "offers no tools" in answer.warnings[0] and "tool_call" not in answer.answer
+    assert "in one pass" in answer.warnings[0] and "Heron" in answer.answer and "tool_call" not in answer.answer
 
 
 def test_the_message_is_replayed_whole_whatever_the_finish_reason(server, ask):
@@ -275,6 +276,19 @@ def test_a_model_may_narrow_the_scope_and_its_command_shows_both(server, ask):
     assert "The user has set `period`" in server.calls[-1].results[1]
 
 
+def test_an_outage_during_research_is_not_taken_for_silence(server, ask, monkeypatch):
+    async def down(self, query):
+        raise UnavailableError("No period in scope could be asked.")
+
+    monkeypatch.setattr("eragraph.federator.service.Federator.grep", down)
+    server.script = researching([("grep", {"phrase": "sank", "period": "2023-Q2"})], "NO_ANSWER")
+    answer = ask()
+    assert answer.status == "partial" and "incomplete: 2023-Q2" in answer.answer
+    server.script = researching([("grep", {"phrase": "sank"})])
+    with pytest.raises(UnavailableError):
+        ask(require_all=True)
+
+
 def asked_with(server, archive, question, work):
     async def opened():
         opening = embedded_federator(archive[0], server.model(), archive[1])
@@ -309,7 +323,7 @@ def test_a_follow_up_keeps_a_subject_that_was_named_long_ago(server, archive, re
 
     asked_with(server, archive, Question("And its fuel?", history=history), work)
     asked = (section(call.data, "history") + section(call.data, "question") for call in server.calls)
-    assert len(server.calls) == 3 and all("Norvik Shipping" in text for text in asked)
+    assert with_tools(server) and all("Norvik Shipping" in text for text in asked)
 
 
 def test_a_folder_of_prompts_that_knows_nothing_of_research_still_leads_to_it(server, ask, tmp_path):
