@@ -69,7 +69,8 @@ class Toolbox:
     def schemas(self, fewest: bool) -> tuple[dict[str, Any], ...]:
         """They are sent in every round, so the scope is described once, in the instructions."""
         free = [name for name in _SHOWN_SCOPE if name == "period" or not getattr(self._question, _SCOPE[name])]
-        scope = free[:2] if fewest else free
+        # A small model fills in every argument, and would narrow the scope at random.
+        scope = [] if fewest else free
         return (*(_schema(_TOOLS[name], scope, fewest) for name in (_FEWEST_TOOLS if fewest else _TOOLS)), _CALCULATE)
 
     async def run(self, call: ToolCall, answered: Sequence[str], tokens: int) -> Outcome:

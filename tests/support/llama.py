@@ -39,8 +39,7 @@ _TOOL_TEMPLATE = """\
 @contextmanager
 def llama_server(folder, model=MODEL, context=CONTEXT):
     """Yields a client of the server's own routes, whose `log` and `process` are the server's."""
-    if not (folder / "model.gguf").exists():
-        _write_gguf(folder / "model.gguf", model)
+    _write_gguf(folder / "model.gguf", model)
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     flags = f"--host 127.0.0.1 --port {port} --ctx-size {context} --parallel 1 --threads 1 --seed 1 --temp 0 --slots"

@@ -77,7 +77,7 @@ def test_a_question_is_fitted_to_the_small_context(model, tmp_path):
 def test_the_loop_runs_a_real_models_calls_and_the_server_takes_their_results(archive, tmp_path):
     with llama_server(tmp_path, TOOL_MODEL, 4_096) as llama:
         model = Model(
-            "tools", str(llama.base_url.join("/v1")), timeout=900, context_tokens=4_096, max_tokens=90, rounds=2
+            "tools", str(llama.base_url.join("/v1")), timeout=900, context_tokens=4_096, max_tokens=70, rounds=2
         )
         with open_store(archive[0], model=model, embedder_url=archive[1]) as client:
             # No quote scores so high, so the model starts with nothing, and its prompts are short.
