@@ -188,7 +188,10 @@ def _line(row: Sequence[PlacedWord]) -> Line:
         if gap < 2 * _NO_GAP and word.bottom < bottom - height / 5 and word.height < 0.85 * height:
             text += raised(text, word.text)
         else:
-            text = text + word.text if gap < _NO_GAP and not word.text[0].isdigit() else join_lines(text, word.text)
+            # An italic "f" leans over the space beside it, which PDFium has seen all the same.
+            is_spaced = before is not None and word.order == before.order + len(before.text) + 1
+            adjoins = gap < _NO_GAP and not (is_spaced or word.text[0].isdigit())
+            text = text + word.text if adjoins else join_lines(text, word.text)
         cells[-1] = TableCell(text, cells[-1].left, max(cells[-1].right, word.right))
         members[-1].append(word)
     cells = [_in_reading_order(cell, own) for cell, own in zip(cells, members, strict=True)]

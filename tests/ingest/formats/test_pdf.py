@@ -129,6 +129,12 @@ def test_right_to_left_lines_keep_their_order():
     assert [line.text for line in read_lines(words)] == [" ".join(texts)]
 
 
+@pytest.mark.parametrize(("order", "text"), [(5, "half full"), (4, "halffull")])
+def test_words_that_touch_are_one_unless_a_space_was_printed(order, text):
+    words = [PlacedWord("half", 0, 0, 20, 12, order=0), PlacedWord("full", 20.3, 0, 40, 12, order=order)]
+    assert [line.text for line in read_lines(words)] == [text]
+
+
 def test_a_form_has_its_values(one):
     def draw(canvas):
         canvas.drawString(72, 700, "Amount claimed:")
