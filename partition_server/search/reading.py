@@ -106,7 +106,7 @@ class _Reader:
         if table := self._table(quoted, asked):
             shown = self._from(table.start, table, _OVERRUN * room)
             if quoted in shown:
-                return shown
+                return range(table.start, max(shown.stop, self._from(table.start, asked, room).stop))
         first = max(asked.start, int(np.searchsorted(self._starts, self._starts[quoted] - room // 3)))
         shown = self._from(first, asked, room)
         return range(first, max(shown.stop, quoted + 1))

@@ -12,6 +12,9 @@ from eragraph.shared.documents import ROW_COLUMNS
 
 _TITLE, _HEADING, _REASON = 80, 70, 200
 _MOST_NAMED = 6
+# The cell that is wanted may be a row's last.
+_ROW_WIDTHS = 3
+_DAY = re.compile(r" \d\d?, ")
 
 
 def clipped(text: str, width: int, showing: re.Pattern[str] | None = None) -> str:
@@ -62,7 +65,10 @@ def text_of(quote: Evidence) -> str:
         return quote.text
     if len(values) != len(headings):
         return f"{quote.text} ({ROW_COLUMNS}{columns})"
-    opening = commonprefix(headings).rpartition(" ")[0] if len(set(headings)) > 1 else ""  # noqa: RUF071
+    common = commonprefix(headings) if len(set(headings)) > 1 else ""  # noqa: RUF071
+    opening = common.rpartition(" ")[0]
+    if any(_DAY.match(heading, len(opening)) for heading in headings):
+        opening = opening.rpartition(" ")[0]
     cells = "; ".join(f"{v} ({heading[len(opening) :].strip()})" for v, heading in zip(values, headings, strict=True))
     return label + colon + cells + (f" — {opening} …" if opening else "")
 
@@ -78,7 +84,8 @@ def quote_lines(
         quotes = list(run)
         yield f"{named(quotes[0])} (document {quotes[0].document})"
         for quote in quotes:
-            text, place = clipped(text_of(quote), width, showing), place_of(quote)
+            room = _ROW_WIDTHS * width if ROW_COLUMNS in quote.context else width
+            text, place = clipped(text_of(quote), room, showing), place_of(quote)
             marked = showing.sub(lambda found: mark(found[0]), text) if showing else text
             yield f"  [{quote.id}] {f'{place}: ' if place else ''}{marked}"
 

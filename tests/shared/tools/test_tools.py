@@ -81,5 +81,11 @@ def test_a_row_has_its_years_and_unit():
     )
 
 
+def test_a_day_keeps_its_month():
+    context = "columns: Year to May 28, 2024; Year to May 29, 2023"
+    row = Evidence(1, "2024", "d", "Report", "", "2024", "r.pdf", 4, 0, 9, context, False, "Cash: 12; 9")
+    assert text_of(row) == "Cash: 12 (May 28, 2024); 9 (May 29, 2023) — Year to …"
+
+
 def test_a_long_quote_is_cut_around_its_match():
     assert " quay " in clipped("word " * 200 + "quay " + "word " * 200, 80, any_of(["Quay"]))
