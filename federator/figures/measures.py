@@ -75,7 +75,7 @@ def read_measure(text: str, glossary: Sequence[Synonym], spellings: Iterable[str
     names = {name: 0.0} | {other: _SYNONYM for other in map(_bare, spellings) if other != name}
     if words(short := _UNPRINTED.sub("", name).strip()) and short != name:
         names[short] = _SHORTENED
-    names = _with_synonyms(names, glossary)
+    names = with_synonyms(names, glossary)
     # "Exports grew 30%" is said of their revenue.
     if moved and words(business := _TAKINGS.sub("", name).strip()) and business.lower() not in ("net", "total"):
         names.setdefault(business, _SYNONYM)
@@ -92,7 +92,7 @@ def _bare(text: str) -> str:
     return " ".join(_SEQUENTIAL.sub("qoq", text).split())
 
 
-def _with_synonyms(names: dict[str, float], glossary: Sequence[Synonym]) -> dict[str, float]:
+def with_synonyms(names: dict[str, float], glossary: Sequence[Synonym]) -> dict[str, float]:
     found, newest = {_stems(name): (name, doubt) for name, doubt in reversed(names.items())}, list(names.items())
     for _ in range(_ROUNDS):
         others = [(other, doubt + _SYNONYM) for name, doubt in newest for other in _synonyms(name, glossary)]

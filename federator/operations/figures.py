@@ -11,7 +11,7 @@ from eragraph.federator.figures.checking import (
     grouped,
 )
 from eragraph.federator.figures.gathering import Gatherer
-from eragraph.federator.figures.measures import Measure, read_glossary, read_measure
+from eragraph.federator.figures.measures import Synonym, read_glossary, read_measure, with_synonyms
 from eragraph.federator.figures.series import Series, ratio_of
 from eragraph.federator.figures.timing import (
     MONTH,
@@ -26,7 +26,7 @@ from eragraph.federator.operations.requests import bind_scope, subjects_named
 from eragraph.federator.writing.figures import FiguresWriter
 from eragraph.shared.api.answers import HIGH, LOW
 from eragraph.shared.api.federator import Figures
-from eragraph.shared.api.figures import FactsRequest, FiscalYears
+from eragraph.shared.api.figures import FactsRequest, FiscalYears, MeasureName
 from eragraph.shared.api.queries import FiguresQuery
 from eragraph.shared.errors import UsageError
 from eragraph.shared.terms import words
@@ -77,18 +77,23 @@ async def figures(query: FiguresQuery, snapshot: Snapshot, fan: FanOut) -> Figur
         text=writer.text(result, decisive, withheld, list(gatherer.near)),
         result=result,
         confidence=HIGH if is_sure else LOW,
-        labels=labels or await _labels_of_others(query, measures[0], snapshot, fan),
+        labels=labels or await _labels_of_others(query, glossary, snapshot, fan),
     )
 
 
-async def _labels_of_others(query: FiguresQuery, measure: Measure, snapshot: Snapshot, fan: FanOut) -> tuple[str, ...]:
+async def _labels_of_others(
+    query: FiguresQuery, glossary: Sequence[Synonym], snapshot: Snapshot, fan: FanOut
+) -> tuple[str, ...]:
     """Rows of other subjects, in the two largest periods, that show it to be a measure."""
-    if not query.subjects:
+    own = set(words(" ".join(query.subjects)))
+    text = " ".join(word for word in query.measures[0].split() if word.lower() not in own)
+    if not (query.subjects and words(text)):
         return ()
+    names = tuple(MeasureName(name) for name in with_synonyms({text: 0.0}, glossary))
     scope = await bind_scope(replace(query, subjects=()), snapshot, fan)
     replies = await FanOut(fan.roster).gather(
         sorted((member for member in scope.asked if not fan.is_down(member)), key=lambda m: m.info.passages)[-2:],
-        lambda m: m.api.facts(FactsRequest(m.ref, scope.filters[m.period.label], measure.names, cells_only=True)),
+        lambda m: m.api.facts(FactsRequest(m.ref, scope.filters[m.period.label], names, cells_only=True)),
     )
     facts = (fact for reply in replies.values() for fact in reply.facts)
     return tuple(dict.fromkeys(fact.label for fact in facts if fact.doubt <= 0 and fact.time.year))

@@ -262,6 +262,9 @@ def _fit_cell(figure: Figure, asked: frozenset[str], head: set[str], setting: Se
         doubt += ANOTHER_MEASURE * is_another + _NARROWED * bool(others) + _SLIGHT * len(others) ** 1.5
         doubt += _SLIGHT * sum(word.role in (Role.PLAIN, Role.OUTLAY) and word.stem not in asked for word in part)
     doubt += _UNLIKELY * bool(variant and is_pieced and is_named)
+    # "Interest expense" under "Other income" is no income.
+    is_an_outlay = any(word.role is Role.OUTLAY and word.stem not in asked for word in name[0])
+    doubt += _FROM_AFAR * (is_an_outlay and is_pieced and head.isdisjoint(_stems(figure.label)))
     doubt -= _SLIGHT * any(word.role is Role.WHOLE for part in name for word in part)
     if _SHARE_OF.search(f"{group} {figure.label} {figure.counted}") and "percent" not in asked:
         doubt += _UNLIKELY if is_pieced else _FROM_AFAR
