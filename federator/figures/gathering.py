@@ -41,6 +41,9 @@ class Gatherer:
         if measure.moved and (has_gaps or not any(series.points for series in columns)):
             grown = [growth_of(own, measure) for own in await self.follow(replace(measure, moved=False, unit=None))]
             columns = grown if any(series.points for series in grown) else columns
+        if measure.moved and not any(series.points for series in columns):
+            # Growth may be given only as an amount.
+            columns = self._series(replace(measure, unit=None), stated)
         found = [series for series in columns if series.in_time] or [series for series in columns if series.known]
         return columns if self.subjects else found
 
@@ -72,7 +75,6 @@ class Gatherer:
         }
         units = support((c for own in usable.values() for c in own), lambda fact: dimension(fact.unit))
         unit = max(units, key=units.__getitem__, default="") if measure.unit is None else measure.unit
-        unit = "pp" if unit == "%" and measure.moved and "%" not in units else unit
         is_whole = query.compute in ("value", "change", "ratio") or len(self.subjects) > 1
         columns = []
         for name, own in usable.items():

@@ -161,11 +161,7 @@ def read_hints(question: str, text: str, names: Sequence[NameSpan]) -> Hints:
 def _without_subjects(text: str, names: Sequence[NameSpan], keep_brands: bool = False) -> str:
     """Of the same length. In "Norvik Cloud revenue", the subject's name is part of another."""
     for name in names:
-        is_brand = (
-            text[name.end - 1].isalpha()
-            and text[name.end : name.end + 2].istitle()
-            and "'" not in text[: name.end][-2:]
-        )
+        is_brand = text[name.start : name.end].isalpha() and re.match(r" [A-Z][a-z]", text[name.end :])
         if name.subjects and not (keep_brands and is_brand):
             text = text[: name.start] + " " * (name.end - name.start) + text[name.end :]
     return text
