@@ -31,10 +31,10 @@ from eragraph.federator.search.targets import has_subjects
 from eragraph.federator.search.terms import QueryVectors
 from eragraph.federator.writing.brief import AMOUNT, Brief, Column, Entry, brief_answer
 from eragraph.shared.api.answers import HIGH, Answer, Question, SeriesPoint
-from eragraph.shared.api.federator import Matches
 from eragraph.shared.api.figures import FactsReply, FactsRequest
 from eragraph.shared.api.partition import Trait
 from eragraph.shared.api.queries import MAX_NAME_CHARACTERS, FiguresQuery, GrepQuery, Scope, SearchQuery
+from eragraph.shared.api.text import Spelling
 from eragraph.shared.errors import UsageError
 from eragraph.shared.terms import count_words, terms, words
 from eragraph.shared.tools.lines import any_of
@@ -75,27 +75,26 @@ async def assemble_brief(
     if plan.asked and not plan.refused:
         query = GrepQuery(phrases=(topic[:MAX_NAME_CHARACTERS],) * bool(topic), forms=True, missing=True, limit=0)
         mentions = await grep(query.within(scope), snapshot, fan)
-        slices = await (_on_topic(plan, mentions, fan) if topic else _themes(search, snapshot, fan, vectors))
-        story, amounts = _chosen(slices, _STORY_WORDS * question.depth)
         measures = await _measures(topic, scope, snapshot, fan) if topic else _OF_A_SUBJECT
         # A date in the topic is that of the figures, which a later report may give as well.
         wanted = FiguresQuery(measures=(), time=search.period).within(replace(scope, period=question.period))
-        brief = replace(
-            brief,
-            mentions=mentions,
-            entries=await _entries(story, scope, snapshot, fan),
-            columns=await _columns(measures, wanted, snapshot, fan),
-            amounts=[to_evidence(fan.roster, pick.period, pick.quote) for pick in sorted(amounts, key=_age)],
-        )
+        columns = await _columns(measures, wanted, snapshot, fan)
+        if topic:
+            slices = await _on_topic(plan, mentions.spellings, fan)
+        else:
+            slices = await _of_a_subject(search, scope, columns, snapshot, fan, vectors)
+        story, amounts = _chosen(slices, _STORY_WORDS * question.depth)
+        quotes = [to_evidence(fan.roster, pick.period, pick.quote) for pick in sorted(amounts, key=_age)]
+        brief = Brief(topic, await _entries(story, scope, snapshot, fan), columns, quotes, mentions, plan.absent)
     return brief_answer(brief, bound.understanding, (await bind_scope(scope, snapshot, fan)).coverage(fan), search)
 
 
-async def _on_topic(plan: Plan, mentions: Matches, fan: FanOut) -> list[list[Pick]]:
+async def _on_topic(plan: Plan, spellings: Sequence[Spelling], fan: FanOut) -> list[list[Pick]]:
     """Each slice of the time has its own candidates, so that a loud one cannot take all the places."""
     asked, slices = plan.asked[0], await ranked_slices(plan, None, fan)
     whole = asked.weight(asked.slots_in(plan.topic) | asked.absent)
     best = max((pick.hit.cosine for own in slices for pick in own if pick.hit), default=0)
-    spelled = any_of(spelling.text for spelling in mentions.spellings)
+    spelled = any_of(spelling.text for spelling in spellings)
     is_name = spelled and not any(word.islower() for word in plan.topic.split())
 
     def is_about_it(pick: Pick) -> bool:
@@ -108,13 +107,20 @@ async def _on_topic(plan: Plan, mentions: Matches, fan: FanOut) -> list[list[Pic
     return [list(filter(is_about_it, own)) for own in slices]
 
 
-async def _themes(search: SearchQuery, snapshot: Snapshot, fan: FanOut, vectors: QueryVectors) -> list[list[Pick]]:
-    """All that a subject's documents say is about it, so its story is their main themes."""
-    hints, query = Hints(search.text, overview_topic=""), replace(search, mode="global", depth=max(search.depth, 3))
+async def _of_a_subject(
+    search: SearchQuery, scope: Scope, columns: Sequence[Column], snapshot: Snapshot, fan: FanOut, vectors: QueryVectors
+) -> list[list[Pick]]:
+    """All that its documents say is about it. Its story is what they say of its main figures, or else their themes."""
+    slices: list[list[Pick]] = []
+    for measure in dict.fromkeys(column.points[0][0].measure for column in columns):
+        plan = await plan_search(replace(search, text=measure).within(scope), Hints(measure), snapshot, fan, vectors)
+        for own in await _on_topic(plan, (), fan) if plan.asked else ():
+            slices.append([pick for pick in own if AMOUNT.search(pick.quote.text)])
+    if any(slices):
+        return slices
+    query, hints = replace(search, mode="global"), Hints(search.text, overview_topic="")
     picks = (await find_passages(query, hints, snapshot, fan, vectors)).picks
-    definite = [pick for pick in picks if _YEAR.search(pick.quote.text) and AMOUNT.search(pick.quote.text)]
-    picks = definite if len(definite) >= _AMOUNTS else picks
-    return [list(own) for _, own in groupby(sorted(picks, key=lambda pick: pick.period), lambda pick: pick.period)]
+    return list(grouped(picks, lambda pick: pick.period).values())
 
 
 @dataclass(slots=True)

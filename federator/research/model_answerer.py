@@ -41,7 +41,7 @@ from eragraph.shared.terms import count_tokens
 
 # Prompt tokens for a whole question at depth 1. They are a little under 3,000 and 7,000, since ours is an estimate.
 _LOCAL_TOKENS, _GLOBAL_TOKENS = 2_700, 6_650
-_RESULT_TOKENS = 1_300
+_RESULT_TOKENS = 1_100
 """Where the answer has been worked out, and is only to be explained."""
 _RESEARCH_TOKENS = 60_000
 """For all the calls of a question at depth 1, prompts and replies together."""

@@ -22,12 +22,13 @@ from eragraph.shared.api.federator import MatchedDocument, Matches
 from eragraph.shared.api.figures import REPORTED, amount_text
 from eragraph.shared.api.queries import Query
 from eragraph.shared.footnotes import escaped, with_footnotes
-from eragraph.shared.tools.lines import clipped, counted, some
+from eragraph.shared.tools.lines import clipped, counted
 
 _NUMBER = r"\d+(?:[.,]\d+)*"
 AMOUNT = re.compile(
     rf"[$€£¥]{_NUMBER}(?:\s[mb]illion)?|{_NUMBER}(?:\s?%|\s(?:percent|[mb]illion|(?:day|month|year)s)\b)|{_NUMBER}[万亿]"
 )
+_NAMED_GAPS = 6
 _ROWS, _LABEL_CHARACTERS, _LONG_SILENCE = 12, 70, 3
 
 
@@ -135,14 +136,20 @@ def _story(entries: Sequence[Entry], notes: _Notes) -> Iterator[str]:
         under = first.context.rpartition(" > ")[2].rstrip(":： ") or first.title * (not first.title[:4].isdigit())
         place = (escaped(clipped(text, _LABEL_CHARACTERS)) for text in (first.subject * several, under) if text)
         label = ", ".join([f"**{escaped(first.when)}**", *place])
-        yield f"- {label}: {' … '.join(_statement(entry, notes) for entry in own)}"
+        yield f"- {label}: {' '.join(_statements(list(alike), fate, notes) for fate, alike in groupby(own, _fate))}"
 
 
-def _statement(entry: Entry, notes: _Notes) -> str:
-    text = " ".join(f"{escaped(item.text.lstrip('•· '))}{notes.cite([item])}" for item in entry.evidence)
+def _statements(entries: Sequence[Entry], fate: str, notes: _Notes) -> str:
+    texts = (
+        " ".join(escaped(item.text.lstrip("•· ")) + notes.cite([item]) for item in entry.evidence) for entry in entries
+    )
+    return " … ".join(texts) + f" *{fate}.*" * bool(fate)
+
+
+def _fate(entry: Entry) -> str:
     if entry.is_outdated:
-        return f"{text} *Last so worded in {escaped(entry.last)}.*" if entry.repeats else f"{text} *Since changed.*"
-    return f"{text} *Said again, last in {escaped(entry.last)}.*" if entry.repeats and entry.last else text
+        return f"Last so worded in {escaped(entry.last)}" if entry.repeats else "Since changed"
+    return f"Said again, last in {escaped(entry.last)}" if entry.repeats and entry.last else ""
 
 
 def _amounts(quotes: Sequence[Evidence], notes: _Notes) -> Iterator[str]:
@@ -201,7 +208,9 @@ def _unsaid(brief: Brief, coverage: Coverage, scope: str) -> Iterator[str]:
         yield "No series of figures was found for it."
     yield from map(escaped, gap_lines(coverage, scope, has_evidence=True))
     if coverage.not_indexed and scope == ALL_PERIODS:
-        yield f"The archive has no documents for {some(coverage.not_indexed)}."
+        gaps = coverage.not_indexed
+        listed = ", ".join(gaps) if len(gaps) <= _NAMED_GAPS else f"{len(gaps)} periods from {gaps[0]} to {gaps[-1]}"
+        yield f"The archive has no documents for {listed}."
     if brief.entries:
         yield "The story is a choice of the documents' own sentences. They may say more, or say it in other words."
 

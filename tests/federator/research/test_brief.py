@@ -52,6 +52,11 @@ def test_figures_are_tabled_with_their_sources_and_keep_to_the_scope(brief):
     assert "Talmont" not in answer.answer and "$55" not in answer.answer and has_every_note(answer)
 
 
+def test_a_subject_alone_is_told_by_its_own_documents(brief):
+    answer = brief("Norvik Shipping")
+    assert "From 4 documents" in answer.answer and {item.subject for item in answer.evidence} == {"Norvik Shipping"}
+
+
 def test_a_topic_that_nothing_speaks_of(brief):
     answer = brief("Osprey tug")
     assert (answer.status, answer.evidence) == ("no_evidence", ())
