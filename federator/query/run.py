@@ -20,7 +20,7 @@ from eragraph.federator.writing.mentions import tell_mentions
 from eragraph.federator.writing.versions import NOTES, tell_notes, tell_versions
 from eragraph.shared.api.answers import HIGH
 from eragraph.shared.api.queries import DiffQuery, FiguresQuery, GrepQuery, TimelineQuery
-from eragraph.shared.errors import NotFoundError
+from eragraph.shared.errors import NotFoundError, UsageError
 
 
 async def run(
@@ -65,7 +65,11 @@ async def _finding(
                 return None
             return tell_mentions(reading.tally, query, matches, await snapshot.register.versions(fan), fan.roster)
         case FiguresQuery() as query:
-            found = await figures(query, snapshot, fan)
+            try:
+                found = await figures(query, snapshot, fan)
+            except UsageError:
+                # The words were only taken for a measure, so the asker has made no mistake.
+                return None
             is_sure = found.confidence == HIGH
             if not (found.series or found.result or (found.labels and reading.is_final)):
                 return None

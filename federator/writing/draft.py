@@ -102,7 +102,7 @@ async def draft_answer(
         if finding:
             answer = _led_by(finding, answer, asked.asks_more)
         elif asked.unmet:
-            answer = replace(answer, answer=f"{asked.unmet}\n{answer.answer}", confidence=LOW)
+            answer = replace(answer, answer=f"{flat(asked.unmet)}\n{answer.answer}", confidence=LOW)
     else:
         assert finding
         answer = _led_by(finding, Answer(asked.question, "", "", "local", asked.scope, finding.coverage), False)

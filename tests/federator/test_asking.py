@@ -215,7 +215,8 @@ def test_a_wrong_call_names_its_cause(demo, question, options, cause):
 
 
 @pytest.mark.parametrize(
-    "question", ["?", "the", "[1] <b>x</b>", "\x00\ud800", "营收" * 2000, "a, " * 2000, "Tamarind"]
+    "question",
+    ["?", "the", "[1] <b>x</b>", "\x00\ud800", "营收" * 2000, "a, " * 2000, "Tamarind", "What was The Who in 2024?"],
 )
 def test_odd_questions_get_an_answer_or_a_reason(demo, question):
     assert demo.ask(question).answer

@@ -124,7 +124,12 @@ def test_fewer_words_than_were_asked_are_named_and_are_not_sure(client):
 
 @pytest.mark.parametrize(
     "question",
-    ["When did Tern last appear in the library terms?", "What did the yard buy in 2024?", "Who is the treasurer now?"],
+    [
+        "When did Tern last appear in the library terms?",
+        "What did the yard buy in 2024?",
+        "Who is the treasurer now?",
+        "When were harbour fares first mentioned?",
+    ],
 )
 def test_the_query_finds_the_same_evidence(client, question):
     answer = client.ask(question)
