@@ -79,8 +79,8 @@ def write_library(folder):
         (folder / f"{company} annual report 2023.pdf").write_bytes(annual_report(company, sales))
     ways = "".join(f"A parcel may come back by {way} if it is sealed.\n\n" for way in ("post", "van", "rail", "hand"))
     for month, days in (("01", 30), ("05", 45), ("09", 60)):
-        policy = f"# Refund policy\n\n## Returns\n\n{ways}## Deadlines\n\nA refund may be claimed within {days} days.\n"
-        (folder / f"refund-policy-2024-{month}-10.md").write_text(policy)
+        policy = f"# Carrier policy\n\n## Returns\n\n{ways}## Deadlines\n\nClaims close after {days} days.\n"
+        (folder / f"carrier-policy-2024-{month}-10.md").write_text(policy)
     checks = "".join(f"Bollard {n} is inspected{', slowly and with care' * 14}.\n\n" for n in range(120))
     (folder / "handbook-2024-02-01.md").write_text(
         "# Harbour handbook\n\n## Arrival\n\nEach crew checks its lifeboat 🚤 daily.\n\nWait at the berth (east).\n\n"

@@ -70,7 +70,7 @@ def library(servers, library_folder, model_server, tmp_path_factory):
     """`eragraph serve`, on files that are still at hand."""
     store = tmp_path_factory.mktemp("library") / "store"
     index([library_folder], store, embedder="openai:words", embedder_url=model_server.url)
-    return servers.store(store, "--processes", "1", "--embedder-url", model_server.url)
+    return servers.store(store, "--processes", "1", "--embedder-url", model_server.url, "--log-level", "info")
 
 
 @pytest.fixture

@@ -88,7 +88,7 @@ def test_a_double_click_deletes_one_answer_and_that_can_be_undone(page, web):
 
 
 def test_low_confidence_is_marked_and_mere_passages_are_headed_so(page):
-    page.goto(saved(page))
+    page.goto(saved(page, "What was Norvik's operating margin in Q2 2024?"))
     expect(region(page, "Answer").get_by_role("heading").first).to_have_text("Answer")
     page.goto(saved(page, "What uptime does the harbour guarantee to its pensioners?"))
     expect(region(page, "Answer").get_by_role("heading").first).to_have_text("Passages low confidence")
@@ -159,7 +159,7 @@ def test_an_answer_fits_a_narrow_screen(page):
 def test_the_reading_can_be_changed_and_run_again(page):
     page.set_viewport_size(PHONE)
     page.goto(saved(page, RANKING))
-    page.locator("summary", has_text="Figures · “operating margin” · Subject: Norvik · Time: 2024").press("Enter")
+    page.locator("summary", has_text="Figures · “operating margin” · Time: 2024").press("Enter")
     assert fits(page)
     page.get_by_label("Work out").select_option("lowest")
     page.get_by_label("Time", exact=True).press("Enter")

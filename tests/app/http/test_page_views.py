@@ -1,12 +1,14 @@
 """The page's other views, and its frame."""
 
+import os
 import re
+import signal
 
 import pytest
 from playwright.sync_api import expect
 
 from support.page import PHONE, altered, button, fits, region
-from support.servers import ANY_PORT
+from support.servers import ANY_PORT, eventually
 from support.web import MARGINS
 
 pytestmark = pytest.mark.browser
@@ -217,3 +219,20 @@ def test_the_period_picker_has_room_for_its_words(page):
         return whole.offsetWidth - list.offsetWidth;
     }"""
     assert page.get_by_label("Periods: from").evaluate(cut) <= 0
+
+
+def test_under_serve_a_dead_period_is_said_to_be_restarting(page, library):
+    def status():
+        return page.request.get(f"{library.http}/readyz").status
+
+    # The supervisor is held still, so that the federator is the first to notice.
+    child = next(pid for name, pid in library.children().items() if name != "federator")
+    library.freeze()
+    try:
+        os.kill(child, signal.SIGKILL)
+        eventually(lambda: status() == 503)
+        page.goto(f"{library.http}/#/periods")
+        expect(page.get_by_role("row", name="2024-Q1")).to_contain_text("It is being started again.")
+    finally:
+        library.thaw()
+    eventually(lambda: page.request.get(f"{library.http}/readyz").json().get("status") == "ok")

@@ -31,7 +31,10 @@ export function timeKeys(points) {
 export const nameOf = (point) => [point.subject, point.measure].filter(Boolean).join(", ");
 
 export function written(value, unit, digits = 6) {
-  const size = { notation: Math.abs(value) >= 1e6 && digits <= 6 ? "compact" : "standard", maximumSignificantDigits: digits };
+  const size = {
+    notation: Math.abs(value) >= 1e6 && digits <= 6 ? "compact" : "standard",
+    maximumSignificantDigits: digits,
+  };
   if (Intl.supportedValuesOf("currency").includes(unit))
     return value.toLocaleString("en", { ...size, style: "currency", currency: unit });
   return value.toLocaleString("en", size) + (unit && unit !== "%" ? ` ${unit}` : unit);
@@ -72,7 +75,9 @@ function bars(points, reply) {
 /** Its key hides a line, and the rest then fill the scale. */
 function plot(lines, reply) {
   const boxes = [...lines].map(() => h("input", { type: "checkbox", checked: true, hidden: lines.size < 2 }));
-  const key = [...lines.keys()].map((name, n) => h("li", h("label.flag", boxes[n], h(`span.swatch.colour${n % COLOURS}`), name)));
+  const key = [...lines.keys()].map((name, n) =>
+    h("li", h("label.flag", boxes[n], h(`span.swatch.colour${n % COLOURS}`), name)),
+  );
   const gaps = h("li", h("span.swatch.dashes"), "Passes a period with no figure");
   const area = h("div");
   const onchange = () => {
@@ -117,7 +122,10 @@ function graph(lines, reply) {
     `div.graph.${labelled ? "labelled" : ""}`,
     { "--columns": times.length },
     h("div.area", h("div", { "aria-hidden": "true" }, levels), drawn),
-    axis(times.map((time) => prefix + time), MOST_LABELLED),
+    axis(
+      times.map((time) => prefix + time),
+      MOST_LABELLED,
+    ),
   );
 }
 

@@ -9,7 +9,11 @@ export function columnChart(steps, label, states, first, onChoose) {
   const bars = steps.map(({ period, state, count, summary }, at) => {
     const title = `${period}: ${summary}`;
     const attributes = { type: "button", title, "aria-label": title, "--share": count / most };
-    return h(`button.column.${state}`, { ...attributes, onclick: () => onChoose(at) }, h("span", { "data-count": count }));
+    return h(
+      `button.column.${state}`,
+      { ...attributes, onclick: () => onChoose(at) },
+      h("span", { "data-count": count }),
+    );
   });
   const columns = h("div.columns", { role: "group", "aria-label": `${label}; use the arrow keys` }, bars);
   arrowKeys(columns, bars, onChoose, Math.max(0, first));
@@ -17,7 +21,11 @@ export function columnChart(steps, label, states, first, onChoose) {
   const chart = h(
     "div",
     h("div.chart", h("div.plot", { "--columns": steps.length }, columns, axis(steps.map((step) => step.period)))),
-    h("ul.key", h("li", h("span.swatch.mentioned"), label), key.map(([state, word]) => h("li", h(`span.swatch.${state}`), word))),
+    h(
+      "ul.key",
+      h("li", h("span.swatch.mentioned"), label),
+      key.map(([state, word]) => h("li", h(`span.swatch.${state}`), word)),
+    ),
   );
   chart.choose = (at) => bars.forEach((bar, n) => bar.setAttribute("aria-pressed", n === at));
   chart.choose(first);

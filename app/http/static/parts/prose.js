@@ -31,7 +31,10 @@ export function prose(text, evidence, isMarkdown) {
   function markdown({ indent, words }) {
     if (/^\|.*\|$/.test(words)) {
       const cells = disguised(words).slice(1, -1).split("|");
-      const row = h("tr", cells.map((cell) => h(table ? "td" : "th", inline(cell.trim()))));
+      const row = h(
+        "tr",
+        cells.map((cell) => h(table ? "td" : "th", inline(cell.trim()))),
+      );
       if (!table) return h("div.table", (table = h("table", row)));
       table.append(row);
       return [];
@@ -72,8 +75,10 @@ export function prose(text, evidence, isMarkdown) {
 
 // A sign that Markdown escapes passes as a character of a private plane, until the rest has been read.
 const PRIVATE = 0xf0000;
-const disguised = (words) => words.replace(/\\([!-/:-@[-`{-~])/g, (_, sign) => String.fromCodePoint(PRIVATE + sign.charCodeAt(0)));
-const revealed = (words) => words.replace(/[\u{f0021}-\u{f007e}]/gu, (sign) => String.fromCharCode(sign.codePointAt(0) - PRIVATE));
+const disguised = (words) =>
+  words.replace(/\\([!-/:-@[-`{-~])/g, (_, sign) => String.fromCodePoint(PRIVATE + sign.charCodeAt(0)));
+const revealed = (words) =>
+  words.replace(/[\u{f0021}-\u{f007e}]/gu, (sign) => String.fromCharCode(sign.codePointAt(0) - PRIVATE));
 
 function emphasised(words, evidence) {
   const pieces = [];

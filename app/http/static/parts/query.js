@@ -69,14 +69,30 @@ export const OPERATIONS = {
   search: {
     label: "Passages",
     main: ["text", "period", "subject", "title"],
-    more: ["mode", "near", "latest", "evidence_words", "min_score", "level", "depth", "only", "current", "each_period", "forecast"],
+    more: [
+      "mode",
+      "near",
+      "latest",
+      "evidence_words",
+      "min_score",
+      "level",
+      "depth",
+      "only",
+      "current",
+      "each_period",
+      "forecast",
+    ],
   },
   grep: {
     label: "Exact search",
     main: ["phrase", "period", "subject", "title", "case_sensitive", "forms", "newest_first"],
     more: ["not", "all", "with_headings", "each_document"],
   },
-  figures: { label: "Figures", main: ["measure", "subject", "time", "compute"], more: ["by", "basis", "above", "below", "step"] },
+  figures: {
+    label: "Figures",
+    main: ["measure", "subject", "time", "compute"],
+    more: ["by", "basis", "above", "below", "step"],
+  },
   timeline: { label: "Timeline", main: ["name", "period"], more: [] },
   diff: { label: "Compare", view: "compare", main: ["before", "after", "subject", "title"], more: [] },
 };
@@ -117,7 +133,13 @@ export function queryForm(operation, values, context, { action = "Show", offered
   const form = h("form.query");
   let controls;
   const given = () => Object.fromEntries(controls.map(([name, one]) => [name, one.read()]));
-  const switcher = offered && select("operation", offered.map((name) => [name, OPERATIONS[name].label]), operation);
+  const switcher =
+    offered &&
+    select(
+      "operation",
+      offered.map((name) => [name, OPERATIONS[name].label]),
+      operation,
+    );
   const more = h("button.quiet", { type: "button" }, "More options");
 
   function draw() {
@@ -130,7 +152,12 @@ export function queryForm(operation, values, context, { action = "Show", offered
     );
     more.hidden = false;
     const send = h("button.primary", { name: "send" }, action);
-    fill(form, own, h("div.controls", switcher && h("label.field", "Operation", switcher), fields), h("div.flags", flags, more, send));
+    fill(
+      form,
+      own,
+      h("div.controls", switcher && h("label.field", "Operation", switcher), fields),
+      h("div.flags", flags, more, send),
+    );
   }
   more.addEventListener("click", () => {
     const unseen = controls.map(([, one]) => one).filter((one) => one.hidden);
@@ -140,7 +167,8 @@ export function queryForm(operation, values, context, { action = "Show", offered
   switcher?.addEventListener("change", () => {
     const [from, to] = [operation, switcher.value].map((name) => OPERATIONS[name].main[0]);
     const now = given();
-    const words = from === "before" || to === "before" ? {} : { [to]: FIELDS[to].isList ? now[from] : listOf(now[from]).join(" ") };
+    const words =
+      from === "before" || to === "before" ? {} : { [to]: FIELDS[to].isList ? now[from] : listOf(now[from]).join(" ") };
     [operation, values] = [switcher.value, { ...values, ...now, ...words }];
     draw();
     switcher.focus();
@@ -174,7 +202,13 @@ function control(name, value, { periods, signal }) {
   const inputs = [];
   const input = (text) => {
     const named = inputs.length ? `${label} ${inputs.length + 1}` : label;
-    const made = h("input", { type: "search", name, value: text, placeholder: !inputs.length && hint, "aria-label": named });
+    const made = h("input", {
+      type: "search",
+      name,
+      value: text,
+      placeholder: !inputs.length && hint,
+      "aria-label": named,
+    });
     inputs.push(made);
     return suggests ? suggested(made, suggests, signal) : made;
   };
@@ -182,7 +216,18 @@ function control(name, value, { periods, signal }) {
     add.before(...[input("")].flat());
     inputs.at(-1).focus();
   };
-  const add = isList && h("button", { type: "button", title: `Another ${label.toLowerCase()}`, "aria-label": `Another ${label.toLowerCase()}`, onclick }, "+");
+  const add =
+    isList &&
+    h(
+      "button",
+      {
+        type: "button",
+        title: `Another ${label.toLowerCase()}`,
+        "aria-label": `Another ${label.toLowerCase()}`,
+        onclick,
+      },
+      "+",
+    );
   const row = h("div.several", (isList && first ? listOf(value) : [first]).map(input), add);
   const read = () => (isList ? inputs.map((one) => one.value.trim()).filter(Boolean) : inputs[0].value.trim());
   return reading(h(`div.field.${isWide ? "words" : "short"}`, label, row), read);

@@ -45,7 +45,11 @@ export function showDocument(reader, overView) {
 
   load(body, signal, async () => {
     const found = await get(`documents/${encodeURIComponent(reader.doc)}`, { period: reader.in, blocks: true }, signal);
-    const about = new Set([found.version && `version ${found.version}`, found.stated_date ?? found.date, found.subject]);
+    const about = new Set([
+      found.version && `version ${found.version}`,
+      found.stated_date ?? found.date,
+      found.subject,
+    ]);
     about.delete(found.period);
     for (const [name, value] of Object.entries(found.metadata)) about.add(`${name}: ${value}`);
     const compare = h("a.fixed", { href: link("compare", { after: found.id }) }, "Compare with…");
@@ -125,7 +129,12 @@ function viewer(found, reader, tools, signal) {
     isPdf && h("div.switch", modes),
     pages > 1 && pager,
     isLong && quote && h("button.quiet", { type: "button", onclick: () => show(quote) }, "Back to the quote"),
-    isLong && h("div.finding", outline(found, (heading) => goTo(toUnits(heading.start)), signal), finder(text, goTo, () => here.start)),
+    isLong &&
+      h(
+        "div.finding",
+        outline(found, (heading) => goTo(toUnits(heading.start)), signal),
+        finder(text, goTo, () => here.start),
+      ),
   );
   // Only what is in the page can be scrolled to.
   setTimeout(() => show(quote || topOf(Math.min(pages, Math.max(1, parseInt(reader.page) || 1)))));
@@ -165,7 +174,11 @@ function outline(found, goTo, signal) {
   const list = h("select", { "aria-label": "Outline", hidden: true });
   const offer = ({ outline: headings }) => {
     const named = ({ text, depth, page }) => "\u2003".repeat(depth) + text.slice(0, 90) + (page ? ` · ${page}` : "");
-    fill(list, h("option", { hidden: true }, "Outline"), headings.map((heading) => h("option", named(heading))));
+    fill(
+      list,
+      h("option", { hidden: true }, "Outline"),
+      headings.map((heading) => h("option", named(heading))),
+    );
     list.addEventListener("change", () => goTo(headings[list.selectedIndex - 1]));
     list.hidden = headings.length < 2;
   };
@@ -184,7 +197,10 @@ function finder(text, goTo, position) {
     else {
       sought = field.value.trim();
       hits = sought ? [...text.matchAll(new RegExp(patternOf(sought), "giu"))] : [];
-      at = Math.max(0, hits.findIndex((hit) => hit.index >= position()));
+      at = Math.max(
+        0,
+        hits.findIndex((hit) => hit.index >= position()),
+      );
     }
     at = (at + hits.length) % (hits.length || 1);
     fill(status, hits.length ? `${number(at + 1)} of ${number(hits.length)}` : sought && "Not found");

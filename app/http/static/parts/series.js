@@ -14,14 +14,20 @@ const MOST_DECIMALS = 3;
 
 /** Whether a line of a reply's text only lists the table's values, or spells out a row that one was read from. */
 export function repeatsTable(line, { series, evidence }) {
-  const quote = evidence.find(({ n }) => line.endsWith(` [${n}]`) && series.some((point) => point.evidence.includes(n)));
+  const quote = evidence.find(
+    ({ n }) => line.endsWith(` [${n}]`) && series.some((point) => point.evidence.includes(n)),
+  );
   return series.length > 0 && (/^Values(?: of .*?)?: /.test(line) || Boolean(quote && quotedRow(quote)));
 }
 
 /** `reply` has the series, evidence, result and coverage. `asked` are the parameters that gave it, if they are known. */
 export function figures(reply, asked, signal) {
   const download = h("button.quiet", { type: "button", onclick: () => save(reply) }, "Download CSV");
-  const foot = h("div.foot", h("span.facts", "A value opens its source. The “i” shows its basis, and the values that lost."), download);
+  const foot = h(
+    "div.foot",
+    h("span.facts", "A value opens its source. The “i” shows its basis, and the values that lost."),
+    download,
+  );
   return h("section.stack.figures", { "aria-label": "Figures" }, table(reply, asked, signal), foot, charts(reply));
 }
 
@@ -32,7 +38,10 @@ function rounding(values) {
   const isWhole = (value) => Math.abs(value - Math.round(value)) < 1e-6;
   const exact = (scale, limit) =>
     [0, 1, 2, 3].find((digits) => digits <= limit && sizes.every((size) => isWhole((size / scale) * 10 ** digits)));
-  for (const [scale, word] of [[1e9, "billions"], [1e6, "millions"]]) {
+  for (const [scale, word] of [
+    [1e9, "billions"],
+    [1e6, "millions"],
+  ]) {
     if (most >= scale && exact(scale, 2) !== undefined) return { scale, word, digits: exact(scale, 2) };
   }
   if (least >= 1e7 && most) return { scale: 1e6, word: "millions", digits: 1 };
@@ -96,16 +105,30 @@ function table(reply, asked, signal) {
       "tr",
       h("th.fixed", { scope: "row" }, time),
       cells.map((points, n) =>
-        h("td.figure", points.length ? points.map((point) => value(point, columns[n])) : h("span.none", { title: "No value" }, "–")),
+        h(
+          "td.figure",
+          points.length ? points.map((point) => value(point, columns[n])) : h("span.none", { title: "No value" }, "–"),
+        ),
       ),
     );
   const head = columns.map(({ subject, measure, unit, byTime }) => {
-    const isFiscal = !rows[0].time.startsWith("FY") && [...byTime.values()].some(([point]) => point.period.startsWith("FY"));
+    const isFiscal =
+      !rows[0].time.startsWith("FY") && [...byTime.values()].some(([point]) => point.period.startsWith("FY"));
     const notes = [unit, isFiscal && "fiscal"].filter(Boolean).join(", ");
-    return h("th.figure", { scope: "col", dir: "auto" }, subject && h("strong", subject), h("span", measure), h("small", notes));
+    return h(
+      "th.figure",
+      { scope: "col", dir: "auto" },
+      subject && h("strong", subject),
+      h("span", measure),
+      h("small", notes),
+    );
   });
   const body = h("tbody");
-  return [h("div.table.pivot", h("table", h("thead", h("tr", h("td"), head)), body)), inSteps(body, rows, row, 60), detail];
+  return [
+    h("div.table.pivot", h("table", h("thead", h("tr", h("td"), head)), body)),
+    inSteps(body, rows, row, 60),
+    detail,
+  ];
 }
 
 function grounds(point, reply, asked, close, signal) {
@@ -118,7 +141,11 @@ function grounds(point, reply, asked, close, signal) {
   return h(
     "section.stack.grounds",
     { tabindex: -1, "aria-label": "What the value rests on" },
-    h("div.bar", h("h3", { dir: "auto" }, `${nameOf(point)}, ${point.period}: ${written(point.value, point.unit, 15)}`), close),
+    h(
+      "div.bar",
+      h("h3", { dir: "auto" }, `${nameOf(point)}, ${point.period}: ${written(point.value, point.unit, 15)}`),
+      close,
+    ),
     h("p.facts", { dir: "auto" }, facts.filter(Boolean).join(" ")),
     quotes.map((quote) => quoteBlock(quote)),
     asked && later(signal, () => losers(point, asked, signal)),
@@ -148,12 +175,19 @@ async function losers(point, asked, signal) {
         { dir: "auto" },
         other.label,
         other.basis !== "reported" && [" ", h("span.tag.warn", other.basis)],
-        h("div.facts", [quote.title, quote.page && `page ${quote.page}`, quote.context.split(" | ")[0]].filter(Boolean).join(", ")),
+        h(
+          "div.facts",
+          [quote.title, quote.page && `page ${quote.page}`, quote.context.split(" | ")[0]].filter(Boolean).join(", "),
+        ),
       ),
     );
   };
   const body = h("tbody");
-  return [h("h3", "Values that lost ", h("span.facts", String(lost.length))), h("table", body), inSteps(body, lost, row, 5)];
+  return [
+    h("h3", "Values that lost ", h("span.facts", String(lost.length))),
+    h("table", body),
+    inSteps(body, lost, row, 5),
+  ];
 }
 
 /** With the byte-order mark that Excel needs, and an apostrophe before text that it would run as a formula. */

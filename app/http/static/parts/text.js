@@ -50,7 +50,10 @@ export function partsOf(text, blocks) {
       const goesOn = last?.rows && last.end === from && last.page === page && end - last.start < STRETCH;
       if (!(goesOn && fits(row, last.rows))) parts.push({ kind: "table", start: from, page, rows: [] });
       const asides = text.slice(from, start).matchAll(/\S.*/g);
-      const lines = Array.from(asides, (line) => ({ start: from + line.index, end: from + line.index + line[0].length }));
+      const lines = Array.from(asides, (line) => ({
+        start: from + line.index,
+        end: from + line.index + line[0].length,
+      }));
       parts.at(-1).rows.push(...lines.map((line) => ({ ...line, isAside: true })), row);
       parts.at(-1).end = end;
     }
@@ -100,7 +103,10 @@ export function drawText(text, parts, offset, marks) {
     const after = parts.findLastIndex((part) => part.start < (parts[first]?.end ?? 0) + STRETCH) + 1;
     return [between(first, after), after < parts.length && expander("Show more text", () => onward(after))];
   };
-  const here = Math.max(0, parts.findLastIndex((part) => part.start <= offset));
+  const here = Math.max(
+    0,
+    parts.findLastIndex((part) => part.start <= offset),
+  );
   return h("div.sheet", earlier(here), onward(here));
 }
 
@@ -138,7 +144,10 @@ function table(text, rows, marked) {
   const isShown = ({ start, end, isAside }) =>
     !isAside ||
     marked(start, end)[0].length > 0 ||
-    text.slice(start, end).split(/[;\s]+/).some((word) => !headings.includes(word));
+    text
+      .slice(start, end)
+      .split(/[;\s]+/)
+      .some((word) => !headings.includes(word));
   const aligned = (tag, column) => `${tag}.${column.isFigure ? "figure" : ""}`;
   const line = ({ start, end, label, cells }) => {
     if (!cells) return h("tr.group", h("td", { colspan: columns.length + 1 }, marked(start, end)));

@@ -19,7 +19,9 @@ const pathOf = (id) => `answers/${encodeURIComponent(id)}`;
 export async function answerView(view) {
   const { id, signal, periods, values } = view;
   // An earlier turn may have been deleted since.
-  const turns = listOf(values.follows).slice(-MOST_TURNS).map((turn) => get(pathOf(turn), {}, signal).catch(() => null));
+  const turns = listOf(values.follows)
+    .slice(-MOST_TURNS)
+    .map((turn) => get(pathOf(turn), {}, signal).catch(() => null));
   const [saved, ...earlier] = await Promise.all([get(pathOf(id), {}, signal), ...turns]);
   const context = { ...view, earlier: earlier.filter((turn) => turn?.answer) };
   const result = h("div.stack");
@@ -52,7 +54,8 @@ function thread(earlier) {
   return earlier.length > 0 && h("div.chips", "Following on from", earlier.map(turn));
 }
 
-const stepItem = ({ command, summary }) => h("li", h("code", command), summary && h("span.facts", { dir: "auto" }, summary));
+const stepItem = ({ command, summary }) =>
+  h("li", h("code", command), summary && h("span.facts", { dir: "auto" }, summary));
 
 async function follow(path, result, signal) {
   const steps = h("ol.steps", { "aria-label": "Steps", "aria-live": "polite" });
@@ -76,7 +79,8 @@ function outcome(saved, context, unfinished) {
   if (state === "done") {
     const evidence = answer.evidence.length > 0 && evidenceList(answer.evidence, request, context);
     return [
-      OPERATIONS[answer.query?.operation] && understanding(answer.query, context),
+      // It may name a title or a subject that has been removed.
+      !saved.struck && OPERATIONS[answer.query?.operation] && understanding(answer.query, context),
       h(`div.answer.${evidence ? "split" : ""}`, answerCard(saved, context), evidence),
     ];
   }
@@ -179,7 +183,13 @@ function waysOn({ query, evidence }) {
 
 /** It keeps the limits that were set for the question, and the model reads it against the earlier turns. */
 function followUp(saved, { earlier }) {
-  const field = h("input", { required: true, maxlength: 8000, dir: "auto", placeholder: "Ask a follow-up", "aria-label": "Follow-up" });
+  const field = h("input", {
+    required: true,
+    maxlength: 8000,
+    dir: "auto",
+    placeholder: "Ask a follow-up",
+    "aria-label": "Follow-up",
+  });
   const [send, trouble] = [h("button", "Send"), h("div.trouble")];
   const onsubmit = (event) => {
     event.preventDefault();
@@ -190,7 +200,8 @@ function followUp(saved, { earlier }) {
 }
 
 function evidenceList(evidence, request, { earlier }) {
-  const box = ({ id, n }) => h("input", { type: "checkbox", checked: kept("ticks")?.includes(id), "aria-label": `Tick quote ${n}` });
+  const box = ({ id, n }) =>
+    h("input", { type: "checkbox", checked: kept("ticks")?.includes(id), "aria-label": `Tick quote ${n}` });
   const boxes = evidence.map(box);
   const ticked = () => evidence.filter((_, at) => boxes[at].checked).map((quote) => quote.id);
   const trouble = h("div.trouble");

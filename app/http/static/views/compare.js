@@ -62,7 +62,8 @@ function drawn(diff, periods) {
   const compared = [
     `${number(diff.passages_before)} passages against ${number(diff.passages_after)}.`,
     wording && !areVersions && "These are not versions of one text, so values and names come first.",
-    lists.slice(0, 4).some((list) => list.length) && "Names have their mentions, and bars for their share of each side.",
+    lists.slice(0, 4).some((list) => list.length) &&
+      "Names have their mentions, and bars for their share of each side.",
   ];
   return [
     h(
@@ -132,11 +133,11 @@ function changes(title, kind, name, diff) {
 const changedValue = (change) =>
   h(
     "li.stack",
-    h(
-      "h3.value",
-      h("span", { dir: "auto" }, [change.subject, change.measure].filter(Boolean).join(": ")),
-      [h("del", change.before), "→", h("ins", change.after)],
-    ),
+    h("h3.value", h("span", { dir: "auto" }, [change.subject, change.measure].filter(Boolean).join(": ")), [
+      h("del", change.before),
+      "→",
+      h("ins", change.after),
+    ]),
     h("div.sides", quoteBlock(change.evidence_before), quoteBlock(change.evidence_after)),
   );
 

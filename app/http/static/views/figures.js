@@ -24,10 +24,13 @@ export function figuresView(context) {
 
 function drawn(found, asked, signal) {
   const [first, ...others] = found.text.split("\n");
-  if (!found.evidence.length) return [failures(found.coverage), empty("No figures", found.text), warnings(found.warnings)];
+  if (!found.evidence.length)
+    return [failures(found.coverage), empty("No figures", found.text), warnings(found.warnings)];
   const isUnsure = found.confidence === "low";
   // Each cell has its own quote, so only the remarks are left to say.
-  const remarks = others.filter((line) => !(found.series.length && (repeatsTable(line, found) || /\[\d+\]$/.test(line))));
+  const remarks = others.filter(
+    (line) => !(found.series.length && (repeatsTable(line, found) || /\[\d+\]$/.test(line))),
+  );
   return [
     failures(found.coverage),
     h(

@@ -18,7 +18,10 @@ export async function savedView({ signal }) {
   const trouble = h("div.trouble");
   return h(
     "div.stack",
-    heading("Saved answers", "As they were when asked, less any text since removed. Everyone who uses this server sees the same list."),
+    heading(
+      "Saved answers",
+      "As they were when asked, less any text since removed. Everyone who uses this server sees the same list.",
+    ),
     trouble,
     headings.length
       ? answerList(headings, (one) => remover(one, trouble))

@@ -75,7 +75,10 @@ function drawn(found, asked, { values, signal }) {
     listing.abort();
     listing = new AbortController();
     const [period, own] = [steps[at]?.period, AbortSignal.any([signal, listing.signal])];
-    fill(title, period ? `${period}: ${steps[at].summary}` : `Every hit, ${asked.newest_first ? "newest" : "oldest"} first`);
+    fill(
+      title,
+      period ? `${period}: ${steps[at].summary}` : `Every hit, ${asked.newest_first ? "newest" : "oldest"} first`,
+    );
     all.hidden = !period;
     load(hits, own, () => (period && !steps[at].count ? null : hitList(found, asked, period, own)), true);
   };
@@ -92,7 +95,11 @@ function drawn(found, asked, { values, signal }) {
 
   const dated = documents.filter((one) => one.date ?? one.version).map((one) => one.date ?? one.version);
   const written = spellings.slice(0, MOST_SPELLINGS).map((one) => `“${one.text}” ${number(one.count)}`);
-  const facts = [dated.length > 0 && `First ${dated[0]}, last ${dated.at(-1)}.`, written[1] && `${written.join(", ")}.`, undated];
+  const facts = [
+    dated.length > 0 && `First ${dated[0]}, last ${dated.at(-1)}.`,
+    written[1] && `${written.join(", ")}.`,
+    undated,
+  ];
   return [
     failures(coverage),
     h(
@@ -118,7 +125,9 @@ async function hitList(found, asked, period, signal) {
   let offset = 0;
   const add = (page) => {
     // A period may hold more than the dates that were asked for.
-    const items = page.evidence.filter((quote) => matching.has(quote.document)).map((quote) => h("li", quoteBlock(quote, words)));
+    const items = page.evidence
+      .filter((quote) => matching.has(quote.document))
+      .map((quote) => h("li", quoteBlock(quote, words)));
     list.append(...items);
     offset = page.next_offset;
     more.hidden = offset === null;
