@@ -1,9 +1,12 @@
 """Hands a store's record of removals to the federator's code, which owns the files in a state folder."""
 
 import logging
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from eragraph.partition_server.store import (
@@ -14,21 +17,23 @@ from eragraph.partition_server.store import (
     is_remote,
     required_settings,
 )
-from eragraph.partition_server.store.layout import state_folder
+from eragraph.partition_server.store.layout import STATE, state_folder
 from eragraph.shared.api.federator import IndexedDocument
 from eragraph.shared.documents import Document
-from eragraph.shared.errors import StoreError
+from eragraph.shared.errors import StoreError, UnavailableError
 from eragraph.shared.logs import log
 from eragraph.shared.periods import Calendar
 
 if TYPE_CHECKING:
     from eragraph.federator.saved.striking import Found, Wanted
 
+_SAVED = re.compile(r"[0-9a-f]{24}\.json")
+
 
 @dataclass(slots=True)
 class Purged:
     answers: int = 0
-    """How many saved answers had text struck from them."""
+    """How many saved answers and briefs had text struck from them."""
     warnings: list[str] = field(default_factory=list)
 
 
@@ -37,18 +42,55 @@ def purge_states(store: Store, others: Iterable[Path] = (), after_change: bool =
     removals, purged = store.removals(), Purged()
     if not (after_change or any(removal.lost_at for removal in removals)):
         return purged
-    from eragraph.federator.saved.answers import purge
+    from eragraph.building.amendments import purge_entries
+    from eragraph.building.uploads import purge_uploads
+    from eragraph.federator.saved.purging import purge
 
-    own = [] if is_remote(store.name) else [state_folder(Path(store.name))]
-    for state in (*own, *others):
+    @contextmanager
+    def reported(place: object) -> Iterator[None]:
         try:
-            purged.answers += purge(state, removals, lambda wanted: _look_for(store, wanted), after_change)
-        except OSError as error:
+            yield
+        except (OSError, StoreError, UnavailableError) as error:
             purged.warnings.append(
-                f"{state} may still hold removed text: {error.strerror}. "
+                f"{place} may still hold removed text: {getattr(error, 'strerror', None) or str(error).rstrip('.')}. "
                 "Mend that; the next command that writes to the store, or the federator itself, then clears it."
             )
+
+    own = f"{store.name}/{STATE}"
+    for clear in (purge_uploads, purge_entries):
+        with reported(own):
+            clear(store)
+    for place, opening in ((own, _own_state(store)), *((state, nullcontext(state)) for state in others)):
+        with reported(place), opening as state:
+            purged.answers += purge(state, removals, lambda wanted: _look_for(store, wanted), after_change)
     return purged
+
+
+def saved_files(store: Store) -> list[str]:
+    """The store's saved answers and briefs, as paths from its top."""
+    from eragraph.federator.saved import answers, briefs
+
+    folders = (f"{STATE}/{module.FOLDER}" for module in (answers, briefs))
+    return [f"{folder}/{name}" for folder in folders for name in store.list_own(folder) if _SAVED.fullmatch(name)]
+
+
+@contextmanager
+def _own_state(store: Store) -> Iterator[Path]:
+    """A bucket has only what `publish` copied into it, which is purged here and put back."""
+    if not is_remote(store.name):
+        yield state_folder(Path(store.name))
+        return
+    with TemporaryDirectory(prefix="eragraph-") as scratch:
+        before = {name: store.read_own(name) or b"" for name in saved_files(store)}
+        for name, content in before.items():
+            Path(scratch, name).parent.mkdir(parents=True, exist_ok=True)
+            Path(scratch, name).write_bytes(content)
+        try:
+            yield state_folder(Path(scratch))
+        finally:
+            for name, content in before.items():
+                if (after := path.read_bytes() if (path := Path(scratch, name)).exists() else None) != content:
+                    store.write_own(name, after)
 
 
 def purge_copy(copy: Path) -> None:

@@ -12,7 +12,7 @@ from eragraph.shared.rpc.security import Address
 
 MAX_SETTINGS_BYTES = 1 << 20
 _ADDRESSES = ("llm_url", "embedder_url", "server", "store", "like", "ray", "partition", "listen", "http", "metrics")
-_OPENING = ("insecure", "allow_host", "members")
+_OPENING = ("insecure", "writable", "allow_host", "members")
 
 
 def read_yaml(path: Path) -> dict[str, Any]:

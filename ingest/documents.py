@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
@@ -30,6 +30,7 @@ from eragraph.shared.periods import DAY, Calendar, DateRange
 from eragraph.shared.spool import Spool
 from eragraph.shared.versions import VERSION_WORDS, version_in
 
+NO_DATE_FOUND = "No date was found"
 _PROBLEMS_SHOWN = 10
 _QUARTER = 92 * DAY
 # Base64 or hexadecimal, in one line or many, quoted or not.
@@ -54,8 +55,8 @@ class File:
 class Documenter:
     """Gathers the documents of one reading, and what is to be said about them."""
 
-    def __init__(self, calendar: Calendar, options: ReadOptions) -> None:
-        self._calendar, self._options = calendar, options
+    def __init__(self, calendar: Calendar, options: ReadOptions, amend: Callable[[Document], Document]) -> None:
+        self._calendar, self._options, self._amend = calendar, options, amend
         self._period = calendar.parse(options.period).span if options.period else None
         self._ids = _Ids()
         self._documents = Spool[Document]()
@@ -95,7 +96,7 @@ class Documenter:
             yield f"{len(self._notes) - _PROBLEMS_SHOWN:,} more warnings about single files are not shown."
         if self._undated:
             yield (
-                f"No date was found for {len(self._undated):,} of the documents, first {self._undated[0]}. They are "
+                f"{NO_DATE_FOUND} for {len(self._undated):,} of the documents, first {self._undated[0]}. They are "
                 'kept in the period "undated". To date a file, put a date in its name, or pass --period.'
             )
         if self._overruled:
@@ -133,8 +134,6 @@ class Documenter:
         body, source, version = draft.body, file.source, _version(file, draft)
         if dated.doubt:
             self.note(where, dated.doubt)
-        if dated.span.is_undated and not version:
-            self._undated.append(where)
         if dated.overruled:
             self._overruled[source.name] += 1
         names = () if draft.place or version else (file.stem, *source.folders[-1:])
@@ -152,7 +151,7 @@ class Documenter:
             or body.label
             or (f"{subject} {self._calendar.label(dated.span)}" if draft.place and subject else file.stem)
         )
-        self._documents.append(
+        document = self._amend(
             Document(
                 key,
                 identity,
@@ -171,6 +170,9 @@ class Documenter:
                 body.links,
             )
         )
+        self._documents.append(document)
+        if document.date.is_undated and not document.version:
+            self._undated.append(where)
 
     def _date(self, file: File, draft: Draft, named: tuple[Clue, ...]) -> Dated:
         body, calendar, order = draft.body, self._calendar, self._options.date_order

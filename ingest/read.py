@@ -49,19 +49,20 @@ class Reading:
 
 
 def read_sources(
-    paths: Sequence[str],
+    paths: Sequence[str | Source],
     calendar: Calendar,
     options: ReadOptions = ReadOptions(),
     progress: Callable[[int, int], None] = lambda done, total: None,
+    amend: Callable[[Document], Document] = lambda document: document,
 ) -> Reading:
     """Read files, folders and web addresses.
 
     A source that cannot be read is reported. If it was named, and there is no document at all, `InputError` is raised.
     """
-    found = [entry for path in paths for entry in find_sources(path)]
+    found = [entry for path in paths for entry in ([path] if isinstance(path, Source) else find_sources(path))]
     sources = {entry.location: entry for entry in found if isinstance(entry, Source)}
     order = options.date_order or order_of_names((source.file_name for source in sources.values()), calendar)
-    reader = _Reader(calendar, replace(options, date_order=order))
+    reader = _Reader(calendar, replace(options, date_order=order), amend)
     for done, (_, source) in enumerate(sorted(sources.items())):
         progress(done, len(sources))
         reader.read(source)
@@ -78,7 +79,7 @@ def read_sources(
         (*reader.documenter.warnings(), *_guesses(reader.encodings)),
         (*(entry for entry in found if isinstance(entry, Omission)), *reader.documenter.skipped),
         tuple(failed.values()),
-        tuple(map(locate, paths)),
+        tuple(locate(path) for path in paths if isinstance(path, str)),
         tuple(failed),
         reader.encodings,
         refusals,
@@ -113,11 +114,11 @@ def _guesses(encodings: Mapping[str, str]) -> Iterator[str]:
 class _Reader:
     """Takes each source, and each file within it, to the documenter, and keeps account of those that fail."""
 
-    def __init__(self, calendar: Calendar, options: ReadOptions) -> None:
+    def __init__(self, calendar: Calendar, options: ReadOptions, amend: Callable[[Document], Document]) -> None:
         self._calendar, self._options = calendar, options
         self._room = MOST_BYTES
         """What the present source may yet unpack to."""
-        self.documenter = Documenter(calendar, options)
+        self.documenter = Documenter(calendar, options, amend)
         self.failed: dict[str, Omission] = {}
         self.refused: list[Omission] = []
         self.encodings: dict[str, str] = {}
@@ -134,7 +135,8 @@ class _Reader:
             if not source.named:
                 check_known(source.file_name)
             data, modified = _load(source.path)
-            self._parse(File(source, stem_of(source.file_name), modified), data, partial(_beside, source.path), 0)
+            neighbour = source.neighbour or partial(_beside, source.path)
+            self._parse(File(source, stem_of(source.file_name), modified), data, neighbour, 0)
 
     def _parse(self, file: File, data: bytes, neighbour: Neighbour, depth: int) -> None:
         source = file.source

@@ -58,6 +58,8 @@ class Source:
     """The user named this very file, so it is read whatever its suffix."""
     address: str = field(default="", repr=False)
     """A web address in full. It may hold a secret, and is never stored or shown."""
+    neighbour: Neighbour | None = field(default=None, compare=False)
+    """For a file that does not lie among the others that came with it."""
 
     def within(self, path: str, is_attached: bool) -> "Source":
         """A file in this one, which is then like a folder. An attachment is dated by its message, not by folders."""

@@ -38,7 +38,8 @@ class Catalog:
         self._stores = tuple(stores)
         self._calendar = Calendar()
         for store in stores:
-            self._calendar = layout.read_store_settings(store).calendar
+            if settings := layout.find_store_settings(store):
+                self._calendar = settings.calendar
         self._stamps: list[Stamp] = []
         self._by_folder: dict[Path, Entry] = {}
         self._entries: dict[str, Entry] = {}

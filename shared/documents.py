@@ -12,6 +12,8 @@ from eragraph.shared.periods import DateRange
 PROSE, ROW, HEADING = "prose", "row", "heading"
 # In a row's context, this is followed by one heading for each of its cells, with "; " between them.
 ROW_COLUMNS = "columns: "
+CORRECTED = "corrected"
+"""The origin of a date that a user put in place of the one that was read."""
 REPORT_NAME = re.compile(rf"(?<![a-z\d])(?:{patterns('report_words')['report']})(?![a-z])".replace(" ", "[ _-]"), re.I)
 """Finds, in a title or a file's name, that it is a report on a year or a quarter."""
 

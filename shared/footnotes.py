@@ -29,12 +29,13 @@ def with_footnotes(markdown: str, evidence: Iterable[Evidence]) -> str:
     known = {quote.n: quote for quote in evidence}
     cited = sorted(known.keys() & map(int, _CITATION.findall(markdown)))
     text = _CITATION.sub(lambda found: f"[^{int(found[1])}]" if int(found[1]) in known else found[0], markdown)
-    return "\n".join([text.rstrip(), "", *(f"[^{n}]: {_note(known[n])}" for n in cited)]).rstrip()
+    return "\n".join([text.rstrip(), "", *(f"[^{n}]: {escaped(source_of(known[n]))}" for n in cited)]).rstrip()
 
 
-def _note(quote: Evidence) -> str:
+def source_of(quote: Evidence) -> str:
+    """What a footnote says, as plain text."""
     subject = "" if quote.subject.casefold() in quote.title.casefold() else quote.subject
     page = f"page {quote.page}" if quote.page else ""
     parts = (subject, quote.title, quote.when, page, "superseded" if quote.superseded else "")
     source = quote.source if "://" in quote.source else PurePath(quote.source).name
-    return escaped(", ".join(dict.fromkeys(filter(None, parts))) + f" ({source})" * bool(source))
+    return ", ".join(dict.fromkeys(filter(None, parts))) + f" ({source})" * bool(source)

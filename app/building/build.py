@@ -73,7 +73,7 @@ class IndexSummary:
     documents: tuple[Placement, ...] = ()
     """Filled by a dry run."""
     struck_answers: int = 0
-    """How many saved answers had removed text struck from them."""
+    """How many saved answers and briefs had removed text struck from them."""
 
     def __post_init__(self) -> None:
         # Callers compare this with the name that they gave, not with the revision and prefixes that a store adds.

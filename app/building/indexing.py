@@ -9,6 +9,7 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any, Unpack
 
+from eragraph.building.amendments import Amending, Amendment, checked, read_entries
 from eragraph.building.build import (
     READING,
     IndexSummary,
@@ -23,7 +24,7 @@ from eragraph.building.build import (
 from eragraph.building.plan import IndexPlan
 from eragraph.ingest.options import ReadOptions
 from eragraph.ingest.read import Reading, read_sources
-from eragraph.ingest.sources import Omission, locate
+from eragraph.ingest.sources import Omission, Source, locate
 from eragraph.partition_server.format.manifest import BuildSettings
 from eragraph.partition_server.store import Location, Store, find_store, required_settings
 from eragraph.partition_server.store.choices import (
@@ -78,12 +79,13 @@ class IndexOptions(BuildChoices, total=False):
 
 
 def index(
-    paths: Location | Sequence[Location],
+    paths: Location | Sequence[Location | Source],
     store: Location,
     *,
     sync: bool = False,
     yes: bool = False,
     corrects: Location | Sequence[Location] = (),
+    amendments: Sequence[Amendment] = (),
     keep_permissions: bool = False,
     dry_run: bool = False,
     estimate: bool = False,
@@ -101,6 +103,7 @@ def index(
     A source that cannot be read is listed in the summary's `failed`, and the others are indexed. If it was named, or
     lacks a named column, an `InputError` is raised after that. Any other failure changes nothing.
 
+    `amendments` correct documents by the ids that a dry run gives, and are remembered.
     `dry_run` and `estimate` write nothing and call no model. `security` is for a federator named by `like`.
     `sync` removes all that an empty folder gave only with `yes`, or if `confirm` is told so and does not raise.
     """
@@ -113,7 +116,8 @@ def index(
     settings = settings_for_index(target, named, pattern, model)
 
     calendar = settings.calendar
-    reading = read_sources(sources, calendar, read_options, lambda *counts: progress(Progress("", READING, *counts)))
+    amend = Amending([*read_entries(target), *(checked(amendment, calendar) for amendment in amendments)])
+    reading = read_sources(sources, calendar, read_options, lambda *n: progress(Progress("", READING, *n)), amend)
     empty = None if reading.documents or (sync and target.periods()) else _empty_period(reading, read_options, calendar)
     rows = range(0, len(reading.documents), len(reading.documents) // _SAMPLED + 1)
     texts = [reading.documents[row].text[:_OPENING] for row in rows]
@@ -121,7 +125,7 @@ def index(
     if writes and not (pattern or target.periods()):
         settings = replace(settings, embedder=pin_embedder(settings.embedder))
 
-    plan = IndexPlan(target, settings, reading, sync, [locate(path) for path in _listed(corrects)])
+    plan = IndexPlan(target, settings, reading, sync, [locate(path) for path in _listed(corrects)], amend)
     spared = {} if yes else _spared(plan.emptied, reading.roots if writes else (), confirm if writes else None)
     plan.survey(empty, spared)
     warnings += [*reading.warnings, *plan.warnings]
@@ -149,6 +153,8 @@ def index(
         )
     elif writes:
         warnings += target.restrict(private)
+    if writes:
+        amend.record(target)
     summary = replace(
         built,
         periods=tuple({**plan.summaries, **{summary.period: summary for summary in built.periods}}.values()),
@@ -189,11 +195,12 @@ def _listed(paths: Location | Sequence[Location]) -> list[str]:
     return [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
 
 
-def _sources(paths: Location | Sequence[Location], store: Store) -> list[str]:
-    sources = _listed(paths)
+def _sources(paths: Location | Sequence[Location | Source], store: Store) -> list[str | Source]:
+    given = [paths] if isinstance(paths, str | os.PathLike) else paths
+    sources = [path if isinstance(path, Source) else os.fspath(path) for path in given]
     if not sources:
         raise UsageError("There is nothing to index. Name a file, a folder or a web address.")
-    if os.path.realpath(store.name) in map(os.path.realpath, sources):
+    if os.path.realpath(store.name) in (os.path.realpath(path) for path in sources if isinstance(path, str)):
         inside = Path(store.name) / "store"
         raise UsageError(f"{store.name} cannot be both the documents and the store. Try --store {inside}.")
     return sources

@@ -1,7 +1,7 @@
 """What `index` would do: which documents each period holds once some sources have been read again."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -20,12 +20,12 @@ from eragraph.partition_server.store import (
 from eragraph.partition_server.store.choices import period_settings
 from eragraph.partition_server.store.places import Card, place_of, source_key, within
 from eragraph.partition_server.store.plan import Order, PeriodChange, PeriodSummary, Reconciled, revise
-from eragraph.shared.documents import Document, short_hash
+from eragraph.shared.documents import CORRECTED, Document, short_hash
 from eragraph.shared.errors import StoreError
 from eragraph.shared.periods import Period
 from eragraph.shared.spool import Spool
 
-_GIVEN_DATES = ("--period", "file time")
+_GIVEN_DATES = ("--period", "file time", CORRECTED)
 # Without --sync, a file that was renamed to another date is looked for in this many of the newest periods.
 _NEWEST = 100
 
@@ -34,9 +34,15 @@ class IndexPlan:
     """Make it, settle what `emptied` names, then `survey`. Only one period's text is in memory at a time."""
 
     def __init__(
-        self, store: Store, settings: BuildSettings, reading: Reading, sync: bool, corrects: Collection[str]
+        self,
+        store: Store,
+        settings: BuildSettings,
+        reading: Reading,
+        sync: bool,
+        corrects: Collection[str],
+        amend: Callable[[Document], Document],
     ) -> None:
-        self._store, self._settings = store, settings
+        self._store, self._settings, self._amend = store, settings, amend
         self._roots, self._unread = reading.roots if sync else (), set(reading.unread)
         self._exists = cache(lambda place: within(place, self._unread) or places.exists(place))
         self._spool, self._lost = Spool[Document](), store.lost()
@@ -183,7 +189,7 @@ class IndexPlan:
         old, is_same = before.document, card.wording == before.wording
         new = replace(card.document, date=old.date, date_origin=old.date_origin)
         if is_same or (card.is_whole and card.identity == self._moves.now(before.identity)):
-            new = replace(new, id=old.id)
+            new = self._amend(replace(new, id=old.id))
         return self._filed(replace(new, title=old.title) if is_same and not card.is_whole else new)
 
     def _pass_to_copies(self) -> None:

@@ -1,4 +1,4 @@
-"""Keeping a store over the years: `remove`, `rebuild`, `publish` and `verify`."""
+"""Keeping a store over the years: `remove`, `amend`, `rebuild`, `publish` and `verify`."""
 
 import dataclasses
 import os
@@ -6,6 +6,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Unpack
 
+from eragraph.building.amendments import Amendment, checked, read_entries, write_entries
+from eragraph.building.backup import copy_own_files
 from eragraph.building.build import COPIED, IndexSummary, Means, OnProgress, Progress, build, drafting, recover, silent
 from eragraph.partition_server.format.manifest import BuildSettings
 from eragraph.partition_server.store import (
@@ -35,7 +37,7 @@ from eragraph.partition_server.store.plan import PeriodSummary
 from eragraph.partition_server.store.upkeep import PeriodCheck
 from eragraph.purging import purge_states
 from eragraph.shared.embedding import pin_embedder
-from eragraph.shared.errors import StoreError, UsageError
+from eragraph.shared.errors import EragraphError, StoreError, UsageError
 from eragraph.shared.model.settings import Model
 
 
@@ -92,6 +94,34 @@ def remove(
     return _warned(done, [*warnings, *purged.warnings])
 
 
+def amend(
+    store: Location,
+    amendments: Sequence[Amendment],
+    *,
+    model: Model | None = None,
+    embedder_url: str | None = None,
+    progress: OnProgress = silent,
+) -> IndexSummary:
+    """Correct stored documents' dates, versions and subjects. No source file is read."""
+    target = find_store(store)
+    warnings, settings = recover(target), required_settings(target)
+    entries = {amendment.document: checked(amendment, settings.calendar) for amendment in amendments}
+    holding = upkeep.periods_holding(target, frozenset(entries))
+    before = [d for summary in holding for d in current_documents(target, summary.period) if d.id in entries]
+    after = [entries[document.id].apply(document) for document in before]
+    labels = {settings.calendar.place(document.date).label for document in (*before, *after)}
+    changes, means = upkeep.with_amended(target, settings, before, after), Means(model, embedder_url, None, progress)
+    # Recorded first: if this is killed once it has published, the next build must not undo it.
+    recorded = read_entries(target)
+    write_entries(target, [*recorded, *(entries[document.id].of(document) for document in before)])
+    try:
+        return _warned(build(target, settings, labels, changes, len(labels), means, successors=after), warnings)
+    except EragraphError as error:
+        if not isinstance(error, UnfinishedError):
+            write_entries(target, recorded)
+        raise
+
+
 def rebuild(
     store: Location,
     *,
@@ -136,6 +166,7 @@ def publish(
     """Verify the periods of the store `source`, or those within `period`, and publish them together in `store`.
 
     A period that would lose documents is refused, unless `replace` is set. If this fails, nothing is changed.
+    Corrections, uploads, saved answers and briefs are copied after the periods.
     """
     from eragraph.partition_server.format.partition import read_documents
 
@@ -165,7 +196,14 @@ def publish(
             progress(Progress(label, COPIED, done, len(labels)))
         changeset.publish((d for label in caches for d in read_documents(changeset.staging / label)), caches=caches)
     periods = tuple(changeset.summaries.get(label, PeriodSummary(label, "unchanged")) for label in labels)
-    return changeset.clear_up(IndexSummary(target.name, settings.embedder, periods, warnings=tuple(warnings)))
+    summary = changeset.clear_up(IndexSummary(target.name, settings.embedder, periods, warnings=tuple(warnings)))
+    try:
+        copy_own_files(origin, target, labels)
+    except (EragraphError, OSError) as error:
+        raise UnfinishedError(
+            f"The periods are published, but not all corrections, uploads and briefs: {error}\nRun the command again."
+        ) from error
+    return summary
 
 
 def verify(store: Location, *, period: str | None = None) -> list[PeriodCheck]:

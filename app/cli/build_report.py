@@ -148,7 +148,7 @@ def _notes(summary: IndexSummary, changed: list[PeriodSummary], planned: bool) -
     if summary.failed:
         yield f"{count(len(summary.failed), 'source')} could not be read."
     if summary.struck_answers:
-        yield f"Removed text was struck from {count(summary.struck_answers, 'saved answer')}."
+        yield f"Removed text was struck from {summary.struck_answers:,} of the saved answers and briefs."
     if summary.earlier_versions:
         yield (
             f"Kept {count(summary.earlier_versions, 'earlier version')}, which these sources once gave for other "

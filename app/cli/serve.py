@@ -18,6 +18,7 @@ from eragraph.cli.options import (
     target_options,
 )
 from eragraph.cli.output import say, say_json
+from eragraph.partition_server.store import find_store, is_remote
 from eragraph.serving.process import FederatorSettings, Listening, ServerSettings, run_federator, run_partitions
 from eragraph.shared.errors import UsageError
 from eragraph.shared.logs import LEVELS
@@ -75,6 +76,12 @@ _cache_option = setting(
     help="The most partition servers to run; further periods share them. "
     "Default: one for each of up to 16 periods, and for more periods one for each core, up to 16.",
 )
+@setting(
+    "--writable/--read-only",
+    default=None,
+    help="Whether the page may add, correct and remove documents. --writable needs a token. "
+    "Default: only on loopback, and with no --allow-host.",
+)
 @_cache_option
 @_json_option
 @embedder_url_option
@@ -92,11 +99,18 @@ def serve(
     """Serve a store: a process for each period, and a federator with the web page.
 
     Periods that are indexed or removed meanwhile are followed, and a process that dies is started again.
+    If the store does not exist yet, the page opens on a place to drop documents.
     """
     from eragraph.serving.supervisor import run_store
 
     settings = FederatorSettings(ServerSettings(**server, security=security), **federation)
-    run_store(store, cache, processes, settings, lambda listening: _announce(listening, as_json))
+
+    def announce(listening: Listening) -> None:
+        if not (as_json or is_remote(store) or find_store(store).settings()):
+            say(f"{store} is not a store yet. It is made when you add documents on the web page.")
+        _announce(listening, as_json)
+
+    run_store(store, cache, processes, settings, announce)
 
 
 @click.group(short_help="Run one period's server.")
@@ -136,7 +150,7 @@ def federator() -> None:
     help="A partition server; dns:HOST:PORT is every address of that name. May be repeated.",
 )
 @setting("--members", type=_FILE, help="A file with one such member a line. Changes to it are followed.")
-@setting("--state", type=_FOLDER, metavar="DIR", help="Where to keep known members, alignment and saved answers.")
+@setting("--state", type=_FOLDER, metavar="DIR", help="Where to keep members, alignment, answers and briefs.")
 @setting("--overrides", type=_FILE, help="The corrections that `merge` and `split` write: STORE/overrides.txt.")
 @_address("--http", "Where to serve the web page and the HTTP API.")
 @_allow_host_option

@@ -100,6 +100,8 @@ def _fault(fault: Mapping[str, Any]) -> str:
         return "The body is not valid JSON."
     if fault["type"] == "string_pattern_mismatch" and fault["loc"] == ("path", "id"):
         return "That is not the id of a saved answer. The link may have been cut off."
+    if fault["type"] == "string_pattern_mismatch" and fault["loc"] == ("path", "brief"):
+        return "That is not the id of a brief. The link may have been cut off."
     return f"{'.'.join(map(str, fault['loc'][1:] or fault['loc']))[:80]}: {fault['msg']}."
 
 
@@ -193,6 +195,8 @@ MAX_BODY_BYTES = 4 << 20
 MAX_TARGET_BYTES = 16 << 10
 BODY_SECONDS = 60
 MCP_PATH = "/mcp"
+UPLOAD_PATH = "/api/uploads"
+"""Its route reads the body itself, within limits of its own."""
 
 # Everything else is the page's own files, the API's description or a probe, and holds nothing of the user's.
 _PRIVATE = ("/api/", "/v1/", MCP_PATH)
@@ -223,12 +227,15 @@ class Guard:
         reply = _Reply(send, private)
         try:
             self._admit(scope, headers, private)
-            body = await _read_body(headers, receive)
+            is_upload = (scope["method"], scope["path"]) == ("POST", UPLOAD_PATH)
+            body = None if is_upload else await _read_body(headers, receive)
         except HTTPException as refused:
             log(logging.WARNING, "request refused", status=refused.status_code)
             await refusal(refused)(scope, receive, reply.send)
             return
-        if body is not None:
+        if is_upload:
+            await self._application(scope, receive, reply.send)
+        elif body is not None:
             await self._run_while_wanted(scope, body, receive, reply)
 
     def _admit(self, scope: Scope, headers: Headers, private: bool) -> None:

@@ -63,11 +63,14 @@ def _printed(store: Path, document: IndexedDocument, page: int, quote: range) ->
     from eragraph.ingest.formats.pdf.printed import print_page
     from eragraph.ingest.read import load_original
     from eragraph.partition_server.store import current_ids, current_places, find_store
+    from eragraph.partition_server.store.layout import upload_file
 
     found = find_store(store)
     places = dict(zip(current_ids(found, document.period), current_places(found, document.period), strict=False))
+    place = places.get(document.id, "")
+    place = str(upload_file(store.absolute(), place) or place)
     try:
-        drawn = print_page(load_original(places.get(document.id, "")), page, document.text, document.blocks, quote)
+        drawn = print_page(load_original(place), page, document.text, document.blocks, quote)
     except InputError as error:
         raise NotFoundError("The original is no longer where it was read from, or is not a PDF.") from error
     return PrintedPage(b64encode(drawn.png).decode(), drawn.marks)

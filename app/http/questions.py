@@ -13,7 +13,7 @@ Text = Annotated[str, Field(min_length=1, max_length=MAX_QUESTION_CHARACTERS)]
 Periods = Annotated[str, Field(min_length=1, max_length=100)]
 
 
-class _Strict(BaseModel):
+class Strict(BaseModel):
     # A misspelt filter must not pass as an unfiltered question.
     model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True, allow_inf_nan=False)
 
@@ -39,17 +39,17 @@ def _field(parameter: Parameter, in_address: bool) -> Any:
 def address_model(kind: type[Scope]) -> type[BaseModel]:
     """A query's fields under the names of its flags."""
     fields = {parameter.public_name: _field(parameter, in_address=True) for parameter in parameters(kind)}
-    return create_model(f"{kind.__name__}Parameters", __base__=_Strict, **fields)
+    return create_model(f"{kind.__name__}Parameters", __base__=Strict, **fields)
 
 
-class EarlierTurn(_Strict):
+class EarlierTurn(Strict):
     question: Text
     answer: Annotated[str, Field(max_length=1_000_000)] = ""
 
 
 _Asked: Any = create_model(
     "Asked",
-    __base__=_Strict,
+    __base__=Strict,
     **{"question" if own.name == "text" else own.name: _field(own, in_address=False) for own in parameters(Question)},
 )
 

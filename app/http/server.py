@@ -4,6 +4,7 @@ import asyncio
 import socket
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
+from dataclasses import dataclass
 from functools import cache, cached_property
 from hashlib import sha256
 from importlib.metadata import version
@@ -22,11 +23,14 @@ from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
 from eragraph.federator.saved.answers import SavedAnswers
+from eragraph.federator.saved.briefs import Briefs
 from eragraph.http.answers import AnswerJobs, SavedAnswer, asking_routes, background_routes
+from eragraph.http.briefs import brief_routes
 from eragraph.http.chat import openai_routes
 from eragraph.http.contents import Health, looking_routes, operation_routes, probe_routes
 from eragraph.http.guard import DOCUMENTED, MCP_PATH, Guard, ProblemReply, Sites, explain_failures
 from eragraph.http.originals import PrintedPage, original_routes
+from eragraph.http.uploads import Job, Jobs, Uploads, Writing, upload_routes
 from eragraph.shared.api.federator import (
     AlignedEntity,
     Diff,
@@ -55,15 +59,16 @@ async def serving_http(
     listen: Address,
     saved: SavedAnswers,
     security: Security,
-    allowed_hosts: Sequence[str] = (),
-    store: Path | None = None,
+    allowed_hosts: Sequence[str],
+    store: Path | None,
+    writing: Writing,
 ) -> AsyncIterator[Address]:
     """Gives the real address. Enter it once `federator` is loaded: an open port then means ready."""
     security.check_listening(listen)
     # A site that points its own name at this machine has neither the token nor a certificate for that name.
     sites = Sites.around(listen, allowed_hosts, any_host=bool(security.token or security.certificate))
     config = uvicorn.Config(
-        Guard(build_application(federator, saved, store), sites, security),
+        Guard(build_application(federator, saved, store, writing), sites, security),
         interface="asgi3",
         lifespan="on",
         ws="none",
@@ -118,18 +123,36 @@ _REPLIES = (
     | AlignedEntity
     | ProblemReply
     | PrintedPage
+    | Uploads
+    | Job
     | Health
 )
 
 
-def build_application(federator: FederatorApi, saved: SavedAnswers, store: Path | None = None) -> FastAPI:
-    background = AnswerJobs(federator, saved)
+@dataclass(frozen=True, slots=True)
+class Abilities:
+    why_not_keep: str | None
+    """How to have answers saved and briefs kept, if they are not."""
+    why_not_write: str | None
+    """Why documents cannot be added, corrected or removed here, if they cannot."""
+
+
+def build_application(federator: FederatorApi, saved: SavedAnswers, store: Path | None, writing: Writing) -> FastAPI:
+    background, briefs, jobs = AnswerJobs(federator, saved), Briefs(saved), Jobs()
+    about = APIRouter(tags=["Contents"])
+
+    @about.get("/api/abilities")
+    async def get_abilities(request: Request) -> Abilities:
+        """What this server can do besides answering."""
+        return Abilities(saved.why_not_kept() or None, writing.refusal_of(request) or None)
 
     @asynccontextmanager
     async def lifespan(application: FastAPI) -> AsyncIterator[None]:
-        sweeping = asyncio.create_task(saved.keep_sweeping())
+        sweeps = [asyncio.create_task(kept.keep_sweeping()) for kept in (saved, briefs)]
         yield
-        sweeping.cancel()
+        for sweep in sweeps:
+            sweep.cancel()
+        await jobs.stop()
         await background.close()
 
     application = _Described(
@@ -152,6 +175,9 @@ def build_application(federator: FederatorApi, saved: SavedAnswers, store: Path 
         operation_routes(federator),
         looking_routes(federator),
         original_routes(federator, store),
+        about,
+        brief_routes(briefs),
+        upload_routes(store or Path(), writing, jobs),
         openai_routes(federator),
     ):
         application.include_router(router, dependencies=[Depends(_TOKEN)])

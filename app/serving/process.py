@@ -64,6 +64,35 @@ class FederatorSettings:
     embedder_url: str | None = None
     store: Path | None = None
     """Under `serve`, the folder that is served."""
+    is_copy: bool = False
+    """That folder is a copy of a bucket."""
+    is_temporary: bool = False
+    """That folder goes when the server stops."""
+    writable: bool | None = None
+    """Whether the page may change the store. None: only if nobody reaches it from another machine."""
+
+    def why_not_write(self) -> str:
+        if self.store is None:
+            return "A federator alone cannot change a store. Use `eragraph index`, or `eragraph serve --store DIR`."
+        if self.is_copy:
+            return "A store in a bucket cannot be changed from this page. Use `eragraph index`."
+        if self.writable is False:
+            return "This server was started with --read-only. Use `eragraph index`."
+        if not (self.writable or (self.http and self.http.is_loopback and not self.allowed_hosts)):
+            return "Other machines can reach this server, so it changes documents only with a token and --writable."
+        return ""
+
+    def why_not_keep(self) -> str:
+        lost = "Answers last only until this server stops, and it keeps no briefs."
+        if self.state is None:
+            return f"{lost} To keep both, start the federator with --state DIR."
+        if self.is_temporary:
+            return f"{lost} To keep both, start it with --cache DIR."
+        if self.store and not any((self.store / name).exists() for name in (layout.SETTINGS, layout.PARTITIONS)):
+            return "There is no store to keep answers and briefs in yet. Add documents first."
+        if not os.access(self.state if self.state.exists() else self.state.parent, os.W_OK):
+            return f"{lost} To keep both, let it write to its state folder."
+        return ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -260,9 +289,13 @@ async def federate(membership: "Membership", settings: FederatorSettings, announ
         if settings.http:
             from eragraph.federator.saved.answers import SavedAnswers
             from eragraph.http.server import serving_http
+            from eragraph.http.uploads import Writing
 
-            saved = SavedAnswers(settings.state, membership)
-            page = serving_http(api, settings.http, saved, server.security, settings.allowed_hosts, settings.store)
+            saved = SavedAnswers(settings.state, membership, settings.why_not_keep)
+            writing = Writing(settings.why_not_write(), not settings.writable, settings.model, settings.embedder_url)
+            page = serving_http(
+                api, settings.http, saved, server.security, settings.allowed_hosts, settings.store, writing
+            )
             http = server.url(await stack.enter_async_context(page))
         stop = stop_on_signal()
         log(logging.INFO, "ready", grpc=address, http=http)

@@ -10,9 +10,10 @@ from itertools import count
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from eragraph.building.uploads import require_place
 from eragraph.federator.members.discovery import Listed
 from eragraph.partition_server.catalog import Catalog
-from eragraph.partition_server.store import layout
+from eragraph.partition_server.store import is_remote, layout
 from eragraph.serving.process import (
     Announce,
     FederatorSettings,
@@ -23,7 +24,7 @@ from eragraph.serving.process import (
     stop_on_signal,
 )
 from eragraph.serving.worker import Child, starting
-from eragraph.shared.errors import UnavailableError
+from eragraph.shared.errors import UnavailableError, UsageError
 from eragraph.shared.rpc.security import Address, Security
 
 LOOK_SECONDS = 0.2
@@ -34,11 +35,18 @@ def run_store(
     store: str, cache: Path | None, processes: int | None, settings: FederatorSettings, announce: Announce
 ) -> None:
     settings.server.check(settings.http)
+    if settings.writable and not settings.server.security.token:
+        raise UsageError("With --writable, whoever reaches the page could remove documents. Pass --token-file too.")
+    settings = replace(settings, is_copy=is_remote(store), is_temporary=is_remote(store) and not cache)
     prepare(settings.server.log_level)
     with local_store(store, cache) as folder:
         settings = replace(
             settings, state=layout.state_folder(folder), overrides=layout.overrides_file(folder), store=folder
         )
+        if settings.why_not_write() or not settings.http:
+            layout.read_store_settings(folder)
+        else:
+            require_place(folder)
         asyncio.run(_Supervisor(folder, processes, settings).run(announce))
 
 

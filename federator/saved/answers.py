@@ -1,11 +1,12 @@
-"""Answers that are kept to be read again, one JSON file each, and what a removal takes out of a state folder."""
+"""Answers that are kept to be read again, one JSON file each."""
 
 import asyncio
 import json
 import logging
+import os
 import re
 import time
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -15,7 +16,6 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from eragraph.federator.alignment import database, decisions
 from eragraph.federator.listing import find_documents, find_names
 from eragraph.federator.members import Membership
 from eragraph.federator.members.fanout import FanOut
@@ -35,11 +35,9 @@ MAX_IN_MEMORY = 1_000
 ID_PATTERN = r"^[0-9a-f]{24}$"
 UNDO_SECONDS = 600
 STRUCK_NOTICE = "Some of what this answer drew on has since been removed or edited, and is struck from it."
-_SWEEP_SECONDS, _REFRESH_SECONDS = 30, 2
-_BATCH = 500
-_FOLDER, _PURGED = "answers", "purged.json"
-_OWN_ANSWER = re.compile(r"[0-9a-f]{24}\.(json|new)")
-_DERIVED = re.compile(rf"{re.escape(database.FILE)}|alignment-[0-9a-f]{{32}}\.draft|judgements\.(draft|new)")
+SWEEP_SECONDS, _REFRESH_SECONDS = 30, 2
+BATCH = 500
+FOLDER, PURGED = "answers", "purged.json"
 _ANSWER: TypeAdapter[Answer | None] = TypeAdapter(Answer | None)
 _EVIDENCE = TypeAdapter(tuple[Evidence, ...])
 # The fields of an answer, at any depth, that may repeat a document's words.
@@ -108,9 +106,10 @@ def _struck(value: Any, striker: Striker, key: str = "") -> Any:
 class SavedAnswers:
     """Kept in a state folder, or in memory where there is none or it cannot be written."""
 
-    def __init__(self, state: Path | None, membership: Membership) -> None:
-        self._state, self._membership = state, membership
-        self._folder = state / _FOLDER if state else None
+    def __init__(self, state: Path | None, membership: Membership, why_not_kept: Callable[[], str] = str) -> None:
+        """`why_not_kept` says how to have things kept, for as long as they would not outlast the server."""
+        self.state, self._membership, self.why_not_kept = state, membership, why_not_kept
+        self._folder = state / FOLDER if state else None
         self._unwritten: dict[str, Saved] = {}
         self._deleted: dict[str, tuple[Saved, float]] = {}
         self._records: dict[str, list[Removal]] = {}
@@ -127,7 +126,7 @@ class SavedAnswers:
         await asyncio.wait([asyncio.create_task(self._membership.refresh())], timeout=_REFRESH_SECONDS)
         async with self._turn:
             saved, roster = Saved.of(fields), await self._follow()
-            record, is_overtaken = self._record, max(_purged(self._state), default=-1.0) >= saved.kept.since
+            record, is_overtaken = self._record, max(purged_times(self.state), default=-1.0) >= saved.kept.since
             # The record may be out of reach: its servers see only their periods, or the last period has gone.
             if must_be_found := is_overtaken or not (roster.members or roster.unplaced):
                 periods = [Removal("", quote.period, (), time.time()) for quote in saved.kept.quotes]
@@ -147,7 +146,7 @@ class SavedAnswers:
         async with self._turn:
             roster, ids = await self._follow(), await asyncio.to_thread(self._ids)
             listed: list[str] = []
-            while ids and (room := min(_BATCH, limit - len(listed)) if limit else _BATCH):
+            while ids and (room := min(BATCH, limit - len(listed)) if limit else BATCH):
                 batch, ids = ids[:room], ids[room:]
                 await self._check([key for key in batch if key not in self._settled], roster)
                 listed += (key for key in batch if key in self._headings)
@@ -165,12 +164,34 @@ class SavedAnswers:
         if deleted := self._deleted.pop(answer_id, None):
             await self.put(deleted[0].fields)
 
+    async def revise(self, others: Mapping[str, Saved]) -> dict[str, Saved]:
+        """Of things that are kept elsewhere, by their ids: those that the record changes, as it changes them."""
+        async with self._turn:
+            roster = await self._follow()
+            unchecked = {key: saved for key, saved in others.items() if key not in self._settled}
+            found = await find(roster, self._record.wanted(saved.kept for saved in unchecked.values()))
+            revised = {key: saved.revised(self._record, found) for key, saved in unchecked.items()}
+            changed = {key: saved for key, saved in revised.items() if saved != unchecked[key]}
+            self._settled.update(revised.keys() - changed.keys() if found.is_complete else ())
+        return changed
+
+    async def are_held(self, quotes: Sequence[Evidence]) -> bool:
+        """Whether each is in its document, so far as the periods can be asked."""
+        wanted = Wanted({quote.document for quote in quotes}, {quote.period for quote in quotes})
+        found = await find(await self._membership.roster(), wanted)
+        return all(
+            quote.text in found.documents[quote.document].text
+            if quote.document in found.documents
+            else not found.is_complete
+            for quote in quotes
+        )
+
     async def keep_sweeping(self) -> None:
         """Removed text must leave the disk even if nobody looks, and `remove` cannot reach every state folder."""
         while True:
             self._expire()
             await self.headings()
-            await asyncio.sleep(_SWEEP_SECONDS)
+            await asyncio.sleep(SWEEP_SECONDS)
 
     async def _follow(self) -> Roster:
         """Fetch each store's record once, from any period that has it, and again when it has changed."""
@@ -218,7 +239,7 @@ class SavedAnswers:
     def _read(self, answer_id: str) -> Saved | None:
         if answer_id not in self._unwritten and (path := self._path(answer_id)):
             with suppress(OSError):
-                if saved := _load(path):
+                if saved := load(path):
                     return replace(saved, fields={**saved.fields, "id": answer_id})
         return self._unwritten.get(answer_id)
 
@@ -226,9 +247,10 @@ class SavedAnswers:
         self._unwritten.pop(answer_id, None)
         self._headings.pop(answer_id, None)
         self._settled.discard(answer_id)
-        if path := self._path(answer_id):
+        # Before a store is made, its state folder must not be.
+        if (path := self._path(answer_id)) and (path.exists() or not self.why_not_kept()):
             try:
-                _save(path, saved)
+                save(path, saved)
                 return
             except OSError as error:
                 log(logging.WARNING, "saved answer not changed on disk", path=path, cause=error.strerror)
@@ -246,78 +268,36 @@ async def find(roster: Roster, wanted: Wanted) -> Found:
     return Found(documents, names, is_complete=not fan.failures(()))
 
 
-def purge(state: Path, removals: Sequence[Removal], look_for: Callable[[Wanted], Found], after_change: bool) -> int:
-    """Take removed text out of a state folder, and say from how many answers. No file is touched that is not ours.
-
-    The alignment is derived, and simply goes. Except `after_change`, nothing is done that was done before.
-    """
-    done = _purged(state)
-    fresh = [removal for removal in removals if removal.lost_at and removal.lost_at not in done]
-    if not (fresh or after_change):
-        return 0
-    if fresh:
-        for path in [path for path in state.glob("*") if _DERIVED.fullmatch(path.name)]:
-            path.unlink(missing_ok=True)
-        _forget_judgements(state / decisions.FILE, {removal.period for removal in fresh})
-
-    record, count = Removals(removals), 0
-    files = [path for path in state.glob(f"{_FOLDER}/*") if _OWN_ANSWER.fullmatch(path.name)]
-    for first in range(0, len(files), _BATCH):
-        answers = {path: _load(path) if path.suffix == ".json" else None for path in files[first : first + _BATCH]}
-        found = look_for(record.wanted(saved.kept for saved in answers.values() if saved))
-        for path, saved in answers.items():
-            if saved is None:
-                # A file that was half written cannot be opened, and may quote anything.
-                path.unlink(missing_ok=True)
-            elif (revised := saved.revised(record, found)) != saved:
-                _save(path, revised)
-                count += _prose(revised) != _prose(saved)
-    # Without this note the purge is merely done again.
-    with suppress(OSError):
-        state.mkdir(exist_ok=True)
-        _replace(state / _PURGED, json.dumps(sorted({removal.lost_at for removal in removals})).encode())
-    return count
-
-
-def _purged(state: Path | None) -> set[float]:
+def purged_times(state: Path | None) -> set[float]:
     """The times of the removals that were taken out of this folder."""
     try:
-        return set(map(float, json.loads((state / _PURGED).read_bytes()))) if state else set()
+        return set(map(float, json.loads((state / PURGED).read_bytes()))) if state else set()
     except (OSError, ValueError, TypeError):
         return set()
 
 
-def _prose(saved: Saved) -> object:
-    return {**(saved.fields.get("answer") or {}), "evidence": len(saved.kept.quotes)}
-
-
-def _forget_judgements(path: Path, periods: Collection[str]) -> None:
-    """They were paid for, so those about other periods stay."""
-    labels = [json.dumps(label).encode() for label in periods]
-    if path.exists():
-        lines = path.read_bytes().splitlines(keepends=True)
-        _replace(path, b"".join(line for line in lines if not any(label in line for label in labels)))
-
-
-def _load(path: Path) -> Saved | None:
+def load(path: Path) -> Saved | None:
     try:
         return Saved.of(json.loads(path.read_bytes()))
     except (FileNotFoundError, ValueError, TypeError, AttributeError, RecursionError):
         return None
 
 
-def _save(path: Path, saved: Saved | None) -> None:
+def save(path: Path, saved: Saved | None) -> None:
     if saved is None:
         path.unlink(missing_ok=True)
     else:
         path.parent.mkdir(parents=True, exist_ok=True)
-        _replace(path, json.dumps(saved.fields, ensure_ascii=False).encode(errors="replace"))
+        write_whole(path, json.dumps(saved.fields, ensure_ascii=False).encode(errors="replace"))
 
 
-def _replace(path: Path, content: bytes) -> None:
+def write_whole(path: Path, content: bytes) -> None:
     draft = path.with_suffix(".new")
     try:
-        draft.write_bytes(content)
+        with draft.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
         draft.replace(path)
     finally:
         with suppress(OSError):

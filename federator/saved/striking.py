@@ -17,7 +17,7 @@ from eragraph.shared.api.answers import Evidence
 from eragraph.shared.api.federator import IndexedDocument
 from eragraph.shared.api.partition import Removal
 from eragraph.shared.api.text import quote_key
-from eragraph.shared.documents import ROW_COLUMNS
+from eragraph.shared.documents import CORRECTED, ROW_COLUMNS
 from eragraph.shared.terms import UNSPACED, words
 
 STRUCK, CUT = "[removed]", "…"
@@ -177,11 +177,11 @@ def _rehomed(quote: Evidence, document: IndexedDocument) -> Evidence | None:
             return None
         moved = replace(quote, start=found.start(), end=found.end(), text=found[0])
         quote = moved if moved.text == quote.text else _with_id(moved)
-    if document.id != quote.document:
-        quote = replace(quote, date=document.stated_date or document.date, version=document.version)
+    if document.id != quote.document or document.date_origin == CORRECTED:
+        quote = replace(quote, date=document.stated_date or document.date)
     if (document.period, document.id) != (quote.period, quote.document):
         quote = _with_id(replace(quote, period=document.period, document=document.id))
-    return replace(quote, source=document.source)
+    return replace(quote, source=document.source, version=document.version)
 
 
 def _with_id(quote: Evidence) -> Evidence:

@@ -86,6 +86,15 @@ class Store(Protocol):
     def cached(self) -> list[str]:
         """The labels under which model replies are kept, also of periods whose first build failed."""
 
+    def list_own(self, folder: str) -> list[str]:
+        """The names in a folder of the files that belong to no period, such as `state/briefs`."""
+
+    def read_own(self, name: str) -> bytes | None:
+        """One of those files, by its path from the top of the store; None if it is missing."""
+
+    def write_own(self, name: str, content: bytes | None) -> None:
+        """Whole or not at all. None deletes it."""
+
     def restrict(self, sources: Collection[str]) -> list[str]:
         """Shut out whoever may not read all of these files. Gives a warning if that changes a store in use."""
 

@@ -7,6 +7,7 @@ import json
 import os
 import re
 import shutil
+import stat
 from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
@@ -27,6 +28,9 @@ SETTINGS, PARTITIONS, CURRENT, CACHE = "store.json", "partitions", "CURRENT", "c
 STAGING, LOCK, MIRROR, OVERRIDES = ".staging", ".lock", ".mirror", "overrides.txt"
 PERIODS, REMOVALS, COPIES, COMMITTED = "periods.json", "removals.json", "copies.json", "committed"
 STATE, GLOSSARY = "state", "glossary.txt"
+AMENDMENTS, UPLOADS = f"{STATE}/corrections.json", f"{STATE}/uploads"
+UPLOAD = "upload://"
+"""Begins the location of a document that was uploaded, which so stays true wherever the store is copied to."""
 OWN_NAMES = frozenset(
     [SETTINGS, PARTITIONS, STAGING, LOCK, MIRROR, OVERRIDES, PERIODS, REMOVALS, COPIES, STATE, GLOSSARY]
 )
@@ -54,6 +58,20 @@ def state_folder(store: Path) -> Path:
 
 def overrides_file(store: Path) -> Path:
     return store / OVERRIDES
+
+
+def upload_file(store: Path, location: str) -> Path | None:
+    found = re.match(rf"{UPLOAD}([0-9a-f]{{32}})/", location)
+    return store / UPLOADS / found[1] if found else None
+
+
+def make_own_folder(store: Path, folder: Path) -> None:
+    """One in the store, and no more open than its periods, even where the store shares a folder with other things."""
+    model = store / PARTITIONS
+    mode = stat.S_IMODE(model.stat().st_mode) if model.exists() else 0o700
+    for path in reversed((folder, *folder.parents)):
+        if path.is_relative_to(store) and path != store:
+            path.mkdir(mode, exist_ok=True)
 
 
 def period_folder(store: Path, label: str) -> Path:

@@ -55,6 +55,23 @@ class LocalStore:
     def cached(self) -> list[str]:
         return [folder.name for folder in layout.all_period_folders(self.folder) if (folder / layout.CACHE).is_dir()]
 
+    def list_own(self, folder: str) -> list[str]:
+        return sorted(path.name for path in (self.folder / folder).glob("*"))
+
+    def read_own(self, name: str) -> bytes | None:
+        try:
+            return (self.folder / name).read_bytes()
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+
+    def write_own(self, name: str, content: bytes | None) -> None:
+        with self._explained():
+            if content is None:
+                (self.folder / name).unlink(missing_ok=True)
+            else:
+                layout.make_own_folder(self.folder, (self.folder / name).parent)
+                replace_durably(self.folder / name, content)
+
     def restrict(self, sources: Collection[str]) -> list[str]:
         # A folder that holds other things too, such as a home, is not ours to close.
         is_shared = any(path.name not in layout.OWN_NAMES for path in self.folder.iterdir())

@@ -106,6 +106,19 @@ class RemoteStore:
         paths = (key.split("/") for key in self.bucket.keys(PARTITIONS))
         return sorted({path[1] for path in paths if path[2:3] == [CACHE] and layout.is_period(path[1])})
 
+    def list_own(self, folder: str) -> list[str]:
+        return [key.removeprefix(f"{folder}/") for key in self.bucket.keys(folder)]
+
+    def read_own(self, name: str) -> bytes | None:
+        found = self.bucket.get(name)
+        return found.content if found else None
+
+    def write_own(self, name: str, content: bytes | None) -> None:
+        if content is None:
+            self.bucket.delete([name])
+        else:
+            self.bucket.put(name, content)
+
     def restrict(self, sources: Collection[str]) -> list[str]:
         """Who may read a bucket is for its policy to say."""
         return []

@@ -38,7 +38,9 @@ def trace(
         return []
     now, spool = time.time(), Spool(successors)
     contents, twins = dict[str, str](), dict[str, str]()
+    stamps = {}
     for document in spool:
+        stamps[document.id] = document.date, document.version
         contents[document.id] = _content(document, document.title)
         twins |= {_content(document, title): document.id for title in titles_of(document)}
     removals = [Removal("", label, tuple(contents), now) for label in hidden]
@@ -49,6 +51,8 @@ def trace(
             removals.append(Removal(old.id, label, (twin,)))
         elif contents.get(old.id) != _content(old, old.title):
             changed.append((label, _Outline.of(old, _sentences(old) if spool else set())))
+        elif stamps[old.id] != (old.date, old.version):
+            removals.append(Removal(old.id, label, (old.id,)))
     descent = _Descent([old for _, old in changed], spool)
     for label, outline in changed:
         heirs, whole = descent.heirs(outline)

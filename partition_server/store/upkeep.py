@@ -81,6 +81,25 @@ def without_documents(
         yield PeriodChange(_lessened(label, len(kept), len(removed)), order, removed)
 
 
+def with_amended(
+    store: Store, settings: BuildSettings, before: Sequence[Document], after: Sequence[Document]
+) -> Iterator[PeriodChange]:
+    """Each of `after` takes the place of the document with its id, in whichever period its date now gives."""
+    calendar, ids = settings.calendar, {document.id for document in before}
+    for label in sorted({calendar.place(document.date).label for document in (*before, *after)}):
+        is_new = label not in store.periods()
+        held = [] if is_new else current_documents(store, label)
+        leaving = [document for document in held if document.id in ids]
+        if in_order(leaving) != in_order(d for d in before if calendar.place(d.date).label == label):
+            raise overtaken(f"period {label}")
+        arriving = [document for document in after if calendar.place(document.date).label == label]
+        kept = in_order([*(document for document in held if document.id not in ids), *arriving])
+        action = "added" if is_new else "rebuilt" if kept else "removed"
+        own = settings if is_new else period_settings(store, label, settings)
+        order = Order(calendar.parse(label), own, kept) if kept else None
+        yield PeriodChange(PeriodSummary(label, action, len(kept), corrected=len(arriving)), order, leaving)
+
+
 def other_versions(store: Store, removed: Sequence[Document]) -> Iterator[str]:
     """They are likely to hold much of the same text."""
     series = {key for document in removed for key in document.series}

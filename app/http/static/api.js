@@ -9,6 +9,9 @@ export class Problem extends Error {
   }
 }
 
+/** Why the server cannot keep answers and briefs, or change documents, if it cannot. Each view renews it. */
+export const abilities = { why_not_keep: null, why_not_write: null };
+
 export const hasToken = () => sessionStorage.getItem(TOKEN) !== null;
 
 export const setToken = (token) => sessionStorage.setItem(TOKEN, token);
@@ -20,10 +23,10 @@ export function query(values) {
   return text && `?${text}`;
 }
 
-/** The reply, whatever its status. `body` is JSON text. */
+/** The reply, whatever its status. `body` is JSON text, or a file. */
 export function send(method, path, body, signal) {
   const headers = {};
-  if (body) headers["Content-Type"] = "application/json";
+  if (body) headers["Content-Type"] = body instanceof Blob ? "application/octet-stream" : "application/json";
   if (hasToken()) headers.Authorization = `Bearer ${sessionStorage.getItem(TOKEN)}`;
   return reaching(fetch(path, { method, headers, body, signal }));
 }
@@ -34,6 +37,10 @@ export async function call(method, path, value, signal) {
 }
 
 export const get = (path, values, signal) => call("GET", path + query(values), undefined, signal);
+
+export const sendFile = async (path, values, file) => accepted(await send("POST", `api/${path}${query(values)}`, file));
+
+export const getFile = async (path, values) => (await accepted(await send("GET", `api/${path}${query(values)}`))).blob();
 
 /** A list, and why some periods are missing from it, if any are. */
 export async function getList(path, values, signal) {

@@ -1,12 +1,15 @@
 // Shows the view that the address names.
 
+import { abilities, get } from "./api.js";
 import { fill, h } from "./dom.js";
 import { keep, kept, link, moved, place } from "./links.js";
 import { checkHealth } from "./parts/coverage.js";
 import { showDocument } from "./parts/reader.js";
 import { empty, load } from "./parts/states.js";
+import { addView } from "./views/add.js";
 import { answerView } from "./views/answer.js";
 import { askView } from "./views/ask.js";
+import { briefsView } from "./views/briefs.js";
 import { compareView } from "./views/compare.js";
 import { documentsView } from "./views/documents.js";
 import { figuresView } from "./views/figures.js";
@@ -29,8 +32,10 @@ const VIEWS = new Map([
   ["themes", ["Themes", themesView]],
   ["compare", ["Compare", compareView]],
   ["documents", ["Documents", documentsView]],
+  ["add", ["Add documents", addView, "documents"]],
   ["periods", ["Periods", periodsView]],
   ["answers", ["Saved", (context) => (context.id ? answerView : savedView)(context)]],
+  ["briefs", ["Briefs", briefsView]],
   ["api", ["API", referenceView]],
 ]);
 // A member that has never been reached is listed by its address instead.
@@ -55,15 +60,18 @@ function showView({ path, view, id, values }) {
   const field =
     view === lastPath?.split("/")[0] && main.contains(document.activeElement) && document.activeElement.name;
   document.title = `${title} · eragraph`;
-  showTabs(id ? "ask" : tab, values);
+  showTabs(id && view === "answers" ? "ask" : tab, values);
   if (lastPath !== null) main.focus({ preventScroll: true });
   lastPath = path;
   scrollTo(0, 0);
   main.addEventListener("settled", findPlace, { once: true, signal });
 
   load(main, signal, async () => {
-    const partitions = view === "api" ? [] : await checkHealth(signal);
-    if (!partitions.length && !["api", "answers"].includes(view)) return nothingIndexed();
+    const [partitions, able] =
+      view === "api" ? [[]] : await Promise.all([checkHealth(signal), get("abilities", {}, signal)]);
+    Object.assign(abilities, able);
+    if (!partitions.length && !["api", "answers", "briefs", "add"].includes(view))
+      return abilities.why_not_write ? nothingIndexed() : location.replace(link("add"));
     const periods = partitions.map((partition) => partition.period).filter((period) => PERIOD.test(period));
     return draw({ id, values, signal, partitions, periods });
   }).then(() => field && !signal.aborted && document.getElementsByName(field)[0]?.focus());

@@ -288,8 +288,8 @@ def test_reading_and_listing_cost_what_they_return(docs, store, tmp_path, monkey
     keys = [save(store, state, answer) for _ in range(5)]
     edited = save(store, state, quoting(store, PLAN))
     edit_another_sentence(docs, store)
-    opened, asked, load, list_documents = [], [], module._load, PartitionService.list_documents
-    monkeypatch.setattr(module, "_load", lambda path: opened.append(path.stem) or load(path))
+    opened, asked, load, list_documents = [], [], module.load, PartitionService.list_documents
+    monkeypatch.setattr(module, "load", lambda path: opened.append(path.stem) or load(path))
     monkeypatch.setattr(
         PartitionService, "list_documents", lambda self, call: asked.append(call.ids) or list_documents(self, call)
     )

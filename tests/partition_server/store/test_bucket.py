@@ -1,5 +1,6 @@
 """Stores in SeaweedFS."""
 
+import io
 import secrets
 import shutil
 import socket
@@ -8,14 +9,18 @@ from importlib.util import find_spec
 
 import pytest
 
+from eragraph.building import jobs
+from eragraph.building.build import silent
 from eragraph.building.indexing import index
 from eragraph.building.upkeep import publish, rebuild, remove, verify
+from eragraph.building.uploads import Waiting
 from eragraph.client import connect, open_store
 from eragraph.partition_server.store import Publication, UnfinishedError, find_store
 from eragraph.purging import purge_copy
 from eragraph.shared.errors import StoreError, UnavailableError, UsageError
 from support.commands import run
 from support.model_server import ModelServer
+from support.saved import ask, save
 from support.seaweed import BUCKET, Seaweed
 from support.servers import Servers, eventually
 from support.stores import SECRET, actions, generation_folder, generations, holding, id_of, snapshot, write_files
@@ -46,6 +51,23 @@ def address(seaweed):
 def filled(store, address):
     publish(store, address)
     return address
+
+
+def test_a_bucket_keeps_what_the_user_made_until_its_text_is_removed(store, address, tmp_path):
+    Waiting(store).add("trip-2024-Q3.txt", io.BytesIO(b"Norvik sent a crew to Quito."))
+    list(jobs.read(store, None, silent))
+    list(jobs.build(store, [Waiting(store).uploads()[0].key], (), (), None, None, silent))
+    saved = save(store, store / "state", ask(store, "Where did Norvik send a crew?"))
+    write_files(store, {"overrides.txt": 'merge "Norvik" "Bergen"\n'})
+    publish(store, address)
+    publish(address, whole := tmp_path / "whole")
+    assert {path.parent.name for path in holding(whole / "state", "Quito")} == {"uploads", "answers"}
+    assert "Bergen" in (whole / "overrides.txt").read_text()
+
+    assert remove(address, documents=id_of(store, "Quito")).struck_answers == 1
+    publish(address, less := tmp_path / "less")
+    assert not holding(less, "Quito") and (less / f"state/answers/{saved}.json").exists()
+    assert not find_store(address).list_own("state/uploads")
 
 
 def keys(address, folder="partitions"):

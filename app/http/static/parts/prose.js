@@ -91,7 +91,7 @@ function emphasised(words, evidence) {
   return [pieces, cited(words, evidence)];
 }
 
-function cited(words, evidence) {
+export function cited(words, evidence) {
   return words.split(CITATION).map((piece, at) => {
     const quotes = at % 2 ? piece.match(/\d+/g).map((n) => evidence.find((quote) => quote.n === +n)) : [];
     return quotes.length && quotes.every(Boolean) ? quotes.map(citation) : revealed(piece);

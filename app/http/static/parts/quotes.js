@@ -2,6 +2,7 @@
 
 import { h } from "../dom.js";
 import { linkOver } from "../links.js";
+import { pinQuote } from "./pin.js";
 import { quotedRow } from "./rows.js";
 
 /** Lets a link notice that its document has been edited since, without holding the text itself. */
@@ -48,6 +49,7 @@ export function quoteBlock(quote, phrases = []) {
       quoteLink("a", quote, { dir: "auto" }, quote.title || quote.source, quote.page && `, page ${quote.page}`),
       quote.superseded && h("span.tag.warn", "superseded"),
       quote.forecast && h("span.tag", "forecast"),
+      pinQuote(quote),
       context && h("span.context", { dir: "auto" }, context),
     ),
   );

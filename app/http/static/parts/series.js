@@ -3,6 +3,7 @@
 import { get } from "../api.js";
 import { fill, h } from "../dom.js";
 import { charts, nameOf, sourceOf, timeKeys, written } from "./charts.js";
+import { pinTable } from "./pin.js";
 import { listOf } from "./query.js";
 import { quoteBlock, quoteLink } from "./quotes.js";
 import { quotedRow } from "./rows.js";
@@ -26,6 +27,7 @@ export function figures(reply, asked, signal) {
   const foot = h(
     "div.foot",
     h("span.facts", "A value opens its source. The “i” shows its basis, and the values that lost."),
+    pinTable(reply),
     download,
   );
   return h("section.stack.figures", { "aria-label": "Figures" }, table(reply, asked, signal), foot, charts(reply));

@@ -1,9 +1,10 @@
 // One question: how it was understood, its answer as it is written, then its coverage and evidence.
 
-import { call, events, get, Problem } from "../api.js";
+import { abilities, call, events, get, Problem } from "../api.js";
 import { counted, fill, h, number } from "../dom.js";
 import { keep, kept, link, reload } from "../links.js";
 import { checkHealth, coverageStrip } from "../parts/coverage.js";
+import { pinAnswer } from "../parts/pin.js";
 import { headline, prose } from "../parts/prose.js";
 import { inBrief, listOf, OPERATIONS, queryForm, valuesOf } from "../parts/query.js";
 import { ask, questionForm } from "../parts/question.js";
@@ -141,6 +142,7 @@ function answerCard(saved, context) {
   const leads = answer.result && first.startsWith(answer.result.text);
   const isCharted = answer.series.length > 0;
   const lines = (leads ? others : [first, ...others]).filter((line) => isMarkdown || !repeatsTable(line, answer));
+  const told = (leads ? [first, ...lines] : lines).join("\n");
   const measures = answer.query?.operation === "figures" && valuesOf(answer.query);
   return h(
     "section.card.stack",
@@ -158,7 +160,8 @@ function answerCard(saved, context) {
     prose(lines.join("\n"), answer.evidence, isMarkdown),
     suggestions.length > 0 && h("div.chips", "Names like it:", suggestions),
     warnings(answer.warnings.slice(struck ? 1 : 0)),
-    h("div.actions", waysOn(answer)),
+    h("div.actions", waysOn(answer), pinAnswer({ ...answer, answer: told })),
+    abilities.why_not_keep && h("p.facts", abilities.why_not_keep),
     coverageStrip(answer.coverage, context.periods, saved.periods),
     byModel && followUp(saved, context),
   );

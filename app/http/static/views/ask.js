@@ -1,6 +1,6 @@
 // The first view. A link may fill the form in but never sends it, or another site could spend the model's tokens.
 
-import { get } from "../api.js";
+import { abilities, get } from "../api.js";
 import { counted, h } from "../dom.js";
 import { isSubject } from "../parts/fields.js";
 import { questionForm } from "../parts/question.js";
@@ -28,7 +28,7 @@ export function askView({ values, signal, partitions, periods }) {
     ]);
     return [
       h("section.stack", h("h2.label", "Try"), h("div.examples", examples(entities, periods).map(example))),
-      recent.length > 0 && h("section.stack", h("h2.label", "Recent"), answerList(recent)),
+      !abilities.why_not_keep && recent.length > 0 && h("section.stack", h("h2.label", "Recent"), answerList(recent)),
     ];
   };
   return h(

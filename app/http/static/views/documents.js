@@ -1,8 +1,8 @@
 // The documents of one period.
 
-import { getList } from "../api.js";
+import { abilities, getList } from "../api.js";
 import { counted, fill, h } from "../dom.js";
-import { go, remember } from "../links.js";
+import { go, link, remember } from "../links.js";
 import { controls, select } from "../parts/fields.js";
 import { opener } from "../parts/quotes.js";
 import { empty, heading, inSteps, later, notice } from "../parts/states.js";
@@ -47,7 +47,15 @@ export function documentsView({ values, signal, partitions, periods }) {
   }
   return h(
     "div.stack",
-    heading("Documents", "Everything that is indexed, as it was read."),
+    h(
+      "div.bar",
+      heading("Documents", "Everything that is indexed, as it was read."),
+      h(
+        "div.actions",
+        h("a.chip", { href: link("add") }, "Add documents"),
+        !abilities.why_not_write && h("a.chip", { href: link("add", { correct: "yes" }) }, "Correct or remove"),
+      ),
+    ),
     controls("documents", read, null, h("label.field.grow", "Filter", filter), h("label.field", "Period", period)),
     later(signal, draw),
   );

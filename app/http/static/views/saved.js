@@ -1,6 +1,6 @@
 // The questions that have been asked on this server.
 
-import { call, get } from "../api.js";
+import { abilities, call, get } from "../api.js";
 import { counted, fill, h } from "../dom.js";
 import { link } from "../links.js";
 import { empty, failure, heading } from "../parts/states.js";
@@ -14,6 +14,7 @@ const TAGS = {
 };
 
 export async function savedView({ signal }) {
+  if (abilities.why_not_keep) return empty("Nothing is kept here", abilities.why_not_keep);
   const headings = await get("answers", {}, signal);
   const trouble = h("div.trouble");
   return h(
