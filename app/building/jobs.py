@@ -144,8 +144,6 @@ def main() -> int:
     kind, arguments = pickle.load(sys.stdin.buffer)
     work: Callable[..., Iterator[str]] = read if kind == "read" else build
     threading.Thread(target=lambda: (os.read(0, 1), os._exit(1)), daemon=True).start()
-    if os.name == "posix":
-        os.nice(10)
 
     def report(**fields: object) -> None:
         reports.write(json.dumps(fields) + "\n")

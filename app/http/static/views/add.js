@@ -39,7 +39,7 @@ export async function addView({ values, signal, partitions }) {
     h("div.trouble.stack", { role: "status", tabindex: -1 }),
     h("div.trouble"),
   ];
-  const [waitingBox, storedBox, totals] = [h("section.stack.trouble", { tabindex: -1 }), h("div.stack"), h("span")];
+  const [waitingBox, storedBox, totals] = [h("section.stack.trouble", { tabindex: -1 }), h("div.stack"), h("div.totals")];
   const build = h("button.primary", "Build");
   const footer = h("div.card.bar.footer", totals, build);
 
@@ -77,7 +77,7 @@ export async function addView({ values, signal, partitions }) {
       correct.length && counted(correct.length, "correction"),
       remove.length && `${number(remove.length)} to remove`,
     ].filter(Boolean);
-    fill(totals, parts.join(" · "));
+    fill(totals, parts.map((part) => h("span", part)));
     footer.hidden = !parts.length || isFollowing || isSending();
     // What is typed during a build would be missing from it.
     waitingBox.inert = isFollowing;
@@ -313,14 +313,10 @@ export async function addView({ values, signal, partitions }) {
   };
   showWaiting();
   attempt(follow)();
-  const lead = "Drop them in, check their dates, and build. Questions are answered meanwhile.";
   return h(
     "form.stack.desk",
     { onsubmit, onkeydown },
-    heading(
-      "Add documents",
-      partitions.length ? lead : "Nothing is indexed yet. Drop documents in, check their dates, and build.",
-    ),
+    heading("Add documents", "Drop them in, check their dates, and build. Questions are answered meanwhile."),
     zone,
     status,
     outcome,
@@ -334,8 +330,8 @@ export async function addView({ values, signal, partitions }) {
 function told({ kind, stage, about }) {
   if (kind === "read") return [h("strong", "Reading"), about && ` ${about}`];
   const step = {
-    starting: "",
-    planning: "",
+    starting: " · starting",
+    planning: " · preparing",
     reading: " · reading the files",
     built: "",
     waiting: " · waiting for another build",
