@@ -9,8 +9,10 @@ from typing import Any, Literal
 
 from eragraph.federator.saved.briefs import Brief, Pin
 from eragraph.federator.saved.striking import STRUCK
+from eragraph.federator.writing.lines import with_headings
 from eragraph.shared.api.answers import LOW, PARTIAL, Answer, Evidence, SeriesPoint
 from eragraph.shared.api.figures import amount_text
+from eragraph.shared.documents import ROW_COLUMNS
 from eragraph.shared.footnotes import escaped, source_of
 
 _CITATION = re.compile(r" ?\[\^?(\d{1,9})\]")
@@ -38,12 +40,19 @@ def table_of(series: Sequence[SeriesPoint]) -> list[list[str]]:
     by_date = len({(_measure(point), point.period) for point in series}) < len(series)
     cells: dict[tuple[str, str], list[str]] = defaultdict(list)
     for point in sorted(series, key=lambda point: point.end or point.date):
-        cited = "".join(f"[{n}]" for n in point.evidence[:1])
+        cited = "".join(f" [{n}]" for n in point.evidence[:1])
         time = point.date if by_date else point.period
-        cells[time, _measure(point)].append(amount_text(point.value, point.unit) + cited)
+        cells[time, _measure(point)].append(_amount(point) + cited)
     times = list(dict.fromkeys(time for time, _ in cells))
     rows = [["", *measures], *([time, *("; ".join(cells[time, name]) for name in measures)] for time in times)]
     return [] if not series else rows if len(times) > len(measures) else list(map(list, zip(*rows, strict=True)))
+
+
+def _amount(point: SeriesPoint) -> str:
+    """In millions or billions only if no digit is lost by that."""
+    groups = f"{point.value:,.0f}".split(",")
+    is_short = len(groups) < 3 or set(groups[2:]) == {"000"}
+    return amount_text(point.value, point.unit) if is_short else f"{','.join(groups)} {point.unit}".strip()
 
 
 def _measure(point: SeriesPoint) -> str:
@@ -61,9 +70,9 @@ def _layout(brief: Brief) -> Iterator[Paragraph | Table]:
 def _pinned(pin: Pin, answer: Answer) -> Iterator[Paragraph | Table]:
     if pin.kind == "quote":
         for quote in answer.evidence:
-            yield Paragraph("Quote", [quote.text, quote])
-            # A table's row says nothing without its headings.
-            yield from [Paragraph("Caption", [quote.context])] if quote.context else ()
+            is_row = ROW_COLUMNS in quote.context
+            yield Paragraph("Quote", [with_headings(quote.text, quote.context) if is_row else quote.text, quote])
+            yield from [Paragraph("Caption", [quote.context])] if quote.context and not is_row else ()
         yield from () if answer.evidence else [Paragraph("Quote", [STRUCK])]
         return
     if answer.question:

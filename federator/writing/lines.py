@@ -33,11 +33,11 @@ def quoted(evidence: Evidence, quote: Quote) -> str:
     if len(text) > _LONGEST_QUOTE:
         text = text[:_LONGEST_QUOTE].rsplit(" ", 1)[0] + " …"
     if quote.traits & Trait.ROW and evidence.context:
-        text = _with_headings(text, flat(evidence.context))
+        text = with_headings(text, flat(evidence.context))
     return f"{text}{' (forecast)' if evidence.forecast else ''} [{evidence.n}]"
 
 
-def _with_headings(row: str, context: str) -> str:
+def with_headings(row: str, context: str) -> str:
     """Each figure beside its column's heading, where they pair up; then what the table is, and its units."""
     about, _, columns = context.partition(ROW_COLUMNS)
     label, colon, cells = row.rpartition(": ")

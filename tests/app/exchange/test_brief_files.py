@@ -63,14 +63,20 @@ def test_text_stays_text_and_each_citation_has_its_footnote(read_back):
     assert [cells[1], cells[3], cells[5]] == ["Norvik, a | b", "$2 billion", "$2.5 billion"]
 
 
+def test_a_row_has_its_headings_and_units():
+    row = replace(FIRST, text="Sales: 7; 5", context="Results | (In millions) | columns: 2024; 2023")
+    written = as_markdown(replace(BRIEF, pins=(pin("quote", evidence=(row,)),))).decode()
+    assert "> Sales: 7 (2024); 5 (2023) — Results, In millions[^1]" in written
+
+
 def test_word_takes_characters_that_xml_lacks():
     assert "a b" in from_word(replace(BRIEF, name="a\x0eb"))[0].text_content()
 
 
 def test_many_measures_run_down_and_times_across():
-    series = [replace(SERIES[0], measure=name) for name in ("sales", "costs")]
+    series = [replace(SERIES[0], measure="sales"), replace(SERIES[0], measure="costs", value=1_603_451_000)]
     assert table_of(series) == [
         ["", "2024"],
-        ["Norvik, sales", "$2.5 billion[2]"],
-        ["Norvik, costs", "$2.5 billion[2]"],
+        ["Norvik, sales", "$2.5 billion [2]"],
+        ["Norvik, costs", "1,603,451,000 USD [2]"],
     ]
