@@ -30,7 +30,7 @@ from eragraph.shared.periods import DAY, Calendar, DateRange
 from eragraph.shared.spool import Spool
 from eragraph.shared.versions import VERSION_WORDS, version_in
 
-NO_DATE_FOUND = "No date was found"
+NO_DATE_FOUND, NOT_SHOWN = "No date was found", "more warnings about single files are not shown."
 _PROBLEMS_SHOWN = 10
 _QUARTER = 92 * DAY
 # Base64 or hexadecimal, in one line or many, quoted or not.
@@ -93,7 +93,7 @@ class Documenter:
     def warnings(self) -> Iterator[str]:
         yield from self._notes[:_PROBLEMS_SHOWN]
         if len(self._notes) > _PROBLEMS_SHOWN:
-            yield f"{len(self._notes) - _PROBLEMS_SHOWN:,} more warnings about single files are not shown."
+            yield f"{len(self._notes) - _PROBLEMS_SHOWN:,} {NOT_SHOWN}"
         if self._undated:
             yield (
                 f"{NO_DATE_FOUND} for {len(self._undated):,} of the documents, first {self._undated[0]}. They are "

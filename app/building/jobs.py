@@ -20,7 +20,7 @@ from eragraph.building.indexing import index
 from eragraph.building.uploads import ReadDocument, Upload, Waiting, sentence
 from eragraph.ingest.content import InnerFile
 from eragraph.ingest.dating import order_of_names
-from eragraph.ingest.documents import NO_DATE_FOUND
+from eragraph.ingest.documents import NO_DATE_FOUND, NOT_SHOWN
 from eragraph.ingest.formats import parse
 from eragraph.ingest.options import ReadOptions
 from eragraph.ingest.read import read_sources
@@ -120,7 +120,11 @@ def build(
         done = index(sources, store, amendments=own, date_order=order, model=model, embedder_url=url, progress=progress)
         failed = {omission.source for omission in done.failed}
         waiting.keep([upload for upload in group if upload.name not in failed], [one.period for one in done.periods])
-        yield from _told(f"Added {counted(sum(period.added for period in done.periods))}.", done)
+        # What concerns the reading of one file was shown before the build.
+        shown = NO_DATE_FOUND, *(upload.name for upload in group)
+        news = [line for line in done.warnings if not (line.startswith(shown) or line.endswith(NOT_SHOWN))]
+        added = sum(period.added for period in done.periods)
+        yield from _told(f"Added {counted(added)}.", replace(done, warnings=tuple(news)))
 
 
 def _told(outcome: str, summary: IndexSummary) -> Iterator[str]:
@@ -128,13 +132,13 @@ def _told(outcome: str, summary: IndexSummary) -> Iterator[str]:
     if summary.struck_answers:
         yield f"Removed text was struck from {summary.struck_answers:,} of the saved answers and briefs."
     yield from _few([f"{one.source} was left out: {one.reason}" for one in (*summary.failed, *summary.skipped)])
-    yield from _few([warning for warning in summary.warnings if not warning.startswith(NO_DATE_FOUND)])
+    yield from _few(summary.warnings)
 
 
 def _few(lines: Sequence[str]) -> Iterator[str]:
     yield from lines[:_MOST_NOTES]
     if len(lines) > _MOST_NOTES:
-        yield f"There are {len(lines) - _MOST_NOTES:,} more like these."
+        yield f"And {len(lines) - _MOST_NOTES:,} more."
 
 
 def main() -> int:

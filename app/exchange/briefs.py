@@ -18,6 +18,7 @@ from eragraph.shared.footnotes import escaped, source_of
 _CITATION = re.compile(r" ?\[\^?(\d{1,9})\]")
 # A model's headings, emphasis, rules and footnote lines.
 _MODEL_MARKUP = re.compile(r"^#{1,6} +|\*\*|^[-:|* ]+$|^\[\^\d+\]: .*")
+_EDIT = re.compile(r"((?:Added|Removed|Reworded)(?: \(.*?\))?: ).*?\[(\d{1,9})\](?: → .*\[(\d{1,9})\])?")
 _NOT_IN_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 
 Text = Sequence[str | Evidence]
@@ -99,6 +100,11 @@ def cautions(pin: Pin) -> Iterator[str]:
 
 def _citing(text: str, answer: Answer) -> Text:
     quotes, pieces, end = {quote.n: quote for quote in answer.evidence}, list[str | Evidence](), 0
+    # An answer shortens the sentences that changed, but the reader of a file cannot open them.
+    if (edit := _EDIT.fullmatch(text)) and quotes.keys() >= set(sides := [int(n) for n in edit.groups()[1:] if n]):
+        for lead, n in zip((edit[1], " → "), sides, strict=False):
+            pieces += [lead + quotes[n].text, quotes[n]]
+        return pieces
     for found in _CITATION.finditer(text):
         if quote := quotes.get(int(found[1])):
             pieces += [text[end : found.start()], quote]

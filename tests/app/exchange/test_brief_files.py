@@ -69,6 +69,15 @@ def test_a_row_has_its_headings_and_units():
     assert "> Sales: 7 (2024); 5 (2023) — Results, In millions[^1]" in written
 
 
+def test_sentences_that_changed_are_given_whole():
+    sides = replace(FIRST, text="Pay in 30 days."), replace(SECOND, text="Pay in 45 days.")
+    edit = pin("answer", answer="  Reworded (Fees): Pay in… [1] → …45 days. [2]", evidence=sides)
+    assert (
+        "- Reworded (Fees): Pay in 30 days.[^1] → Pay in 45 days.[^2]"
+        in as_markdown(replace(BRIEF, pins=(edit,))).decode()
+    )
+
+
 def test_word_takes_characters_that_xml_lacks():
     assert "a b" in from_word(replace(BRIEF, name="a\x0eb"))[0].text_content()
 

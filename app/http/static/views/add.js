@@ -15,6 +15,8 @@ const MOST_REFUSALS = 20;
 const STEP = 100;
 const DRAFT = "eragraph-changes";
 const AWAITED = "eragraph-building";
+// A note may end with a remedy that only the command has.
+const FLAG_ADVICE = /(?<=\.) [^.]* --[a-z][^.]*\.$/;
 const FIELDS = {
   date: {
     label: "Date",
@@ -39,7 +41,11 @@ export async function addView({ values, signal, partitions }) {
     h("div.trouble.stack", { role: "status", tabindex: -1 }),
     h("div.trouble"),
   ];
-  const [waitingBox, storedBox, totals] = [h("section.stack.trouble", { tabindex: -1 }), h("div.stack"), h("div.totals")];
+  const [waitingBox, storedBox, totals] = [
+    h("section.stack.trouble", { tabindex: -1 }),
+    h("div.stack"),
+    h("div.totals"),
+  ];
   const build = h("button.primary", "Build");
   const footer = h("div.card.bar.footer", totals, build);
 
@@ -77,7 +83,10 @@ export async function addView({ values, signal, partitions }) {
       correct.length && counted(correct.length, "correction"),
       remove.length && `${number(remove.length)} to remove`,
     ].filter(Boolean);
-    fill(totals, parts.map((part) => h("span", part)));
+    fill(
+      totals,
+      parts.map((part) => h("span", part)),
+    );
     footer.hidden = !parts.length || isFollowing || isSending();
     // What is typed during a build would be missing from it.
     waitingBox.inert = isFollowing;
@@ -189,7 +198,7 @@ export async function addView({ values, signal, partitions }) {
         about(one?.title ?? upload.name, one && upload.name),
         one ? fields(one, draft, edit) : h("span.tag.warn.instead", "gives no document"),
         at ? h("span") : h("button.quiet", attributes, "Discard"),
-        notes.map((note) => h("p.facts.remark", isAmbiguous ? note.replace(/ Pass --date-order.*/, "") : note)),
+        notes.map((note) => h("p.facts.remark", note.replace(FLAG_ADVICE, ""))),
         unlisted > 0 &&
           h("p.facts.remark", `And ${number(unlisted)} more from this file, which can be corrected once built.`),
         isAmbiguous &&
@@ -210,7 +219,8 @@ export async function addView({ values, signal, partitions }) {
       (upload.count ? upload.documents : [null]).map((one, at) => [upload, one, at]),
     );
     // Those that need a look come first.
-    const rank = ([upload]) => (!upload.count ? 0 : upload.documents.some((one) => !one.date && !one.version) ? 1 : 2);
+    const rank = ([upload]) =>
+      !upload.count ? 0 : upload.notes.length || upload.documents.some((one) => !one.date && !one.version) ? 1 : 2;
     const all = h("input", { maxlength: 200, dir: "auto" });
     const setAll = (event) => {
       event.preventDefault();
