@@ -11,7 +11,7 @@ from lxml.etree import _Element as Element
 from lxml.html.defs import tags
 from pyromark import Markdown, Options
 
-from eragraph.ingest.content import Body, Caption, Composer, Content, units_in
+from eragraph.ingest.content import Body, Caption, Composer, Content, not_read, units_in
 from eragraph.ingest.context import spell_number
 from eragraph.ingest.formats.plain import split_front_matter
 from eragraph.ingest.options import MOST_DEPTH, too_deep
@@ -57,6 +57,8 @@ _SWALLOWING = {"script", "title", "textarea", "select", "iframe", "object", "but
 _LAYOUT = (tags | {"details", "summary", "picture"}) - _SWALLOWING
 _ATTRIBUTES = re.compile(r" ?\{: ?[#.a-z][^{}\n]{0,200}\}| ?\{ ?#[\w-]+ ?\}(?=</h\d>)")
 _STARRED = re.compile(r"\*\*(?=\S)([^*\n]{1,300})\*\*")
+# Markdown gives no size, but a large picture stands in a paragraph of its own.
+_PICTURE = re.compile(r"\n\n!\[(?![^\n]{0,300}(?:badge|shields|logo|icon))[^]\n]*]\([^)\n]+\)(?:\n\n|\n?\Z)", re.I)
 _CODE = re.compile(r"(<code\b.*?</code>)", re.DOTALL)
 # Noncharacters, which carry the fate of a line's end through the parser.
 _JOINTS = {"\n": " \ufdd0", "": " \ufdd1"}
@@ -359,7 +361,8 @@ def _span(cell: Element, name: str) -> int:
 
 def read_markdown(text: str) -> list[Content]:
     fields, rest = split_front_matter(text)
-    return [replace(markdown_body(rest), fields=fields)]
+    warnings = not_read(["pictures"] if _PICTURE.search(rest) else [])
+    return [replace(markdown_body(rest), fields=fields, warnings=warnings)]
 
 
 def markdown_body(text: str) -> Body:

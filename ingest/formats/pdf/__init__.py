@@ -18,7 +18,7 @@ from eragraph.shared.errors import InputError
 from eragraph.shared.periods import DAY, Calendar, DateRange
 from eragraph.shared.sentences import split_sentences
 
-_OCR = "To read scans, install the ocr extra: pip install 'eragraph[ocr]'."
+_OCR = 'Scans need the extra "ocr". Run `pip install ".[ocr]"` in a clone.'
 _PAGES_NAMED = 10
 _COVER_HEADINGS = 7
 _CONTENTS = re.compile(r"(?:table of )?contents|index|目 ?录", re.IGNORECASE)

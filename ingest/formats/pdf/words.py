@@ -41,6 +41,8 @@ _UNMAPPED = re.compile("[\x00\x01\x03-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]")
 _ACCENTS = {"´": "\u0301", "¨": "\u0308", "ˆ": "\u0302", "˜": "\u0303", "¸": "\u0327"}
 _ACCENTED = re.compile("[´¨ˆ][aeiouAEIOU]|˜[naoNAO]|¸[cC]")
 _STAMP_WORDS = 40
+_LARGE_PICTURE = 0.1
+"""As a share of the page."""
 _ITALIC = re.compile(rb"ital|obli", re.IGNORECASE)
 
 Box = tuple[float, float, float, float]
@@ -139,13 +141,18 @@ def _sheet(page: Any, text: Any, form: Any) -> Sheet:
     notes = [_string(raw.FPDFAnnot_GetStringValue, note, b"Contents") for note, _ in _annotations(page.raw, *_COMMENTS)]
     unread += ["comments"] if any(notes) else []
     # A scan may bear a few words of real text, such as a stamp or a page number.
-    pictured = sum((b[2] - b[0]) * (b[3] - b[1]) for kind, b, _ in drawn if kind == raw.FPDF_PAGEOBJ_IMAGE)
-    is_covered = 2 * pictured > (right - left) * (top - bottom)
+    pictures = [box for kind, box, _ in drawn if kind == raw.FPDF_PAGEOBJ_IMAGE]
+    pictured, area = sum(map(_area, pictures)), _area((left, bottom, right, top))
+    is_covered = 2 * pictured > area
     count = count_words(" ".join(word.text for word in words[:_STAMP_WORDS]))
     is_picture = is_garbled or count < (_STAMP_WORDS if is_covered else 5 if pictured else 0)
     if is_picture and find_spec("rapidocr") and (seen := _recognised(page)):
         adds = count_words(" ".join(word.text for word in seen)) > 1.5 * count
         return Sheet(seen if adds else words, False, adds, tuple(unread))
+    # A picture with words on it is a background, or a scan that has been read already.
+    large = (box for box in pictures if _area(box) > _LARGE_PICTURE * area and not is_picture)
+    if any(not any(_overlap(box, (w.left, -w.bottom, w.right, -w.top)) for w in words) for box in large):
+        unread.append("pictures")
     return Sheet(words, is_picture, unread=tuple(unread))
 
 
@@ -179,6 +186,10 @@ def _invisible(text: object, words: Sequence[PlacedWord], drawn: Sequence[_Drawn
     for word in words if bare else ():
         if (handle := raw.FPDFText_GetTextObject(text, word.order)) and ctypes.addressof(handle.contents) in bare:
             yield from range(word.order, word.order + len(word.text))
+
+
+def _area(box: Box) -> float:
+    return (box[2] - box[0]) * (box[3] - box[1])
 
 
 def _overlap(one: Box, other: Box) -> bool:

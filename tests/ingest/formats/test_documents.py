@@ -94,3 +94,17 @@ def test_a_ruled_heading_is_the_title_and_no_passage(one, overline):
     document = one("2024-Q1.rst", f"{overline}Release notes\n=============\n\n{PROSE}")
     assert document.title == "Release notes"
     assert {text: block.context for text, block in searched(document).items()} == {PROSE: "Release notes"}
+
+
+@pytest.mark.parametrize(
+    ("picture", "is_named"),
+    [
+        ("![Tonnage by month](tonnage.png)", True),
+        ("[![Build](https://ci.example/status.svg)](https://ci.example)", False),
+        ("![](logo.png)", False),
+        ("Press ![the key](key.png) to go on.", False),
+    ],
+)
+def test_a_picture_that_stands_alone_in_markdown_is_named(read, picture, is_named):
+    warnings = read({"2024-Q1.md": f"# Harbour\n\n{picture}\n\nThe quay reopened.\n"}).warnings
+    assert [warning.rpartition(": ")[2] for warning in warnings] == ["its pictures are not read."] * is_named

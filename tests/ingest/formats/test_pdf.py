@@ -246,3 +246,17 @@ def test_a_level_watermark_does_not_enter_a_line(one):
         canvas.drawString(100, 680, "DRAFT")
 
     assert "The fee for the quay is 90." in one("2024-Q1.pdf", drawn(draw)).text
+
+
+@pytest.mark.parametrize(
+    ("place", "is_named"),
+    [((72, 200, 450, 300), True), ((72, 200, 120, 60), False), ((0, 450, 595, 392), False)],
+    ids=["chart", "logo", "background"],
+)
+def test_a_large_picture_beside_text_is_named(read, place, is_named):
+    def draw(canvas):
+        canvas.drawImage(ImageReader(Image.new("L", (60, 80), 200)), *place)
+        draw_page(canvas, 1, "winches")
+
+    warnings = read({"2024-Q1.pdf": drawn(draw)}).warnings
+    assert [warning.rpartition(": ")[2] for warning in warnings] == ["its pictures are not read."] * is_named
