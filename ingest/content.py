@@ -12,7 +12,7 @@ from eragraph.shared.sentences import Span, trim
 
 _SCALE = r"(?<![a-z\d])(?<![\d] )(?:(?:thousand|million|billion|crore)s?|lakhs|000s|'000|mio|mn|bn)\b"
 _UNITS = re.compile(
-    rf"\((?:[^()\d]{{0,60}}(?:{_SCALE}|\bin (?:%|percent|years))[^()]{{0,120}}|[$€£¥] ?[mkb]n?)\)"
+    rf"\((?:[^()\d]{{0,60}}(?:{_SCALE}|\bin (?:%|percent|years))[^()]{{0,120}}|[A-Z]{{0,2}}[$€£¥] ?(?:[mkb]n?|000))\)"
     rf"|^(?:[^\s\d]+ ){{0,4}}in {_SCALE}[^.()]{{0,100}}|单位[:：] ?\S{{1,12}}",
     re.IGNORECASE,
 )

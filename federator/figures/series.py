@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
 
-from eragraph.federator.figures.checking import Point, agree, choose, grouped
+from eragraph.federator.figures.checking import MOST_DOUBT, Point, agree, choose, grouped
 from eragraph.federator.figures.measures import Measure
 from eragraph.federator.figures.timing import (
     DOCUMENT,
@@ -25,7 +25,7 @@ from eragraph.shared.api.figures import AT_A_DATE, FORECAST, FiscalYears, amount
 from eragraph.shared.periods import DateRange, Period
 
 _MOST_GAPS = 400
-_SURE = 0.1
+_SURE, _UNSURE_COUNT = 0.1, 0.08
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +58,20 @@ class Series:
         end = self.points[-1].time.span.end if whole.end == date.max else min(whole.end, date(9000, 1, 1))
         slots = zip(slots_in(DateRange(start, end), self.grain, self.years), range(_MOST_GAPS), strict=False)
         return [slot for slot, _ in slots if slot not in held and self.time.holds(slot.span, self.grain)]
+
+    def may_be_a_part(self, point: Point) -> bool:
+        """Whether it is a count that may be one model's, region's or site's.
+
+        Money has its total in the accounts. A count often has none, so that the best match is merely the largest part.
+        """
+        source, fact = point.sources[0], point.fact
+        if point.unit or fact.precision < 1:
+            return False
+        beside = (c.fact for c in self.candidates if (c.document, c.span) == (source.document, source.span))
+        kinds = {other.variant for other in beside if not other.unit and other.doubt <= MOST_DOUBT}
+        is_one_of_several = fact.variant and len(kinds - {""}) > 1
+        # In a report, this much doubt means that the name is pieced from headings, or is said in passing.
+        return bool(is_one_of_several or (source.report.time.month and fact.doubt >= _UNSURE_COUNT))
 
 
 def make_series(

@@ -63,11 +63,12 @@ async def figures(query: FiguresQuery, snapshot: Snapshot, fan: FanOut) -> Figur
         return await figures(query, snapshot, fan)
 
     coverage = scope.coverage(fan)
+    is_part = any(series.may_be_a_part(point) for series, point in decisive or _in_time(columns))
     is_incomplete = bool(coverage.failed) or gatherer.is_cut
-    writer = FiguresWriter(computed, columns, evidence, await fan.fetch(evidence), fan.roster, is_incomplete)
+    writer = FiguresWriter(computed, columns, evidence, await fan.fetch(evidence), fan.roster, is_incomplete, is_part)
     result = writer.result(worked) if worked else None
     documents = sum(member.info.documents for member in scope.asked)
-    is_sure = writer.entries and not (withheld or _is_unsure(query, columns, decisive, documents))
+    is_sure = writer.entries and not (withheld or is_part or _is_unsure(query, columns, decisive, documents))
     return Figures(
         series=writer.series(decisive),
         evidence=tuple(evidence.values()),

@@ -32,6 +32,11 @@ class FiguresWriter:
     roster: Roster
     is_incomplete: bool
     """A period failed, or had more values than it may send."""
+    may_be_a_part: bool
+
+    @property
+    def _warning(self) -> str:
+        return " It may not be the whole count." * self.may_be_a_part + " It may be incomplete." * self.is_incomplete
 
     @property
     def entries(self) -> list[Entry]:
@@ -123,8 +128,7 @@ class FiguresWriter:
         measures = " and ".join(dict.fromkeys(flat(series.measure.text) for series in self.columns))
         title = _capital(measures) if several else self._title(self.columns[0], self.columns[0].points)
         reason = f"No {self.query.compute} is given, since {withheld}. " * bool(withheld)
-        warning = " It may be incomplete." * self.is_incomplete
-        return f"{reason.replace('No value', 'No single value')}{title}: {detail}.{warning}"
+        return f"{reason.replace('No value', 'No single value')}{title}: {detail}.{self._warning}"
 
     def _nothing(self, near: Sequence[str]) -> str:
         """Why there is no value."""
@@ -245,7 +249,7 @@ class FiguresWriter:
 
     def _line(self, said: str, detail: str) -> str:
         """The detail is cut before the warning is."""
-        warning, kept = " It may be incomplete." * self.is_incomplete, detail.split()
+        warning, kept = self._warning, detail.split()
         while kept and count_words(f"{said}. {' '.join(kept)}{warning}") > _LINE_WORDS:
             kept = [*kept[:-2], "…"] if len(kept) > 2 else []
         return " ".join([f"{said}.", *kept]).removesuffix(".") + "." * ("…" not in kept[-1:]) + warning

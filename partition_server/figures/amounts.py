@@ -142,11 +142,13 @@ def read_amounts(text: str) -> list[Amount]:
 
 def units_in(heading: str) -> tuple[float, str]:
     """What a table's heading says of the cells below: "(€ millions)" gives 1e6 and "EUR"."""
-    lower = heading.lower()
+    # "€m" and "$000" are two words each.
+    lower = re.sub(r"(?<=[$€£¥₹]) ?'?000\b", " thousand", re.sub(r"(?<=[$€£¥₹])(?=[a-z])", " ", heading.lower()))
     scale, sign, unit = (pattern.search(lower) for pattern in (_SCALE, _SIGN, _UNIT))
     name, factor = _meaning(_UNITS, unit and unit[0]) or ("", "1")
     if sign:
-        name, factor = _meaning(_SIGNS, sign[0])[0], str(_SHORT_SCALES.get(lower[sign.end() :].strip(" )"), 1))
+        following = re.split("[,;)]", lower[sign.end() :])[0].strip()
+        name, factor = _meaning(_SIGNS, sign[0])[0], str(_SHORT_SCALES.get(following, 1))
     return float(factor) * float((_meaning(_SCALES, scale and scale[0]) or ["1"])[0]), name
 
 

@@ -9,14 +9,14 @@ from eragraph.partition_server.figures.amounts import GAP, Amount, Figure, phras
 from eragraph.partition_server.figures.times import UNSAID, filled_in, heading_time
 from eragraph.shared.api.figures import ADJUSTED, CONSTANT_CURRENCY, FORECAST, REPORTED, StatedTime, is_currency
 from eragraph.shared.documents import ROW_COLUMNS
-from eragraph.shared.terms import words
+from eragraph.shared.terms import terms, words
 
 _MOST_CELLS, _LONGEST_LABEL = 200, 40
-_GUESSED_SCALE, _A_SHARE = 0.08, 0.25
+_GUESSED_SCALE, _SCALED_COUNT, _A_SHARE = 0.08, 0.2, 0.25
 # The main accounts are long tables, and the notes on them short ones.
 _LONG_TABLE, _IN_A_LONG_TABLE = 20, 0.02
 _BRACKETED = re.compile(r"\([^()]*\)")
-_NO_NAME = re.compile(rf"\([^()]*\)|{GAP}|^-$|[$€£] ?\w*$")
+_NO_NAME = re.compile(rf"\([^()]*\)|{GAP}|^-$|[$€£] ?'?\w*$")
 _MARK = re.compile(r" ?(?: ?\((?:[a-z\d]|[Nn]otes? [^()]*)\)|\*+)+$")
 _ROUGHLY = re.compile(rf"^(?:{phrases('roughly')}|~) ?")
 _CHANGE = re.compile(
@@ -33,7 +33,9 @@ _BASES = {
     ADJUSTED: re.compile(phrases(ADJUSTED)),
 }
 _SCALE_NAMES = {1e3: " thousand", 1e4: "万", 1e6: " million", 1e8: "亿", 1e9: " billion"}
-_UNITS_NOTE = re.compile(r"\(([^()]*)\)|单位: ?(\S+)|\b(in (?:thousands|millions|billions)[^|]*)", re.IGNORECASE)
+_UNITS_NOTE = re.compile(
+    r"\(([^()]*)\)|单位: ?(\S+)|((?:[$€£] )?\bin (?:thousands|millions|billions)[^|]*)", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -179,7 +181,9 @@ def _amount_in(table: Sequence[Row], position: int, column: int, usual_scale: fl
     # A long label says for itself what it is of, and may stand under a heading that has long ended.
     group = "" if _CLOSES_A_GROUP.match(row.label) and words(row.label)[2:] else row.groups.rpartition(" > ")[2]
     described = f"{group} {row.label} {heading}".lower()
-    own_note = " ".join([*_BRACKETED.findall(f"{row.label} {heading}"), *re.findall(r"[$€£] ?[a-z]+$", heading)])
+    own_note = " ".join(
+        [*_BRACKETED.findall(f"{row.label} {heading}"), *re.findall(r"[$€£] ?(?:[a-z]+|'?000)$", heading)]
+    )
     scale, unit = units_in(re.sub(r"\([^()]*[1-9][^()]*\)", "", own_note))
     unit = amount.unit or unit or _unit_above(table, position, column, described)
     doubt = 0.0
@@ -193,6 +197,10 @@ def _amount_in(table: Sequence[Row], position: int, column: int, usual_scale: fl
             scale = 1
         elif not note and is_currency(unit) and not is_each and usual_scale != 1:
             scale, doubt = usual_scale, _GUESSED_SCALE
+        elif not unit and scale != 1 and _counts_other_things(described, note):
+            # "$ in millions" is not said of a number of stores. "In millions" may be.
+            is_unscaled = is_currency(noted) and "number of" in described
+            scale, doubt = (1, 0.0) if is_unscaled else (scale, _SCALED_COUNT)
         unit = unit or ("" if is_currency(noted) and _is_a_count(described) else noted)
     if not amount.unit:
         sign = {"USD": "$", "EUR": "€", "GBP": "£"}.get(unit)
@@ -226,8 +234,20 @@ def _is_a_count(described: str) -> bool:
     return "number of" in described or bool(_COUNTS.search(described) and not _OUTGOING.search(described))
 
 
+def _counts_other_things(described: str, note: str) -> bool:
+    """Whether a row among amounts of money and shares counts something that the table's units do not mention."""
+    is_of_accounts = is_currency(units_in(note)[1]) or "share" in note.lower()
+    is_apart = not re.search(r"\b(?:share|unit|option|award)", described) and set(terms(note)).isdisjoint(
+        terms(described)
+    )
+    return is_of_accounts and is_apart and _is_a_count(described)
+
+
 def _units_note(row: Row) -> str:
-    notes = ("".join(note) for part in (row.corner, *reversed(row.about)) for note in _UNITS_NOTE.findall(part))
+    notes = ["".join(note) for part in (row.corner, *reversed(row.about)) for note in _UNITS_NOTE.findall(part)]
+    if "(" not in row.corner and units_in(row.corner)[0] != 1:
+        # The labels' heading may be the units, with no brackets: "$ in thousands", "EUR million".
+        notes.insert(0, row.corner)
     return next((note for note in notes if units_in(note) != (1, "") and not re.search(r"[1-9]", note)), "")
 
 

@@ -3,6 +3,8 @@
 import csv
 import io
 
+import docx
+import openpyxl
 import pytest
 
 import eragraph
@@ -12,11 +14,9 @@ from support.servers import Servers
 from support.stores import write_rows
 
 
-def table(title, years, rows, ended="Year ended December 31,"):
+def table(title, years, rows, ended="Year ended December 31,", units="(In millions, except per share data)"):
     lines = [["", *(f"{ended} {year}" for year in years)], ["---"] * (len(years) + 1), *rows]
-    return f"## {title}\n\n(In millions, except per share data)\n\n" + "".join(
-        f"| {' | '.join(map(str, line))} |\n" for line in lines
-    )
+    return f"## {title}\n\n{units}\n\n" + "".join(f"| {' | '.join(map(str, line))} |\n" for line in lines)
 
 
 def report(subject, day, *parts):
@@ -64,6 +64,15 @@ REPORTS = [
             ],
         ),
         "Advertising costs were $9 million and $7 million in 2021 and 2020, respectively.\n",
+        table(
+            "Trawler division deliveries",
+            (2021, 2020),
+            [("Inshore", 9, 8), ("Offshore", 5, 4), ("Total", 14, 12)],
+            units="",
+        ),
+        table("Fleet", (2021, 2020), [("Coastal vessels", 31, 30), ("Ocean vessels", 12, 11)], units=""),
+        table("Five years", (2021, 2020), [("Number of depots", 240, 231)], units="### $ in millions"),
+        table("Five years ashore", (2021, 2020), [("Number of cranes", 64, 61)]),
         table("Payments due", (2022, 2023), [("Net sales", "$5", "$6")], "Year ending December 31,"),
     ),
     report(
@@ -103,6 +112,40 @@ MINUTES = {
     "2023-11-08": ("lowered the deposit rate to 2-1/4", "1,500.75"),
 }
 
+QUESTIONS = """Operator: We will now take questions. Who is first?
+
+Ida Holm: Thank you. Freight revenue was $21 million. The yard is busy. We are pleased.
+
+Per Aas: Backlog was $70 million, by my own sums. Is that near the mark?
+
+Ida Holm: We do not give that. It is a good year.
+
+Liv Moe: When does the new dock open?
+
+Ida Holm: It opens in spring. Dock revenue was $4 million.
+"""
+
+
+def write_other_formats(docs):
+    """One table as Word, HTML and a sheet. Only its heading gives the unit."""
+
+    def rows(last_year, unit):
+        return [[unit, "2021", "2020"], ["Towage revenue", last_year + 5, last_year], ["Pilotage revenue", 31, 29]]
+
+    word = docx.Document()
+    word.add_heading("Results", 1)
+    for row, cells in zip(rows(4100, "$ in thousands"), word.add_table(3, 3).rows, strict=True):
+        for value, cell in zip(row, cells.cells, strict=True):
+            cell.text = str(value)
+    word.save(docs / "Askvoll annual report 2021-12-31.docx")
+    lines = ("".join(f"<td>{value}</td>" for value in row) for row in rows(42, "€m"))
+    page = f"<html><h2>Results</h2><table><tr>{'</tr><tr>'.join(lines)}</tr></table></html>"
+    (docs / "Brekke annual report 2021-12-31.html").write_text(page)
+    book = openpyxl.Workbook()
+    for row in rows(4300, "GBP thousand"):
+        book.active.append(row)
+    book.save(docs / "Dalvik annual report 2021-12-31.xlsx")
+
 
 @pytest.fixture(scope="module")
 def store(tmp_path_factory):
@@ -118,6 +161,8 @@ def store(tmp_path_factory):
         {"subject": "Solberg", "date": f"{2022 + n // 4}-Q{n % 4 + 1}", "text": CALL.format(*quarter)}
         for n, quarter in enumerate(QUARTERS)
     ]
+    calls.append({"subject": "Rosvik", "date": "2022-Q1", "text": QUESTIONS})
+    write_other_formats(docs)
     eragraph.index(docs, folder / "store")
     eragraph.index(write_rows(folder / "calls.jsonl", calls), folder / "store", subject_column="subject")
     return folder / "store"
@@ -155,6 +200,7 @@ def values(found):
         pytest.param("Solberg", "cash", "2022", 8e6, id="a balance is not summed"),
         pytest.param("Solberg", "Devices operating expenses growth", "2022-Q2", 2, id="the segment last turned to"),
         pytest.param("Board", "balance", "2023-05", 900.25, id="a value under a heading"),
+        pytest.param("Norvik", "depots", "2020", 231, id="a count is not in millions of dollars"),
     ],
 )
 def test_one_value(client, subject, measure, time, value):
@@ -210,6 +256,27 @@ def test_working_out(client, subjects, measures, options, expected):
     found = client.figures(measures, subjects=subjects, **options)
     assert found.result, found.text
     assert {field: getattr(found.result, field) for field in expected} == expected
+
+
+@pytest.mark.parametrize("measure", ["deliveries", "vessels", "cranes"])
+@pytest.mark.parametrize("compute", [None, "value"])
+def test_a_count_that_is_not_plainly_the_whole_is_not_sure(client, measure, compute):
+    found = client.figures(measure, subjects=["Norvik"], time="2021", compute=compute)
+    assert found.confidence == "low"
+    assert not found.series or "It may not be the whole count." in found.text.split("\n")[0]
+
+
+@pytest.mark.parametrize(
+    ("subject", "value", "unit"), [("Askvoll", 4100e3, "USD"), ("Brekke", 42e6, "EUR"), ("Dalvik", 4300e3, "GBP")]
+)
+def test_a_prior_years_cell_in_word_html_and_a_sheet(client, subject, value, unit):
+    found = client.figures("towage revenue", subjects=[subject], time="2020", compute="value")
+    assert (found.result.value, found.result.unit, found.confidence) == (value, unit, "high")
+
+
+def test_an_analysts_aside_is_not_the_companys_figure(client):
+    assert values(client.figures("dock revenue", subjects=["Rosvik"])) == {"2022-Q1": 4e6}
+    assert not client.figures("backlog", subjects=["Rosvik"]).series
 
 
 def test_a_later_report_restates_and_both_are_shown(client):
@@ -302,7 +369,7 @@ def test_over_grpc_a_failed_period_is_said_in_the_first_line(store, tmp_path):
         first, second = (servers.partition(store / "partitions" / label) for label in ("2020-Q4", "2021-Q4"))
         federator = servers.federator(members=[f"2020-Q4={first.address}", f"2021-Q4={second.address}"])
         with eragraph.connect(federator.address) as remote:
-            assert remote.figures("revenue", compute="highest").result.value == 1692e6
+            assert remote.figures("revenue", subjects=["Norvik"], compute="highest").result.value == 1692e6
             second.kill()
             found = remote.figures("revenue", compute="highest")
     assert found.result.value == 1410e6 and found.result.text.endswith("It may be incomplete.")

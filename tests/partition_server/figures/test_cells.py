@@ -62,3 +62,20 @@ PIECES = st.lists(st.sampled_from([*"019$%.,-() ", "2024", "0000", "June ", "q1"
 @given(PIECES, PIECES)
 def test_any_row_is_read_or_passed_over(row, columns):
     assert all(figure.written for figure in cells(f"Sales: {row}", columns=columns))
+
+
+@pytest.mark.parametrize(
+    ("context", "value", "unit"),
+    [
+        ("Results | (€m) | columns: 2024; 2023", 47e6, "EUR"),
+        ("Results | (US$m, except per share) | columns: 2024; 2023", 47e6, "USD"),
+        ("Results | ($000) | columns: 2024; 2023", 47e3, "USD"),
+        ("Results | columns: $bn: 2024; 2023", 47e9, "USD"),
+        ("Results | columns: 2024 £'000; 2023 £'000", 47e3, "GBP"),
+        ("Results | columns: 2024 €m; 2023 €m", 47e6, "EUR"),
+        ("Results | (m) | columns: 2024; 2023", 47, "m"),
+    ],
+)
+def test_a_scale_may_be_joined_to_its_currency(context, value, unit):
+    first, _ = read_cells([read_row("Towage: 47; 42", context, "Results")], 0, 1)
+    assert (first.value, first.unit, first.time.year, first.counted) == (value, unit, 2024, "")
