@@ -13,7 +13,7 @@ from eragraph.ingest.options import ReadOptions
 from eragraph.ingest.tables import is_amount
 from eragraph.shared.errors import InputError
 from eragraph.shared.language import word_groups
-from eragraph.shared.periods import DAY, Calendar
+from eragraph.shared.periods import Calendar
 from eragraph.shared.terms import count_words
 
 _NAMES = word_groups("column_names", __file__)
@@ -63,11 +63,6 @@ def find_column(wanted: str, names: Sequence[str]) -> str | None:
     if wanted in names:
         return wanted
     return next((name for name in names if plain_name(name) == plain_name(wanted) != ""), None)
-
-
-def named_columns(options: ReadOptions) -> list[str]:
-    single = (options.text_column, options.title_column, options.subject_column, options.id_column)
-    return [name for name in (*single, *options.date_column, *options.metadata) if name]
 
 
 def assign_roles(records: Records, options: ReadOptions, calendar: Calendar) -> Roles:
@@ -217,7 +212,7 @@ def _names_date(cell: str) -> bool:
 
 def _is_day(cell: str) -> bool:
     found = read_cell(cell, Calendar()) if 5 < len(cell) < 30 and not is_amount(cell) else None
-    return found is not None and found.start == 0 and any(span.end - span.start == DAY for span in found.readings)
+    return found is not None and found.start == 0 and found.is_day
 
 
 def _is_value(cell: str) -> bool:
@@ -250,7 +245,7 @@ def find_header(grid: Grid, options: ReadOptions) -> Records:
     filled = [(number, row) for number, row in enumerate(grid.rows, grid.first_row) if any(map(str.strip, row))]
     if not filled:
         return Records((), ())
-    top = at = _header_position([row for _, row in filled[:_ROWS_SEARCHED]], named_columns(options))
+    top = at = _header_position([row for _, row in filled[:_ROWS_SEARCHED]], options)
     header, y = [cell.strip() for cell in filled[at][1]], filled[at][0] - grid.first_row
     if _is_data(header, filled[at + 1][1] if at + 1 < len(filled) else header):
         header, at = [""] * len(header), at - 1
@@ -274,8 +269,10 @@ def find_header(grid: Grid, options: ReadOptions) -> Records:
     return Records(columns, rows, caption, grid.sheet)
 
 
-def _header_position(rows: Sequence[Sequence[str]], wanted: Sequence[str]) -> int:
+def _header_position(rows: Sequence[Sequence[str]], options: ReadOptions) -> int:
     """The row that names the most columns that we know; failing that, the first as wide as most of those below."""
+    single = (options.text_column, options.title_column, options.subject_column, options.id_column)
+    wanted = [name for name in (*single, *options.date_column, *options.metadata) if name]
     widths = [sum(bool(cell.strip()) for cell in row) for row in rows]
     usual = max(Counter(widths).items(), key=lambda item: (item[1] * item[0], item[0]))[0]
 

@@ -12,7 +12,8 @@ from eragraph.shared.sentences import Span, trim
 
 _SCALE = r"(?<![a-z\d])(?<![\d] )(?:(?:thousand|million|billion|crore)s?|lakhs|000s|'000|mio|mn|bn)\b"
 _UNITS = re.compile(
-    rf"\((?:[^()\d]{{0,60}}(?:{_SCALE}|\bin (?:%|percent|years))[^()]{{0,120}}|[A-Z]{{0,2}}[$€£¥] ?(?:[mkb]n?|000))\)"
+    rf"\([^()\d]{{0,60}}(?:{_SCALE}|\bin (?:%|percent|years))[^()]{{0,120}}\)"
+    r"|\((?:in )?(?:[A-Z]{0,2}[$€£¥] ?|(?-i:[A-Z]{3}) )(?:[mkb]n?|000)(?:, [^()]{0,80})?\)"
     rf"|^(?:[^\s\d]+ ){{0,4}}in {_SCALE}[^.()]{{0,100}}|单位[:：] ?\S{{1,12}}",
     re.IGNORECASE,
 )
@@ -144,9 +145,6 @@ class Caption:
     def after_heading(self, text: str) -> "Caption":
         return Caption("", units_in(text) or (self.units if self.lasting else ""), self.lasting)
 
-    def with_units_of(self, text: str) -> "Caption":
-        return replace(self, units=units_in(text) or self.units)
-
 
 class Composer:
     def __init__(self) -> None:
@@ -202,7 +200,7 @@ class Composer:
             return
         if text.startswith("(") and text.endswith(")"):
             self.aside(text)
-            self.caption = self.caption.with_units_of(text)
+            self.caption = replace(self.caption, units=units_in(text) or self.caption.units)
             return
         self._sections = [section for section in self._sections if section[0] < level]
         self._levels[self._length], self._outline = level, Outline()

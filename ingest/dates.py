@@ -8,7 +8,7 @@ from datetime import date, timedelta
 
 from eragraph.ingest.options import DAY_FIRST, MONTH_FIRST
 from eragraph.shared.language import patterns, word_groups
-from eragraph.shared.periods import DAY, Calendar, DateRange
+from eragraph.shared.periods import Calendar, DateRange
 
 _WORDS = word_groups("document_dates", __file__)
 DATE_WORDS = patterns("document_dates", __file__)
@@ -109,7 +109,7 @@ class DateMatch:
 
     @property
     def is_day(self) -> bool:
-        return bool(self.readings) and self.readings[0].end - self.readings[0].start == DAY
+        return bool(self.readings) and self.readings[0].is_day
 
 
 def find_dates(text: str, calendar: Calendar, order: str | None = None) -> list[DateMatch]:
@@ -153,6 +153,12 @@ def read_cell(cell: str, calendar: Calendar, order: str | None = None) -> DateMa
     # "2024-13" and "31 Foo 2024" hold a year, but reading them as one would hide a mistake.
     only_year = re.fullmatch(r"\d{4}", plain[first.start : first.end])
     return None if only_year and not re.fullmatch(r"\d{4} ?(?:年度?|년)", plain) else first
+
+
+def proven_order(dates: Iterable[DateMatch | None]) -> str | None:
+    """One 25/03/2024 settles how to read each 03/04/2024 beside it."""
+    orders = {found.order for found in dates if found and found.order}
+    return orders.pop() if len(orders) == 1 else None
 
 
 def find_short_date(text: str, calendar: Calendar, order: str | None = None) -> list[DateMatch]:

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from datetime import date
 from itertools import pairwise
 
-from eragraph.ingest.dates import DATE_WORDS, DateMatch, find_dates, find_part, find_short_date
+from eragraph.ingest.dates import DATE_WORDS, DateMatch, find_dates, find_part, find_short_date, proven_order
 from eragraph.ingest.subjects import names_a_kind
 from eragraph.ingest.text import clean
 from eragraph.shared.errors import InputError
-from eragraph.shared.periods import DAY, NO_DATE, Calendar, DateRange
+from eragraph.shared.periods import NO_DATE, Calendar, DateRange
 from eragraph.shared.terms import count_words
 
 _OPENING_CHARACTERS = 3000
@@ -68,9 +68,7 @@ def name_clues(stem: str, folders: Sequence[str], calendar: Calendar, order: str
 
 
 def order_of_names(names: Iterable[str], calendar: Calendar) -> str | None:
-    """One file named 25-03-2024 settles how to read the 03-04-2024 beside it."""
-    orders = {found.order for name in names for found in find_dates(name, calendar) if found.order}
-    return orders.pop() if len(orders) == 1 else None
+    return proven_order(found for name in names for found in find_dates(name, calendar))
 
 
 def heading_clues(title: str, text: str, calendar: Calendar, order: str | None) -> Iterator[Clue]:
@@ -82,7 +80,7 @@ def heading_clues(title: str, text: str, calendar: Calendar, order: str | None) 
         for line in (title, *heading[:1])
         for clue in _line_clues(line, calendar, order)
         # A day after a label, as in "Order date: …", has its turn among the stated ones.
-        if not (_LABELLED.match(line) and line != title and clue.readings[0].end - clue.readings[0].start == DAY)
+        if not (_LABELLED.match(line) and line != title and clue.readings[0].is_day)
     ]
     # "Invoice 2024-07" may be the year's seventh.
     serials = [clue for clue in labels if re.fullmatch(r"\d{4}[-/._]\d\d", clue.written)]

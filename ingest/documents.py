@@ -20,7 +20,7 @@ from eragraph.ingest.dating import (
 )
 from eragraph.ingest.drafts import Draft
 from eragraph.ingest.options import ReadOptions
-from eragraph.ingest.parts import DatedPart, split_parts
+from eragraph.ingest.parts import split_parts
 from eragraph.ingest.sources import Omission, Source
 from eragraph.ingest.subjects import infer_subject
 from eragraph.shared.documents import REPORT_NAME, Document, short_hash
@@ -58,12 +58,12 @@ class Documenter:
     def __init__(self, calendar: Calendar, options: ReadOptions, amend: Callable[[Document], Document]) -> None:
         self._calendar, self._options, self._amend = calendar, options, amend
         self._period = calendar.parse(options.period).span if options.period else None
-        self._ids = _Ids()
-        self._documents = Spool[Document]()
+        self._ids: Counter[str] = Counter()
         self._undated: list[str] = []
         self._overruled: Counter[str] = Counter()
         self._repeated: list[str] = []
         self._notes: list[str] = []
+        self.documents = Spool[Document]()
         self.skipped: list[Omission] = []
 
     def add(self, file: File, drafts: Sequence[Draft]) -> None:
@@ -87,9 +87,6 @@ class Documenter:
     def note(self, where: str, warning: str) -> None:
         self._notes.append(f"{where}: {warning}")
 
-    def finish(self) -> Sequence[Document]:
-        return self._documents
-
     def warnings(self) -> Iterator[str]:
         yield from self._notes[:_PROBLEMS_SHOWN]
         if len(self._notes) > _PROBLEMS_SHOWN:
@@ -111,7 +108,7 @@ class Documenter:
         """The dated parts of a file, unless its name or a flag puts all of it in one period; or else the draft."""
         body, calendar = draft.body, self._calendar
         spans = [*(clue.readings[0] for clue in named), *filter(None, [self._period])]
-        parts: list[DatedPart] = []
+        parts: list[Draft] = []
         is_one = self._options.no_split or draft.place or draft.given_id or body.is_message
         if not (is_one or any(map(calendar.fits, spans))):
             year = spans[0].start.year if spans else None
@@ -121,14 +118,12 @@ class Documenter:
             return
         self._notes += [f"{file.source.name}: {warning}" for warning in body.warnings]
         name = body.title or body.label
-        name = file.stem if not name or any(part.heading in name for part in parts) else name
+        name = file.stem if not name or any(part.part in name for part in parts) else name
         # Only the name and title, since a subject that changed with each new entry would rebuild every period.
         subject = draft.subject or infer_subject(name, name, (file.stem,))
         for part in parts:
-            titled, place = replace(part.body, label=f"{name}: {part.heading}"), f'"{part.heading[:60]}"'
-            yield Draft(
-                titled, place, part.clues, True, subject, "", draft.metadata, part=part.heading, version=part.version
-            )
+            titled, place = replace(part.body, label=f"{name}: {part.part}"), f'"{part.part[:60]}"'
+            yield replace(part, body=titled, place=place, subject=subject, metadata=draft.metadata)
 
     def _add(self, file: File, draft: Draft, dated: Dated, where: str) -> None:
         body, source, version = draft.body, file.source, _version(file, draft)
@@ -143,8 +138,11 @@ class Documenter:
         marks = [] if is_whole else [subject, draft.part or body.title]
         if is_whole and version and dated.span.is_undated:
             marks.append(version)
-        key, repeated = self._ids.next(identity, dated.span, *marks)
-        if repeated and draft.given_id:
+        # An id does not depend on the text, so that a corrected document keeps its own.
+        key = short_hash(identity, dated.span.start, dated.span.end, *marks)
+        repeats = self._ids[key]
+        self._ids[key] += 1
+        if repeats and draft.given_id:
             self._repeated.append(draft.given_id)
         title = (
             body.title
@@ -153,7 +151,7 @@ class Documenter:
         )
         document = self._amend(
             Document(
-                key,
+                short_hash(key, repeats) if repeats else key,
                 identity,
                 source.name,
                 title,
@@ -170,14 +168,14 @@ class Documenter:
                 body.links,
             )
         )
-        self._documents.append(document)
+        self.documents.append(document)
         if document.date.is_undated and not document.version:
             self._undated.append(where)
 
     def _date(self, file: File, draft: Draft, named: tuple[Clue, ...]) -> Dated:
         body, calendar, order = draft.body, self._calendar, self._options.date_order
         # A day in its column or front matter is what it states for itself; a day in its text is then another's.
-        has_day = any(span.end - span.start == DAY for clue in draft.clues for span in clue.readings)
+        has_day = any(span.is_day for clue in draft.clues for span in clue.readings)
         asked = not draft.part and (self._options.stated_dates or not has_day)
         is_report = asked and REPORT_NAME.search(f"{file.stem} {body.title or body.label}")
         ended = report_end(body.text, calendar, order) if is_report else None
@@ -265,17 +263,3 @@ def series_of(identity: str, is_whole: bool, given_title: str, subject: str) -> 
     if given_title:
         keys.append(short_hash("title", given_title.casefold(), normal_form(subject)))
     return tuple(keys)
-
-
-class _Ids:
-    """Hands out ids. They do not depend on the text, so that a corrected document keeps its own."""
-
-    def __init__(self) -> None:
-        self._seen: Counter[str] = Counter()
-
-    def next(self, identity: str, date: DateRange, *marks: str) -> tuple[str, bool]:
-        """An id, and whether only its order tells this document from an earlier one."""
-        key = short_hash(identity, date.start, date.end, *marks)
-        repeats = self._seen[key]
-        self._seen[key] += 1
-        return (short_hash(key, repeats), True) if repeats else (key, False)

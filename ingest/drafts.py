@@ -16,7 +16,7 @@ from eragraph.ingest.columns import (
     unused_columns,
 )
 from eragraph.ingest.content import Body, Grid, Records, Row
-from eragraph.ingest.dates import read_cell
+from eragraph.ingest.dates import proven_order, read_cell
 from eragraph.ingest.dating import Clue, text_clues
 from eragraph.ingest.formats import MARKDOWN
 from eragraph.ingest.formats.plain import plain_body
@@ -50,24 +50,23 @@ class Draft:
     version: str = ""
 
 
-def make_drafts(contents: Sequence[Body | Records | Grid], options: ReadOptions, calendar: Calendar) -> Iterator[Draft]:
+def make_drafts(contents: Sequence[Body | Records | Grid], options: ReadOptions, calendar: Calendar) -> list[Draft]:
     """In a workbook whose rows are dated, a sheet of notes or of look-up values must not stop the reading."""
-    parts: list[list[Draft]] = []
+    drafts: list[Draft] = []
     errors = []
     contents = [part for one in contents for part in (split_tables(one) if isinstance(one, Grid) else [one])]
     for n, content in enumerate(contents, 1):
         if isinstance(content, Body):
-            parts.append([_whole(content, f"message {n}" if len(contents) > 1 else "", options, calendar)])
+            drafts.append(_whole(content, f"message {n}" if len(contents) > 1 else "", options, calendar))
             continue
         try:
-            parts.append(_table(content, len(contents) > 1, options, calendar))
+            drafts += _table(content, len(contents) > 1, options, calendar)
         except MissingColumnError as error:
             errors.append(error)
-            parts.append([Draft(Body(""), f"sheet {content.sheet}", omitted="it lacks a column that was named")])
-    if errors and all(draft.omitted for part in parts for draft in part):
+            drafts.append(Draft(Body(""), f"sheet {content.sheet}", omitted="it lacks a column that was named"))
+    if errors and all(draft.omitted for draft in drafts):
         raise errors[0]
-    for part in parts:
-        yield from part
+    return drafts
 
 
 def _table(content: Records | Grid, one_of_several: bool, options: ReadOptions, calendar: Calendar) -> list[Draft]:
@@ -136,11 +135,9 @@ def _rows(records: Records, roles: Roles, options: ReadOptions, calendar: Calend
 
 
 def _order(cells: set[str], calendar: Calendar, given: str | None) -> str | None:
-    """One 25/03/2024 settles a whole column, whatever the flag says for other files. Dots are written day first."""
-    orders = {found.order for cell in cells if (found := read_cell(cell, calendar)) and found.order}
-    if not orders and not given and all(cell.partition(" ")[0].count(".") == 2 for cell in cells if cell):
-        return DAY_FIRST
-    return orders.pop() if len(orders) == 1 else given
+    """What a column proves outranks the flag, which may be meant for other files. Dots are written day first."""
+    is_dotted = all(cell.partition(" ")[0].count(".") == 2 for cell in cells if cell)
+    return proven_order(read_cell(cell, calendar) for cell in cells) or given or (DAY_FIRST if is_dotted else None)
 
 
 def _spelled_out(row: Row, roles: Roles, caption: str) -> Body:

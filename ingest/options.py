@@ -1,6 +1,7 @@
 """What the user may say about how files are read, and the limits on one source, which are far above real needs."""
 
 import codecs
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from eragraph.shared.errors import InputError, UsageError
@@ -66,6 +67,14 @@ def too_large(limit: int) -> InputError:
 
 def too_deep() -> InputError:
     return InputError(f"it is nested more than {MOST_DEPTH} levels deep. Flatten it.")
+
+
+def check_depth(values: Collection[object]) -> None:
+    for _ in range(MOST_DEPTH):
+        nested = (one.values() if isinstance(one, dict) else one for one in values if isinstance(one, dict | list))
+        values = [inner for outer in nested for inner in outer]
+    if any(isinstance(one, dict | list) for one in values):
+        raise too_deep()
 
 
 def too_many_cells() -> InputError:

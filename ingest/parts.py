@@ -9,11 +9,12 @@ from functools import lru_cache
 from itertools import pairwise
 
 from eragraph.ingest.content import Body, outside
-from eragraph.ingest.dates import DATE_WORDS, DateMatch, find_dates, find_short_date, read_cell
+from eragraph.ingest.dates import DATE_WORDS, DateMatch, find_dates, find_short_date, proven_order, read_cell
 from eragraph.ingest.dating import Clue, heading_clues, is_other_date, stated_date
+from eragraph.ingest.drafts import Draft
 from eragraph.ingest.options import DATE_ORDERS, DAY_FIRST
 from eragraph.shared.documents import HEADING, PROSE, ROW, Block
-from eragraph.shared.periods import DAY, Calendar, DateRange
+from eragraph.shared.periods import Calendar, DateRange
 from eragraph.shared.sentences import trim
 from eragraph.shared.terms import count_words
 from eragraph.shared.versions import VERSION_WORDS, version_in, version_key
@@ -40,15 +41,6 @@ _IN_ORDER = 0.75
 
 
 @dataclass(frozen=True, slots=True)
-class DatedPart:
-    body: Body
-    heading: str
-    clues: tuple[Clue, ...]
-    """None for a part with no date, such as "Unreleased"."""
-    version: str
-
-
-@dataclass(frozen=True, slots=True)
 class _Mark:
     """Where a part may start."""
 
@@ -63,10 +55,6 @@ class _Mark:
     """The entry goes on in the same line, as in a log."""
 
     @property
-    def is_day(self) -> bool:
-        return self.readings[0].end - self.readings[0].start == DAY
-
-    @property
     def version(self) -> str:
         heading = self.heading.replace(self.written, "") if self.written else self.heading
         return "" if _UNRELEASED.search(heading) else version_in(heading, is_entry=True)
@@ -74,12 +62,12 @@ class _Mark:
 
 def split_parts(
     body: Body, calendar: Calendar, order: str | None, given: Sequence[Clue], year: int | None
-) -> list[DatedPart]:
+) -> list[Draft]:
     """Empty for a text that is one document. `given` is its front matter's date, and `year` that of its name."""
     lines = list(_LINE.finditer(body.text))
     headings = list(_headings(body, lines, calendar, year))
 
-    def cut_at(found: Sequence[_Mark]) -> list[DatedPart]:
+    def cut_at(found: Sequence[_Mark]) -> list[Draft]:
         marks = _settled(found, calendar, order)
         return _cut(body, marks, headings) if marks and _make_the_file(marks, headings, body, given, calendar) else []
 
@@ -155,7 +143,7 @@ def _date_under(
 def _outermost(headings: Sequence[_Mark]) -> list[_Mark]:
     """A dated heading within a dated part is one of its topics, unless both are versions or it is a day of a month."""
     dated = [mark for mark in headings if mark.readings]
-    days = [mark for mark in dated if mark.is_day or _is_version(mark)]
+    days = [mark for mark in dated if mark.readings[0].is_day or _is_version(mark)]
     dated = days if len(days) > 1 else dated
     # A title dates the file, and holds all the rest.
     if len(dated) > 2 and dated[0] is headings[0] and all(dated[0].level < mark.level for mark in headings[1:]):
@@ -281,14 +269,14 @@ def _settled(marks: Sequence[_Mark], calendar: Calendar, given: str | None) -> l
     """One 25/03/2024 settles every 03/04/2024 of the file. So does their being in order when read one way only."""
     if all(len(mark.readings) < 2 for mark in marks):
         return list(marks)
-    proven = {found.order for written in {m.written for m in marks} if (found := read_cell(written, calendar))} - {None}
+    proven = proven_order(read_cell(written, calendar) for written in {mark.written for mark in marks})
     ways = {
         order: [replace(mark, readings=mark.readings[pick:][:1]) for mark in marks]
         for order, pick in zip(DATE_ORDERS, (0, -1), strict=True)
     }
     in_order = [order for order, way in ways.items() if _share_in_order(way) == 1]
     dotted = DAY_FIRST if all("." in mark.written for mark in marks) else None
-    order = (proven.pop() if len(proven) == 1 else given) or dotted or (in_order[0] if len(in_order) == 1 else None)
+    order = proven or given or dotted or (in_order[0] if len(in_order) == 1 else None)
     return ways[order] if order else list(marks)
 
 
@@ -349,7 +337,7 @@ def _undated(marks: Sequence[_Mark], headings: Sequence[_Mark]) -> list[_Mark]:
     ]
 
 
-def _cut(body: Body, marks: Sequence[_Mark], headings: Sequence[_Mark]) -> list[DatedPart]:
+def _cut(body: Body, marks: Sequence[_Mark], headings: Sequence[_Mark]) -> list[Draft]:
     """A short opening goes with the oldest part, the one that no new entry displaces. A long one is an undated part."""
     cuts = [(mark.start, mark.start) for mark in marks]
     blocks = [piece for block in body.blocks for piece in outside(body.text, block, cuts)]
@@ -380,7 +368,9 @@ def _cut(body: Body, marks: Sequence[_Mark], headings: Sequence[_Mark]) -> list[
                 kept += [replace(b, start=b.start + shift, end=min(b.end, last) + shift) for b in own]
                 text += body.text[first : max(trim(body.text, first, last)[1], min(own[-1].end, last))]
         clues = (Clue("heading", mark.written, mark.readings, binding=True),) if mark.readings else ()
-        parts.append(DatedPart(Body(text, tuple(kept)), mark.heading, clues, mark.version))
+        parts.append(
+            Draft(Body(text, tuple(kept)), clues=clues, needs_own_date=True, part=mark.heading, version=mark.version)
+        )
     return parts
 
 

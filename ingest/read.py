@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from eragraph.ingest.columns import ColumnError
-from eragraph.ingest.content import InnerFile
+from eragraph.ingest.content import InnerFile, Notice
 from eragraph.ingest.dating import order_of_names
 from eragraph.ingest.documents import Documenter, File
 from eragraph.ingest.drafts import make_drafts
@@ -17,6 +17,7 @@ from eragraph.ingest.formats import (
     Parsed,
     UnconvertedError,
     UnknownFormatError,
+    as_input_error,
     check_known,
     parse,
     stem_of,
@@ -25,7 +26,7 @@ from eragraph.ingest.formats.chats import is_slack_list
 from eragraph.ingest.options import MOST_BYTES, MOST_WRAPPINGS, ReadOptions, too_large
 from eragraph.ingest.sources import Neighbour, Omission, Source, Unlisted, fetch, find_sources, is_address, locate
 from eragraph.shared.documents import Document
-from eragraph.shared.errors import EragraphError, InputError
+from eragraph.shared.errors import InputError
 from eragraph.shared.periods import Calendar
 
 
@@ -71,7 +72,7 @@ def read_sources(
     unlisted = [entry for entry in found if isinstance(entry, Unlisted)]
     failed = {entry.location: entry.omission for entry in unlisted} | reader.failed
     refused = (*(entry.omission for entry in unlisted if entry.named), *reader.refused)
-    refusals, documents = tuple(f"{one.source}: {one.reason}" for one in refused), reader.documenter.finish()
+    refusals, documents = tuple(f"{one.source}: {one.reason}" for one in refused), reader.documenter.documents
     if refusals and not documents:
         raise InputError("\n".join(refusals))
     return Reading(
@@ -89,7 +90,7 @@ def read_sources(
 def load_original(location: str) -> bytes:
     """The file at a document's location, which may lie within archives or messages. An address is not fetched."""
     place = Path(location)
-    with _as_input_error():
+    with as_input_error():
         holder = next((path for path in (place, *place.parents) if path.is_absolute() and path.is_file()), None)
         if holder is None:
             raise InputError("it is not on this machine.")
@@ -150,16 +151,16 @@ class _Reader:
 
     def _add(self, file: File, parsed: Parsed, depth: int) -> None:
         members = {content.path: content for content in parsed.contents if isinstance(content, InnerFile)}
-        own = [content for content in parsed.contents if not isinstance(content, InnerFile)]
+        own = [content for content in parsed.contents if not isinstance(content, InnerFile | Notice)]
         self._room -= sum(len(member.data) for member in members.values())
         if self._room < 0:
             raise too_large(MOST_BYTES)
-        for warning in parsed.warnings:
-            self.documenter.note(file.source.name, warning)
+        for notice in (content for content in parsed.contents if isinstance(content, Notice)):
+            self.documenter.note(file.source.name, notice.text)
         if parsed.guessed:
             self.encodings[file.source.name] = parsed.guessed
         if own or not members:
-            self.documenter.add(file, list(make_drafts(own, self._options, self._calendar)))
+            self.documenter.add(file, make_drafts(own, self._options, self._calendar))
         for member in members.values():
             inner = file.source.within(member.path, is_attached=bool(own))
             with self._accounting(inner, is_attached=bool(own)):
@@ -178,7 +179,7 @@ class _Reader:
     @contextmanager
     def _accounting(self, source: Source, is_attached: bool = False) -> Iterator[None]:
         try:
-            with _as_input_error():
+            with as_input_error():
                 yield
         except InputError as error:
             if source.named or (isinstance(error, ColumnError) and source.path):
@@ -193,17 +194,6 @@ class _Reader:
                 self.documenter.skipped.append(Omission(source.name, "not a kind of file that is read"))
             else:
                 self.failed[source.location] = Omission(source.name, str(error))
-
-
-@contextmanager
-def _as_input_error() -> Iterator[None]:
-    """The libraries that read files raise whatever a damaged one leads them to."""
-    try:
-        yield
-    except EragraphError:
-        raise
-    except Exception as error:
-        raise InputError(f"its reader failed ({type(error).__name__}: {str(error)[:200]}). Save it again.") from error
 
 
 def _beside(file: Path, path: str) -> bytes:

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING
 
 from xlfmt import format_value
 
-from eragraph.ingest.options import MOST_DEPTH, too_deep
 from eragraph.shared.errors import InputError
 from eragraph.shared.terms import UNSPACED
 
@@ -72,23 +71,19 @@ def clean(text: str) -> str:
     return unicodedata.normalize("NFC", _SURROGATE.sub("\ufffd", _CONTROL.sub("", lines)))
 
 
-def flatten(record: Mapping[object, object], depth: int = 0) -> dict[str, str]:
+def flatten(record: Mapping[object, object]) -> dict[str, str]:
     """Nested keys are joined with dots: `meta.date`."""
-    if depth > MOST_DEPTH:
-        raise too_deep()
     cells: dict[str, str] = {}
     for key, value in record.items():
         name = clean(str(key)).strip()
         if isinstance(value, Mapping):
-            cells |= {f"{name}.{inner}": cell for inner, cell in flatten(value, depth + 1).items()}
+            cells |= {f"{name}.{inner}": cell for inner, cell in flatten(value).items()}
         else:
-            cells[name] = as_text(value, depth + 1)
+            cells[name] = as_text(value)
     return cells
 
 
-def as_text(value: object, depth: int = 0) -> str:
-    if depth > MOST_DEPTH:
-        raise too_deep()
+def as_text(value: object) -> str:
     match value:
         case None:
             return ""
@@ -103,9 +98,9 @@ def as_text(value: object, depth: int = 0) -> str:
         case bytes():
             return clean(value.decode("utf-8", "replace"))
         case Mapping():
-            return "; ".join(f"{key}: {cell}" for key, cell in flatten(value, depth).items() if cell)
+            return "; ".join(f"{key}: {cell}" for key, cell in flatten(value).items() if cell)
         case list() | tuple():
-            parts = [part for item in value if (part := as_text(item, depth + 1))]
+            parts = [part for item in value if (part := as_text(item))]
             return ("\n\n" if any(len(part) > 40 for part in parts) else ", ").join(parts)
         case _:
             return clean(str(value))
@@ -138,6 +133,9 @@ def raised(before: str, text: str) -> str:
     mark, tail = text.strip(), before[-8:]
     if not tail.strip():
         return f"{mark} " if mark else text
+    # The cents of a price. A note is seldom numbered so.
+    if re.fullmatch(r"00|[4-9]\d", mark) and re.search(r"[$€£]\d+$", tail):
+        return f".{text}"
     if mark in ("2", "3") and _UNIT.search(tail):
         return text.replace("2", "²").replace("3", "³")
     if re.fullmatch(r"[-−]\d+", mark) or (mark.isdecimal() and mark != "1" and _POWER_OF.search(tail)):

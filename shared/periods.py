@@ -31,6 +31,10 @@ class DateRange:
         return self.end - DAY
 
     @property
+    def is_day(self) -> bool:
+        return self.end - self.start == DAY
+
+    @property
     def is_undated(self) -> bool:
         return self.end == NO_DATE.end
 

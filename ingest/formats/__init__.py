@@ -6,17 +6,17 @@ import lzma
 import re
 import zipfile
 import zlib
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import PurePath
 
-from eragraph.ingest.content import Body, Grid, InnerFile, Notice, Records
+from eragraph.ingest.content import Content, InnerFile, Notice
 from eragraph.ingest.options import MOST_BYTES, MOST_MEMBERS, too_large
 from eragraph.ingest.sources import HIDDEN, Neighbour
-from eragraph.ingest.text import clean, decode, encoding_of
-from eragraph.shared.errors import InputError
+from eragraph.ingest.text import clean, encoding_of
+from eragraph.shared.errors import EragraphError, InputError
 
 _SUFFIXES = {
     "plain": (".txt", ".text", ".rst", ".log"),
@@ -36,6 +36,14 @@ _SUFFIXES = {
     "zip": (".zip",),
 }
 _READERS = {suffix: reader for reader, suffixes in _SUFFIXES.items() for suffix in suffixes}
+# What a reader's failure means. Its libraries raise whatever a damaged file leads them to.
+_DAMAGED = {
+    "word": "it is damaged, has a password or is not a Word document. Save it again as .docx.",
+    "slides": "it is damaged, has a password or is not a presentation. Save it again as .pptx.",
+    "excel": "it is damaged, has a password or is not a workbook. Save it again as .xlsx.",
+    "parquet": "it is damaged or is not a Parquet file. Write it again.",
+    "zip": "it is damaged or is not a zip archive. Download or compress it again.",
+}
 _OF_BYTES = ("mail", "pdf", "word", "slides", "excel", "parquet", "page:read_archive")
 _OFFICE_FOLDERS = {"word/": "word", "xl/": "excel", "ppt/": "slides"}
 _SAVE_AS = {".doc": ".docx", ".rtf": ".docx", ".odt": ".docx", ".ppt": ".pptx", ".odp": ".pptx", ".msg": ".eml"}
@@ -44,18 +52,8 @@ _CHANGELOGS = ("changelog", "changes", "news", "history")
 MARKDOWN = re.compile(r"^#{1,6} \S.*\n\n|\]\(https?://|^\|? ?:?-{3,}:? ?\|", re.MULTILINE)
 """What tells Markdown from plain text, where no suffix does."""
 _GZIP = b"\x1f\x8b"
-# XMLSyntaxError is a SyntaxError, and zipfile raises RuntimeError for a password.
-DAMAGED_ARCHIVE = (
-    zipfile.BadZipFile,
-    zlib.error,
-    lzma.LZMAError,
-    SyntaxError,
-    LookupError,
-    ValueError,
-    EOFError,
-    RuntimeError,
-    OSError,
-)
+# zipfile raises RuntimeError for a password.
+_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, ValueError, EOFError, RuntimeError, OSError)
 
 
 class UnknownFormatError(InputError):
@@ -69,10 +67,9 @@ class UnconvertedError(InputError):
 
 @dataclass(frozen=True, slots=True)
 class Parsed:
-    contents: Sequence[Body | Records | Grid | InnerFile] = ()
+    contents: Sequence[Content] = ()
     guessed: str = ""
     """The encoding, if it was a guess."""
-    warnings: Sequence[str] = ()
 
 
 def stem_of(name: str) -> str:
@@ -100,23 +97,34 @@ def parse(data: bytes, name: str, encoding: str | None, folder: str, neighbour: 
     if suffix in _SAVE_AS:
         check_known(name)
     kind = _by_content(data, _READERS.get(suffix))
-    if kind == "zip":
-        return Parsed(_members(data, encoding))
+    with as_input_error(_DAMAGED.get(kind, "")):
+        return Parsed(_members(data, encoding)) if kind == "zip" else _read(kind, data, encoding, folder, neighbour)
+
+
+@contextmanager
+def as_input_error(reason: str = "") -> Iterator[None]:
+    try:
+        yield
+    except EragraphError:
+        raise
+    except Exception as error:
+        unknown = f"its reader failed ({type(error).__name__}: {str(error)[:200]}). Save it again."
+        raise InputError(reason or unknown) from error
+
+
+def _read(kind: str, data: bytes, encoding: str | None, folder: str, neighbour: Neighbour) -> Parsed:
     reader, _, function = kind.partition(":")
     module = import_module(f"{__package__}.{reader}")
     read = getattr(module, function or "read")
-    guessed = ""
     if kind in _OF_BYTES:
-        contents = read(data, encoding)
-    else:
-        given = encoding or (module.page_encoding(data) if reader == "page" else None)
-        used = encoding_of(data, given)
-        text, guessed = decode(data, used), "" if given or used.startswith("utf") else used
-        contents = read(text, folder, neighbour) if kind == "records:read_json" else read(text)
-        if strays := text.count("\ufffd") - data.count("\ufffd".encode()):
-            contents.append(Notice(f"it is not valid {used} in {strays:,} places, which now show as \ufffd."))
-    warnings = [content.text for content in contents if isinstance(content, Notice)]
-    return Parsed([content for content in contents if not isinstance(content, Notice)], guessed, warnings)
+        return Parsed(read(data, encoding))
+    given = encoding or (module.page_encoding(data) if reader == "page" else None)
+    used = encoding_of(data, given)
+    text = clean(data.decode(used, "replace"))
+    contents = read(text, folder, neighbour) if kind == "records:read_json" else read(text)
+    if strays := text.count("\ufffd") - data.count("\ufffd".encode()):
+        contents.append(Notice(f"it is not valid {used} in {strays:,} places, which now show as \ufffd."))
+    return Parsed(contents, "" if given or used.startswith("utf") else used)
 
 
 def _by_content(data: bytes, named: str | None) -> str:
@@ -149,7 +157,7 @@ def _packed_kind(data: bytes, named: str | None) -> str:
     office = named if named in _OFFICE_FOLDERS.values() else None
     if not data.startswith(b"PK") and not office:
         raise UnknownFormatError
-    with suppress(*DAMAGED_ARCHIVE):
+    with suppress(*_ZIP_ERRORS):
         names = open_archive(data).namelist()
         if "[Content_Types].xml" in names or "mimetype" in names:
             kinds = (kind for folder, kind in _OFFICE_FOLDERS.items() if any(n.startswith(folder) for n in names))
@@ -160,10 +168,7 @@ def _packed_kind(data: bytes, named: str | None) -> str:
 
 
 def _members(data: bytes, encoding: str | None) -> list[InnerFile]:
-    try:
-        archive = open_archive(data)
-    except DAMAGED_ARCHIVE as error:
-        raise InputError("it is damaged or is not a zip archive. Download or compress it again.") from error
+    archive = open_archive(data)
     members = []
     for entry in sorted(archive.infolist(), key=lambda entry: entry.filename):
         name = clean(_member_name(entry, encoding))
@@ -172,7 +177,7 @@ def _members(data: bytes, encoding: str | None) -> list[InnerFile]:
             continue
         try:
             members.append(InnerFile("/".join(steps), archive.read(entry)))
-        except DAMAGED_ARCHIVE:
+        except _ZIP_ERRORS:
             failure = "it has a password. Unpack it first." if entry.flag_bits & 1 else "it cannot be unpacked."
             members.append(InnerFile("/".join(steps), b"", failure=failure))
     return members

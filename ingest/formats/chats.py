@@ -26,7 +26,9 @@ _WHATSAPP = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _DIRECTION_MARKS = re.compile("[\u200e\u200f\u202a-\u202e\u2066-\u2069]")
-_NOT_SAID = re.compile(r"<[^<>\n]{5,80}>$|^(?:this message was deleted|you deleted this message|null)\.?$", re.I)
+_NOT_SAID = re.compile(
+    r"<(?![^<>]*(?:@|://))[^<>\n]{5,80}>$|^(?:this message was deleted|you deleted this message|null)\.?$", re.I
+)
 _STYLED = re.compile(r"(?<![\w*_~`])(```|[*_~`])(?=\S)([^\n]{1,500}?)(?<=\S)\1(?![\w])")
 _SLACK_LINK = re.compile(r"<([@#!]?)([^<>|]{1,2000})(?:\|([^<>]{0,2000}))?>")
 _SLACK_NOTICE = re.compile(r"(?:channel|group)_(?:join|leave)|tombstone")

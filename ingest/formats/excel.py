@@ -2,22 +2,19 @@
 
 import io
 import re
-import struct
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from lxml import etree
 from lxml.etree import _Element as Element
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
-from xlrd import XL_CELL_DATE, XL_CELL_NUMBER, XLRDError, compdoc, formatting, open_workbook
+from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from xlrd import XL_CELL_DATE, XL_CELL_NUMBER, formatting, open_workbook
 
 from eragraph.ingest.content import Content, Grid, Notice, not_read
-from eragraph.ingest.formats import DAMAGED_ARCHIVE
 from eragraph.ingest.formats.office import TRUE, Package
 from eragraph.ingest.options import MOST_CELLS, too_many_cells
 from eragraph.ingest.text import as_text, clean, formatted, raised
-from eragraph.shared.errors import InputError
 
 # Excel's own formats. Those left out of the standard are dates in Chinese, Japanese and Korean.
 _FORMATS = formatting.std_format_strings | dict.fromkeys((*range(27, 32), 36, *range(50, 55), 57, 58), "yyyy-mm-dd")
@@ -40,24 +37,19 @@ class _Looks:
 def read(data: bytes, encoding: str | None) -> list[Content]:
     contents: list[Content] = []
     unread = []
-    try:
-        package = Package(data) if data.startswith(b"PK") else None
-        is_ods = package is not None and bool(package.read("content.xml"))
-        found = (
-            _looks_in_xls(data) if package is None else _looks_in_ods(package) if is_ods else _looks_in_xlsx(package)
-        )
-        looks = defaultdict(_Looks, found)
-        workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        for entry in workbook.sheets_metadata:
-            if entry.visible != SheetVisibleEnum.Visible or entry.typ != SheetTypeEnum.WorkSheet:
-                unread.append("hidden sheets" if entry.typ == SheetTypeEnum.WorkSheet else "charts")
-                continue
-            sheet, own = workbook.get_sheet_by_name(entry.name, load_merged_cells=not is_ods), looks[entry.name]
-            own.merged += [] if is_ods else sheet.merged_cell_ranges
-            contents.append(_grid(entry.name, sheet.to_python(skip_empty_area=False), own))
-            unread += own.unread
-    except (CalamineError, XLRDError, compdoc.CompDocError, AssertionError, struct.error, *DAMAGED_ARCHIVE) as error:
-        raise InputError("it is damaged, has a password or is not a workbook. Save it again as .xlsx.") from error
+    package = Package(data) if data.startswith(b"PK") else None
+    is_ods = package is not None and bool(package.read("content.xml"))
+    found = _looks_in_xls(data) if package is None else _looks_in_ods(package) if is_ods else _looks_in_xlsx(package)
+    looks = defaultdict(_Looks, found)
+    workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
+    for entry in workbook.sheets_metadata:
+        if entry.visible != SheetVisibleEnum.Visible or entry.typ != SheetTypeEnum.WorkSheet:
+            unread.append("hidden sheets" if entry.typ == SheetTypeEnum.WorkSheet else "charts")
+            continue
+        sheet, own = workbook.get_sheet_by_name(entry.name, load_merged_cells=not is_ods), looks[entry.name]
+        own.merged += [] if is_ods else sheet.merged_cell_ranges
+        contents.append(_grid(entry.name, sheet.to_python(skip_empty_area=False), own))
+        unread += own.unread
     return [*contents, *map(Notice, not_read(unread))]
 
 

@@ -108,7 +108,8 @@ def _apply_classes(root: Element) -> None:
     """Text is also struck out, raised or hidden by a class, in a style sheet within the page."""
     sheet = "".join(style.text or "" for style in root.iter("style") if style.get("media") != "print")
     plain = re.sub(r"@media[^{}]*+\{(?:[^{}]*+\{[^{}]*+\})*+\s*\}|<!--", "", sheet)
-    shown = {name for rule in sheet.split("}") if re.search(r"display\s*:\s*[^n\s]", rule) for name in _classes(rule)}
+    showing = (rule for rule in sheet.split("}") if re.search(r"display\s*:\s*[^n\s]", rule))
+    shown = set(re.findall(r"\.([\w-]+)", " ".join(showing)))
     looks = {
         found[1]: look[0]
         for selectors, _, style in (rule.rpartition("{") for rule in plain.split("}"))
@@ -120,10 +121,6 @@ def _apply_classes(root: Element) -> None:
     for element in root.iterfind(".//*[@class]") if looks else ():
         if own := [looks[name] for name in element.get("class", "").split() if name in looks]:
             element.set("style", ";".join((element.get("style", ""), *own)))
-
-
-def _classes(rule: str) -> list[str]:
-    return re.findall(r"\.([\w-]+)", rule)
 
 
 def _is_furniture(element: Element) -> bool:
@@ -232,7 +229,7 @@ def write_html(composer: Composer, root: Element, page: int | None = None) -> No
 
 
 def _numbers(element: Element) -> Iterator[str]:
-    items = _own(element, "li") if element.tag == "ol" else []
+    items = outermost(element, "li") if element.tag == "ol" else []
     step = 1 if element.get("reversed") is None else -1
     number = _whole_number(element, "start", 1 if step > 0 else len(items))
     for item in items:
@@ -293,7 +290,7 @@ def _entered(field: Element) -> str:
     return field.get("value", "") if kind in ("text", "number", "date", "email", "tel", "url") else ""
 
 
-def _own(parent: Element, *tags: str) -> list[Element]:
+def outermost(parent: Element, *tags: str) -> list[Element]:
     """The items of a list, rows of a table or cells of a row, through any wrappers."""
     found, stack = [], list(reversed(parent))
     while stack:
@@ -311,7 +308,7 @@ def _holds_data(table: Element) -> bool:
         is_marked or next(table.iterdescendants("table", "h0", "h1", "h2"), None) is None
     ):
         return False
-    rows = [[text for cell in _own(row, "td", "th") if (text := text_of(cell))] for row in _own(table, "tr")]
+    rows = [[text for cell in outermost(row, "td", "th") if (text := text_of(cell))] for row in outermost(table, "tr")]
     longest = max((len(text) for row in rows for text in row), default=0)
     if table.get("role") == "table":
         is_tabular = len(rows) > 1 or not table.xpath(".//td/*[self::div or self::li][2]")
@@ -323,10 +320,10 @@ def _holds_data(table: Element) -> bool:
 def table_cells(table: Element) -> Iterator[list[TableCell]]:
     """Row by row. A cell that spans several rows is in each."""
     hanging: dict[float, tuple[TableCell, int]] = {}
-    for y, row in enumerate(_own(table, "tr")):
+    for y, row in enumerate(outermost(table, "tr")):
         hanging = {left: held for left, held in hanging.items() if held[1] > y}
         x = 0.0
-        for element in _own(row, "td", "th"):
+        for element in outermost(row, "td", "th"):
             while x in hanging:
                 x = hanging[x][0].right
             hanging[x] = (TableCell(line_of(element), x, x + _span(element, "colspan")), y + _span(element, "rowspan"))
@@ -338,7 +335,7 @@ def _write_table(table: Element, composer: Composer, page: int | None) -> None:
     if caption := " ".join(map(line_of, table.iterfind("caption"))):
         composer.paragraph(caption, page)
         composer.caption = Caption(caption, units_in(caption))
-    rows = list(zip(_own(table, "tr"), table_cells(table), strict=True))
+    rows = list(zip(outermost(table, "tr"), table_cells(table), strict=True))
     filled = [(row, cells) for row, cells in rows if any(cell.text for cell in cells)]
     marked = next((n for n, (row, _) in enumerate(filled) if any(map(text_of, row.iterfind("td")))), len(filled))
     is_bold = all(bold for row, _ in filled[:1] for _, _, text, bold in _walk(row) if text.strip())

@@ -9,7 +9,6 @@ import pyarrow.parquet as pq
 from eragraph.ingest.content import Content, Records, Row
 from eragraph.ingest.options import MOST_BYTES, MOST_CELLS, too_large, too_many_cells
 from eragraph.ingest.text import flatten
-from eragraph.shared.errors import InputError
 
 _BATCH_ROWS = 256
 _MEASURED_ROWS = 4096
@@ -17,16 +16,13 @@ _MEASURED_ROWS = 4096
 
 def read(data: bytes, encoding: str | None) -> list[Content]:
     rows: list[Row] = []
-    try:
-        file = pq.ParquetFile(pa.BufferReader(data))
-        names = [field.name for field in file.schema_arrow if not _is_machine_data(field)]
-        _check_size(data, file, names)
-        for batch in file.iter_batches(_BATCH_ROWS, columns=names):
-            columns = [_plain(column) for column in batch.columns]
-            records = pa.RecordBatch.from_arrays(columns, names=batch.schema.names).to_pylist()
-            rows += [Row(f"row {n}", flatten(record)) for n, record in enumerate(records, len(rows) + 1)]
-    except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
-        raise InputError("it is damaged or is not a Parquet file. Write it again.") from error
+    file = pq.ParquetFile(pa.BufferReader(data))
+    names = [field.name for field in file.schema_arrow if not _is_machine_data(field)]
+    _check_size(data, file, names)
+    for batch in file.iter_batches(_BATCH_ROWS, columns=names):
+        columns = [_plain(column) for column in batch.columns]
+        records = pa.RecordBatch.from_arrays(columns, names=batch.schema.names).to_pylist()
+        rows += [Row(f"row {n}", flatten(record)) for n, record in enumerate(records, len(rows) + 1)]
     return [Records(tuple({name: None for row in rows for name in row.cells}), rows)]
 
 

@@ -10,7 +10,7 @@ import yaml
 from eragraph.ingest.content import Body, Content
 from eragraph.ingest.context import Outline, split_items, with_speakers
 from eragraph.ingest.formats.chats import read_whatsapp
-from eragraph.ingest.options import too_deep
+from eragraph.ingest.options import check_depth, too_deep
 from eragraph.ingest.text import flatten
 from eragraph.shared.documents import HEADING, PROSE, Block
 from eragraph.shared.sentences import split_paragraphs, trim
@@ -89,6 +89,7 @@ def split_front_matter(text: str) -> tuple[dict[str, str], str]:
             return {}, text
         # People write `title: Q1: a review`, which is not YAML.
         fields = {name: value.strip().strip("\"'") for name, value in _FIELD.findall(found[2])}
+    check_depth([fields])
     return flatten(fields), text[found.end() :].lstrip("\n")
 
 

@@ -12,7 +12,7 @@ from typing import Any
 from eragraph.ingest.columns import DATE_PARTS, known_as
 from eragraph.ingest.content import Content, Grid, Records, Row
 from eragraph.ingest.formats.chats import read_chats, read_slack
-from eragraph.ingest.options import MOST_BYTES, MOST_DEPTH, too_deep
+from eragraph.ingest.options import MOST_BYTES, check_depth, too_deep
 from eragraph.ingest.sources import Neighbour
 from eragraph.ingest.text import as_text, flatten
 from eragraph.shared.errors import InputError
@@ -103,14 +103,7 @@ def _lenient_values(text: str) -> list[tuple[int, object]]:
         values = list(_values(text))
     except InputError:
         values = list(_values(_LOOSE.sub(lambda found: found[1] or "", text)))
-    level = [value for _, value in values]
-    for _ in range(MOST_DEPTH):
-        nested = (
-            value.values() if isinstance(value, dict) else value for value in level if isinstance(value, dict | list)
-        )
-        level = [inner for outer in nested for inner in outer]
-    if any(isinstance(value, dict | list) for value in level):
-        raise too_deep()
+    check_depth([value for _, value in values])
     return values
 
 

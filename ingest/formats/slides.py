@@ -6,10 +6,8 @@ from dataclasses import replace
 from lxml.etree import _Element as Element
 
 from eragraph.ingest.content import Composer, Content, not_read
-from eragraph.ingest.formats import DAMAGED_ARCHIVE
 from eragraph.ingest.formats.html import line_of, parse_html, write_html
 from eragraph.ingest.formats.office import TRUE, Package, drawing_html
-from eragraph.shared.errors import InputError
 
 _TITLES = ("title", "ctrTitle")
 _MARGINS = ("dt", "ftr", "hdr", "sldNum")
@@ -20,29 +18,26 @@ def read(data: bytes, encoding: str | None) -> list[Content]:
     titles: list[str] = []
     margins: list[str] = []
     hidden = []
-    try:
-        package = Package(data)
-        deck = package.first("", "officeDocument")
-        if (root := package.xml(deck)).tag != "presentation":
-            raise ValueError(root.tag)
-        for page, link in enumerate(root.iterfind("sldIdLst/sldId"), 1):
-            part = package.target(deck, link.get("r-id"))
-            if (slide := package.xml(part)).get("show", "1") not in TRUE:
-                hidden.append(str(page))
-                continue
-            shapes = _read_shapes(slide, package, part)
-            titles.append(line_of(parse_html("".join(html for role, html in shapes if role in _TITLES))))
-            margins += [line_of(parse_html(html)) for role, html in shapes if role in _MARGINS]
-            composer.close_sections()
-            composer.heading(titles[-1], 1, page)
-            body = "".join(html for role, html in shapes if role not in (*_TITLES, *_MARGINS))
-            write_html(composer, parse_html(body), page)
-            for notes in package.related(part, "notesSlide"):
-                said = (html for role, html in _read_shapes(package.xml(notes), package, notes) if role not in _MARGINS)
-                composer.notes("Notes", map(line_of, parse_html("".join(said)).iter("li")), page)
-            package.unread += ["comments"] if package.related(part, "comments") else []
-    except DAMAGED_ARCHIVE as error:
-        raise InputError("it is damaged, has a password or is not a presentation. Save it again as .pptx.") from error
+    package = Package(data)
+    deck = package.first("", "officeDocument")
+    if (root := package.xml(deck)).tag != "presentation":
+        raise ValueError(root.tag)
+    for page, link in enumerate(root.iterfind("sldIdLst/sldId"), 1):
+        part = package.target(deck, link.get("r-id"))
+        if (slide := package.xml(part)).get("show", "1") not in TRUE:
+            hidden.append(str(page))
+            continue
+        shapes = _read_shapes(slide, package, part)
+        titles.append(line_of(parse_html("".join(html for role, html in shapes if role in _TITLES))))
+        margins += [line_of(parse_html(html)) for role, html in shapes if role in _MARGINS]
+        composer.close_sections()
+        composer.heading(titles[-1], 1, page)
+        body = "".join(html for role, html in shapes if role not in (*_TITLES, *_MARGINS))
+        write_html(composer, parse_html(body), page)
+        for notes in package.related(part, "notesSlide"):
+            said = (html for role, html in _read_shapes(package.xml(notes), package, notes) if role not in _MARGINS)
+            composer.notes("Notes", map(line_of, parse_html("".join(said)).iter("li")), page)
+        package.unread += ["comments"] if package.related(part, "comments") else []
     warnings = (f"hidden slides are not read ({', '.join(hidden)}).",) if hidden else ()
     composer.close_sections()
     composer.notes("Footer", dict.fromkeys(line for line in margins if not line.isdecimal()))

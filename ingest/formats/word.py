@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from html import escape
 
@@ -11,12 +11,10 @@ from lxml.etree import _Element as Element
 
 from eragraph.ingest.content import Composer, Content, not_read
 from eragraph.ingest.context import spell_number
-from eragraph.ingest.formats import DAMAGED_ARCHIVE
-from eragraph.ingest.formats.html import line_of, parse_html, write_html
+from eragraph.ingest.formats.html import line_of, outermost, parse_html, write_html
 from eragraph.ingest.formats.office import TRUE, Package, drawing_html, in_font, item_html, table_html
 from eragraph.ingest.formats.page import archived_page, page_encoding
 from eragraph.ingest.text import decode, equation
-from eragraph.shared.errors import InputError
 from eragraph.shared.terms import count_words
 
 _ON = ("", *TRUE)
@@ -28,12 +26,9 @@ _MOST_HEADING_WORDS = 30
 
 
 def read(data: bytes, encoding: str | None) -> list[Content]:
-    try:
-        document = _Document(data)
-        root = parse_html(document.html(document.main))
-        notes, margins = document.lines("footnotes", "endnotes"), document.lines("header", "footer")
-    except DAMAGED_ARCHIVE as error:
-        raise InputError("it is damaged, has a password or is not a Word document. Save it again as .docx.") from error
+    document = _Document(data)
+    root = parse_html(document.html(document.main))
+    notes, margins = document.lines("footnotes", "endnotes"), document.lines("header", "footer")
     composer = Composer()
     write_html(composer, root)
     composer.close_sections()
@@ -169,10 +164,10 @@ class _Document:
 
     def _table(self, table: Element) -> str:
         rows, above = [], dict[int, str]()
-        for row in _within(table, "tr"):
+        for row in outermost(table, "tr"):
             x = _count(_setting(row, "trPr/gridBefore"), 0)
             cells = [f'<td colspan="{x}"></td>'] if x else []
-            for cell in _within(row, "tc"):
+            for cell in outermost(row, "tc"):
                 if _setting(cell, "tcPr/vMerge") not in ("", "continue") or x not in above or "<table" in above[x]:
                     above[x] = self._inner(cell)
                 span = _count(_setting(cell, "tcPr/gridSpan"), 1)
@@ -230,12 +225,6 @@ def _next_number(levels: Mapping[int, Element], count: dict[int, int], depth: in
     if _setting(levels[depth], "numFmt") in ("bullet", "none"):
         return ""
     return re.sub(r"%(\d)", spelled, (_setting(levels[depth], "lvlText") or "")[:50]).strip()
-
-
-def _within(element: Element, tag: str) -> Iterator[Element]:
-    """The outermost elements with this tag, through content controls and other wrappers."""
-    for child in element:
-        yield from [child] if child.tag == tag else _within(child, tag)
 
 
 def _setting(element: Element, path: str) -> str | None:

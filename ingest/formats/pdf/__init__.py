@@ -7,15 +7,15 @@ from dataclasses import replace
 from functools import lru_cache
 from itertools import groupby, pairwise
 
-from eragraph.ingest.content import Composer, Content, InnerFile, not_read, units_in
+from eragraph.ingest.content import Composer, Content, not_read, units_in
 from eragraph.ingest.dates import find_dates
 from eragraph.ingest.formats.pdf.lines import ENDS_SENTENCE, Line, Paragraph, Typeface, read_lines, read_paragraphs
 from eragraph.ingest.formats.pdf.tables import Region, read_table, split_regions
-from eragraph.ingest.formats.pdf.words import read_sheets
+from eragraph.ingest.formats.pdf.words import attachments, opened, read_sheet
 from eragraph.ingest.tables import has_figures, is_figure, write_table
 from eragraph.shared.documents import PROSE
 from eragraph.shared.errors import InputError
-from eragraph.shared.periods import DAY, Calendar, DateRange
+from eragraph.shared.periods import Calendar, DateRange
 from eragraph.shared.sentences import split_sentences
 
 _OCR = 'Scans need the extra "ocr". Run `pip install ".[ocr]"` in a clone.'
@@ -33,16 +33,15 @@ _SAME_PLACE = 3.0
 
 def read(data: bytes, encoding: str | None) -> list[Content]:
     lines, pictures, recognised = [], [], []
-    attached: list[InnerFile] = []
     unread: list[str] = []
-    for number, sheet in enumerate(read_sheets(data), 1):
-        if isinstance(sheet, InnerFile):
-            attached.append(sheet)
-            continue
-        unread += sheet.unread
-        lines.append(read_lines(sheet.words))
-        pictures += [number] * sheet.is_picture
-        recognised += [number] * sheet.is_recognised
+    with opened(data) as document:
+        attached = list(attachments(document))
+        for number in range(1, len(document) + 1):
+            sheet = read_sheet(document, number - 1)
+            unread += sheet.unread
+            lines.append(read_lines(sheet.words))
+            pictures += [number] * sheet.is_picture
+            recognised += [number] * sheet.is_recognised
     pages, margins = strip_margins(lines)
     if not any(pages):
         raise InputError(f"it has no text; it looks like a scanned PDF. {_OCR}")
@@ -69,16 +68,15 @@ def _named(pages: Sequence[int]) -> str:
 @lru_cache(maxsize=1024)
 def _day_in(text: str) -> DateRange | None:
     spans = (span for found in find_dates(text[:200], Calendar()) for span in found.readings)
-    return next((span for span in spans if span.end - span.start == DAY), None)
+    return next((span for span in spans if span.is_day), None)
 
 
 def _parts(lines: Sequence[Line], face: Typeface) -> Iterator[Part]:
     for is_line, run in groupby(split_regions(lines), key=lambda part: isinstance(part, Line)):
-        parts = list(run)
         if is_line:
-            yield from read_paragraphs([part for part in parts if isinstance(part, Line)], face, lines)
+            yield from read_paragraphs([part for part in run if isinstance(part, Line)], face, lines)
         else:
-            yield from (part for part in parts if isinstance(part, Region))
+            yield from (part for part in run if isinstance(part, Region))
 
 
 def _finish_sentence(page: list[Part], following: list[Part], face: Typeface) -> None:

@@ -89,13 +89,6 @@ class _Drawn(NamedTuple):
     handle: Any
 
 
-def read_sheets(data: bytes) -> Iterator[Sheet | InnerFile]:
-    """Each page, and then each attached file."""
-    with opened(data) as document:
-        yield from (read_sheet(document, n) for n in range(len(document)))
-        yield from (_attached(document.get_attachment(n)) for n in range(document.count_attachments()))
-
-
 def read_sheet(document: Any, index: int) -> Sheet:
     with closing(document[index]) as page, closing(page.get_textpage()) as text:
         return _sheet(page, text, document.formenv)
@@ -117,12 +110,13 @@ def opened(data: bytes) -> Iterator[Any]:
         raise InputError("it is damaged or is not a PDF. Download or export it again.") from error
 
 
-def _attached(file: Any) -> InnerFile:
-    name = re.split(r"[/\\]", file.get_name())[-1] or "attachment"
-    try:
-        return InnerFile(name, bytes(file.get_data()))
-    except pdfium.PdfiumError:
-        return InnerFile(name, b"", failure="it cannot be taken out of the PDF.")
+def attachments(document: Any) -> Iterator[InnerFile]:
+    for file in map(document.get_attachment, range(document.count_attachments())):
+        name = re.split(r"[/\\]", file.get_name())[-1] or "attachment"
+        try:
+            yield InnerFile(name, bytes(file.get_data()))
+        except pdfium.PdfiumError:
+            yield InnerFile(name, b"", failure="it cannot be taken out of the PDF.")
 
 
 def _sheet(page: Any, text: Any, form: Any) -> Sheet:

@@ -302,3 +302,14 @@ def test_comments_in_word_are_named_as_not_read(read):
     document = docx.Document()
     document.add_comment(document.add_paragraph("The fee is 90.").runs, "Too low")
     assert "comments are not read" in read({"2024-Q1.docx": saved(document)}).warnings[0]
+
+
+def test_the_raised_cents_of_a_price_are_no_note(one):
+    page = "<p>A ticket is $19<sup>99</sup>, or $15<sup>12</sup> for members.</p>"
+    assert one("2024-Q1.html", page).text == "A ticket is $19.99, or $15 for members."
+
+
+@pytest.mark.parametrize("units", ["($000)", "(US$m)", "(EUR m)", "(in €m, except per share)"])
+def test_short_units_above_a_table_hold_for_its_rows(one, units):
+    document = one("2024-Q1.md", f"## Results\n\n{units}\n\n| | 2024 | 2023 |\n|---|---|---|\n| Towage | 47 | 42 |\n")
+    assert units in document.blocks[-1].context

@@ -289,3 +289,8 @@ def test_a_subject_and_a_forward_may_be_encoded_against_the_rules(read):
         b"Date: 20 May 2024 10:00\nSubject: Fwd\nContent-Type: message/rfc822\nContent-Transfer-Encoding: base64\n\n"
     )
     assert read({"a.eml": outer + inner}).documents[1].title == "Café"
+
+
+def test_an_address_in_angle_brackets_is_no_notice_of_whatsapp(one):
+    chat = "1/15/24, 9:02 AM - Ada: Write to <ada@example.org>\n1/15/24, 9:03 AM - Bo: <Media omitted>\n"
+    assert one("chat.txt", chat).text.endswith("Ada: Write to <ada@example.org>")
