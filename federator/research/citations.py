@@ -177,7 +177,7 @@ def _sentences(text: str) -> list[str]:
     """
     blanked = CITATION.sub(lambda found: " " * len(found[0]), text)
     blanked = _QUOTATION.sub(lambda found: re.sub("[.!?。！？]", ",", found[0][:-2]) + found[0][-2:], blanked)
-    starts = []
+    starts: list[int] = []
     for line in re.finditer(r"\S[^\n]*", blanked):
         spans = [line.span()] if line[0].startswith("|") else split_sentences(blanked, *line.span())
         starts += (start for start, _ in spans)

@@ -43,7 +43,7 @@ class Figure:
         """Whether it is that value, exactly or to two digits at least. Its sign is left to the words around it."""
         if isinstance(self.number, str):
             return False
-        step, gap = self.scale / 10**self.decimals, abs(abs(value) - self.number * self.scale)
+        step, gap = self.scale / 10.0**self.decimals, abs(abs(value) - self.number * self.scale)
         return gap <= step * (0.500001 if self.number * 10**self.decimals >= 10 or self.decimals else 1e-6)
 
 

@@ -161,7 +161,7 @@ def _amounts(quotes: Sequence[Evidence], notes: _Notes) -> Iterator[str]:
 
 
 def _table(columns: Sequence[Column], notes: _Notes) -> Iterator[str]:
-    """A row for each time. Of many, the first, the last and each column's extremes, and the rest evenly."""
+    """A row for each time. Of many, the first column's extremes, and others evenly from the first to the last."""
     is_by_day = any(len({point.period for point, _ in column.points}) < len(column.points) for column in columns)
     cells = [
         {point.date if is_by_day else point.period: (point, evidence) for point, evidence in column.points}
@@ -169,9 +169,9 @@ def _table(columns: Sequence[Column], notes: _Notes) -> Iterator[str]:
     ]
     ends = {time: point.end or point.date for own in cells for time, (point, _) in own.items()}
     times = sorted(ends, key=ends.__getitem__)
-    extremes = (pick(own, key=lambda time, own=own: own[time][0].value) for own in cells[:1] for pick in (min, max))
+    by_value = sorted(cells[0], key=lambda time: cells[0][time][0].value)
     evenly = (times[round(n * (len(times) - 1) / (_ROWS - 3))] for n in range(_ROWS - 2))
-    shown = set(times) if len(times) <= _ROWS else {*extremes, *evenly}
+    shown = set(times) if len(times) <= _ROWS else {by_value[0], by_value[-1], *evenly}
     several = len({point.subject for column in columns for point, _ in column.points}) > 1
     yield _row(["Time", *(_heading(column, several) for column in columns)])
     yield _row(["---", *["---:"] * len(columns)])
