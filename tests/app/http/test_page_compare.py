@@ -33,7 +33,7 @@ def test_changed_words_are_marked_in_a_comparison(page):
 
 
 def test_a_comparison_says_how_long_a_list_is_that_was_cut(page):
-    altered(page, "**/api/diff?*", lambda body: body["totals"].update(wording=1620))
+    altered(page, "**/api/diff?*", lambda body: body.update(are_versions=True, totals={"wording": 1620}))
     page.goto("/#/compare")
     expect(region(page, "Wording")).to_contain_text(re.compile(r"the first \d+ of 1,620"))
 

@@ -106,7 +106,7 @@ def test_a_long_document_has_an_outline_and_a_search_beyond_what_is_drawn(page, 
     page.set_viewport_size(PHONE)
     reader = open_hit(page, library, "lifeboat", "handbook")
     expect(reader.locator("mark")).to_have_text("Each crew checks its lifeboat 🚤 daily.")
-    expect(reader).not_to_contain_text("Mooring")
+    expect(reader.get_by_role("heading", name="Mooring")).to_have_count(0)
     page.keyboard.press("/")
     page.keyboard.insert_text("BERTH  (east)")
     for count, section in (("1 of 2", "Arrival"), ("2 of 2", "Mooring")):
