@@ -71,9 +71,9 @@ def test_a_row_of_a_pdf_is_marked_on_its_printed_page_and_in_its_table(page, lib
     sheet, marker = printed.bounding_box(), reader.locator(".marker").bounding_box()
     # The row is drawn 596 points from the foot of a page of 842.
     assert (marker["y"] + marker["height"] / 2 - sheet["y"]) / sheet["height"] == pytest.approx(1 - 599 / 842, abs=0.01)
-    button(page, "Zoom in").press("Enter")
-    assert printed.bounding_box()["width"] > 2 * sheet["width"]
     expect(reader.locator(".marker")).to_be_in_viewport()
+    button(page, "Fit the width").press("Enter")
+    assert printed.bounding_box()["width"] < PHONE["width"] < sheet["width"]
 
     button(page, "Next page").press("Enter")
     expect(reader.get_by_role("img", name="Page 3, as printed", exact=True)).to_be_visible()

@@ -70,10 +70,11 @@ export function failures({ failed }) {
 
 /** Labels under a chart whose columns are these periods: as many as fit, and fewer on a narrow screen. */
 export function axis(periods, most = 8) {
-  const count = Math.ceil(periods.length / Math.ceil(periods.length / most));
+  const step = Math.ceil(periods.length / most);
+  const count = Math.floor(periods.length / step);
   const ticks = Array.from({ length: count }, (_, tick) => {
     // Starting half a step in leaves room for each label to be centred on its column.
-    const at = Math.floor(((tick + 0.5) * periods.length) / count);
+    const at = Math.floor((tick + 0.5) * step);
     const spare = periods.length > 4 && tick % 2 === 0;
     return h(`span.${spare ? "spare" : ""}`, { "--x": (at + 0.5) / periods.length }, periods[at]);
   });

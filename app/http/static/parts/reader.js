@@ -13,6 +13,8 @@ const WHOLE_OUTLINE = 1_000_000;
 
 const dialog = document.getElementById("reader");
 let closing = new AbortController();
+// A whole page is too small to read on a phone.
+dialog.classList.toggle("zoomed", matchMedia("(max-width: 40rem)").matches);
 
 // Closing leaves no step in the history, or Back would open the document again.
 dialog.addEventListener("close", () => {
@@ -54,7 +56,8 @@ export function showDocument(reader, overView) {
     for (const [name, value] of Object.entries(found.metadata)) about.add(`${name}: ${value}`);
     const compare = h("a.fixed", { href: link("compare", { after: found.id }) }, "Compare with…");
     fill(title, found.title || found.source);
-    fill(facts, h("span.period", found.period), [...about, found.source].filter(Boolean).join(" · "), " ", compare);
+    const known = [...about].filter(Boolean).map((fact) => `${fact} · `);
+    fill(facts, h("span.period", found.period), known, h("span.wide", `${found.source} · `), compare);
     return viewer(found, reader, tools, signal);
   });
 }
@@ -88,7 +91,7 @@ function viewer(found, reader, tools, signal) {
     if (own.signal.aborted || signal.aborted) return;
     const mark = (to.end || isPrinted) && (stage.querySelector(".sought") ?? stage.querySelector("mark, .marker"));
     const part = [...stage.querySelectorAll("[data-end]")].find((one) => +one.dataset.end > to.start);
-    if (mark) mark.scrollIntoView({ block: "center", inline: "center" });
+    if (mark) mark.scrollIntoView({ block: "center", inline: mark.matches(".marker") ? "start" : "nearest" });
     else if (part && to.start > 0) part.scrollIntoView();
     else stage.parentElement?.scrollTo(0, 0);
   }

@@ -72,7 +72,7 @@ async function documentLists(lists, sides, title, signal) {
   all.sort((a, b) => inOrder(b, a));
   const filter = h("input", { type: "search", value: title, placeholder: "Title, subject, date or file" });
   const caption = h("span", { role: "status" });
-  const named = (one) => [when(one), one.title || one.source].join(" · ");
+  const named = (one) => (one.title.startsWith(when(one)) ? one.title : `${when(one)} · ${one.title || one.source}`);
   const offer = (chosen = lists.map((list) => list.value)) => {
     const words = filter.value.toLowerCase().split(/\s+/);
     const fits = (one) =>

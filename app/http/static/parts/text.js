@@ -141,13 +141,13 @@ function table(text, rows, marked) {
   const columns = columnsOf(data);
   const corner = data.find((row) => row.corner)?.corner;
   const headings = `${corner} ${columns.map((column) => column.heading).join(" ")}`;
-  const isShown = ({ start, end, isAside }) =>
-    !isAside ||
-    marked(start, end)[0].length > 0 ||
-    text
-      .slice(start, end)
-      .split(/[;\s]+/)
-      .some((word) => !headings.includes(word));
+  // A line of the header is left with what the columns' headings do not say, such as the unit.
+  const trimmed = (row) => {
+    if (!row.isAside || marked(row.start, row.end)[0].length) return row;
+    const cells = text.slice(row.start, row.end).split("; ");
+    const said = cells.findLastIndex((cell) => cell.split(" ").some((word) => !headings.includes(word)));
+    return said < 0 ? [] : { ...row, end: row.start + cells.slice(0, said + 1).join("; ").length };
+  };
   const aligned = (tag, column) => `${tag}.${column.isFigure ? "figure" : ""}`;
   const line = ({ start, end, label, cells }) => {
     if (!cells) return h("tr.group", h("td", { colspan: columns.length + 1 }, marked(start, end)));
@@ -159,6 +159,6 @@ function table(text, rows, marked) {
   return h(
     "table",
     columns.some((column) => column.heading) && h("thead", h("tr", h("th", corner), head)),
-    h("tbody", rows.filter(isShown).map(line)),
+    h("tbody", rows.flatMap(trimmed).map(line)),
   );
 }
