@@ -22,6 +22,7 @@ from eragraph.federator.search.window import Window
 from eragraph.federator.writing.draft import Searched, numbered
 from eragraph.federator.writing.quoting import with_needed
 from eragraph.shared.api.federator import SearchResults
+from eragraph.shared.api.partition import Quote
 from eragraph.shared.api.queries import GrepQuery, SearchQuery
 from eragraph.shared.errors import NotFoundError
 from eragraph.shared.periods import DAY, DateRange
@@ -156,12 +157,19 @@ class _Search:
         if any(map(lead.date.overlaps, plan.scope.named)):
             return found
         years = {str(day.year) for span in plan.scope.named for day in (span.start, span.last)}
-        texts = (f"{p.quote.document.title} {p.quote.context} {p.quote.text}" for p in found.picks[:_JUDGED])
-        if any(year in text for text in texts for year in years) or plan.scope.closeness(lead.date) > 0.2:
+        stating = [p for p in found.picks if any(year in _with_headings(p.quote) for year in years)]
+        if any(pick in stating for pick in found.picks[:_JUDGED]) or plan.scope.closeness(lead.date) > 0.2:
             return found
+        # The date is often in the sentence after the one that matches.
+        if {p.quote.document.id for p in stating} & {p.quote.document.id for p in found.picks[:_JUDGED]}:
+            return replace(found, confident=False)
         if not self.fan.roster.overlapping(plan.scope.named):
             return Found(background=found.background)
         return replace(found, confident=False, note=found.note or f"From outside {plan.query.near}:")
+
+
+def _with_headings(quote: Quote) -> str:
+    return f"{quote.document.title} {quote.context} {quote.text}"
 
 
 def _identifiers(query: SearchQuery) -> list[str]:

@@ -180,6 +180,9 @@ def _read_change(sentence: Sentence, bare: Sentence, time: TimeScope, has_subjec
 
 def _listed(text: str, names: Sequence[NameSpan]) -> tuple[Item, ...]:
     """The items of "What were sales, margin and debt?", or nothing if the question is no list."""
+    # In "Of the quay, the crane and the shed, which came first?", the last clause asks about the list.
+    before, _, last = text.replace("，", ",").rpartition(",")
+    text = text[: len(before)] if before and (last.split()[:1] == ["which"] or "哪" in last) else text
     kept = [*((name.start, name.end) for name in names), *(quoted.span() for quoted in QUOTED.finditer(text))]
     cuts = [cut for cut in _SEPARATOR.finditer(text) if not any(start < cut.start() < end for start, end in kept)]
     if all(cut[0].strip() in ",;" for cut in cuts):

@@ -55,7 +55,9 @@ async def _finding(
     """None if the documents do not bear the reading out."""
     match reading.query:
         case GrepQuery() as query:
-            matches = await grep(query, snapshot, fan)
+            # A version is said to lack the words only if it was searched for them.
+            has_versions = bool(reading.tally and (await snapshot.register.versions(fan)).series)
+            matches = await grep(replace(query, missing=query.missing or has_versions), snapshot, fan)
             if reading.listing == NOTES:
                 return tell_notes(query, matches, reading.edits, await snapshot.register.products(fan))
             if reading.listing or reading.unknown:

@@ -20,6 +20,7 @@ _JUDGED, _SHOWN = 5, 8
 _UNRELATED_COSINE = 0.2
 # A word that no document has is often only another word for what a right quote says, unless the reply is this unsure.
 _FAR_OFF = -1.0
+_MOSTLY_ABSENT = 0.6
 
 
 async def search_locally(plan: Plan, snapshot: Snapshot, fan: FanOut, with_background: bool) -> Found:
@@ -35,13 +36,15 @@ async def search_locally(plan: Plan, snapshot: Snapshot, fan: FanOut, with_backg
     empty = () if steps else tuple(_empty_cells({pick.cell for pick in first}, plan, fan))
     picks = await _with_neighbours(select(ranked, first, plan), plan, fan)
     sureness = score(confidence_signals(picks[: len(steps) or 1], ranked, plan), "confidence")
-    absent = tuple(plan.unknown_names or (plan.absent if sureness < _FAR_OFF else ()))
+    # In a short time with few documents, the best quote has no rivals and the right date, whatever it says.
+    is_unmet = plan.asked[0].weight(plan.asked[0].absent) > _MOSTLY_ABSENT and bool(plan.scope.named)
+    absent = tuple(plan.unknown_names or (plan.absent if sureness < _FAR_OFF or is_unmet else ()))
     return Found(
         tuple(picks),
         empty,
         path,
         background=background,
-        confident=sureness >= 0,
+        confident=sureness >= 0 and not is_unmet,
         absent=absent,
         candidates=tuple(ranked),
     )

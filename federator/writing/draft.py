@@ -46,6 +46,8 @@ class Understanding:
     unmet: str = ""
     """What the first line says if no operation gives the result that was asked for."""
     asks_more: bool = False
+    is_narrowed: bool = False
+    """A date in the question keeps the search from the other periods."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,6 +111,9 @@ async def draft_answer(
     # A result keeps the first line.
     lines = [answer.answer, asked.conflict] if finding or asked.unmet else [asked.conflict, answer.answer]
     lines += gap_lines(answer.coverage, answer.scope, bool(answer.evidence))
+    has_others = len(answer.coverage.searched) < len(snapshot.roster.dated)
+    if asked.is_narrowed and has_others and not finding and answer.evidence and answer.confidence == LOW:
+        lines.append("Documents of other dates may tell of it. To search those too, change --period to --near below.")
     status = PARTIAL if answer.coverage.failed else ANSWERED if answer.evidence or answer.result else NO_EVIDENCE
     return replace(answer, status=status, answer="\n".join(filter(None, lines)))
 

@@ -35,7 +35,7 @@ class Tally:
 def tell_mentions(
     tally: Tally, query: GrepQuery, matches: Matches, versions: Versions, roster: Roster
 ) -> Finding | None:
-    """None if the matches cannot show what was asked."""
+    """`matches` must list the versions that lack the words too. None if they cannot show what was asked."""
     evidence, kind = matches.evidence, tally.kind
     series = versions.series_of(evidence[0].document) if evidence else None
     if tally.needs_versions and not (series or (kind == FIRST and evidence and evidence[0].version)):
@@ -54,7 +54,7 @@ def tell_mentions(
         first = evidence[0]
         line = f"{kind.capitalize()}: {first.when}. {counted}"
         if series and kind == FIRST and first.version:
-            line = f"First: {first.when}, {_since(series, first, roster)}. {counted}"
+            line = f"First: {first.when}, {_since(series, first, matches, roster)}. {counted}"
         line = _removal(series, first, matches, roster) if series and kind == REMOVED else line
         result = Result(
             FIRST if kind == FIRST else LAST, "", None, None, first.subject or None, first.period, first.date, (1,)
@@ -125,10 +125,12 @@ def _when(version: Version, roster: Roster) -> str:
     return version.edition.version or roster.date_label(version.edition.date)
 
 
-def _since(series: Series, first: Evidence, roster: Roster) -> str:
+def _since(series: Series, first: Evidence, matches: Matches, roster: Roster) -> str:
     """Versions between those that are indexed, or before them, may have had it too."""
     earlier = series.before(next(version for version in series.versions if version.id == first.document))
-    return f"not yet in {_when(earlier[-1], roster)}" if earlier else "the oldest version indexed"
+    if earlier and any(document.id == earlier[-1].id for document in matches.missing):
+        return f"not yet in {_when(earlier[-1], roster)}"
+    return "the oldest version in scope" if earlier else "the oldest version indexed"
 
 
 def _removal(series: Series, last: Evidence, matches: Matches, roster: Roster) -> str:
@@ -146,8 +148,10 @@ def _removal(series: Series, last: Evidence, matches: Matches, roster: Roster) -
 def _stretches(series: Series, matches: Matches) -> list[list[Version]]:
     """From the first version that matches to the last: those that do and those that do not, in turn."""
     holders = {document.id for document in matches.documents}
-    held = [n for n, version in enumerate(series.versions) if version.id in holders]
-    return [list(run) for _, run in groupby(series.versions[held[0] : held[-1] + 1], lambda v: v.id in holders)]
+    searched = holders.union(document.id for document in matches.missing)
+    versions = [version for version in series.versions if version.id in searched]
+    held = [n for n, version in enumerate(versions) if version.id in holders]
+    return [list(run) for _, run in groupby(versions[held[0] : held[-1] + 1], lambda v: v.id in holders)]
 
 
 def _gaps(series: Series, matches: Matches, roster: Roster) -> list[str]:

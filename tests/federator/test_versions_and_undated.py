@@ -83,6 +83,11 @@ def test_a_question_keeps_to_the_versions_that_it_names(client, question, openin
     assert answer.startswith(opening) and not (lacks and lacks in answer), answer
 
 
+def test_nothing_is_said_of_a_version_that_is_out_of_scope(client):
+    answer = client.ask("Since which version is AUTO_BRAKE available?", version="Winch 2").answer
+    assert answer.startswith("First: 2.1.0, the oldest version in scope")
+
+
 def test_a_version_that_lacks_the_thing_says_so_and_no_other_answers_for_it(client):
     answer = client.ask("What does AUTO_BRAKE do in Winch 1.9.0?")
     assert answer.confidence == "low" and {item.version for item in answer.evidence} <= {"1.9.0"}

@@ -50,4 +50,6 @@ async def bind(parsed: Parsed, question: Question, today: date, snapshot: Snapsh
         if parsed.change:
             found, unchanged = await bind_change(binder, parsed.change, scope)
             readings, unmet = [*readings, *found], unmet or unchanged
-    return Bound(Understanding(question.text, label, conflict, unmet, parsed.asks_more), tuple(readings), search)
+    is_narrowed = search.period != question.period and not (search.near or search.as_of or search.current)
+    understanding = Understanding(question.text, label, conflict, unmet, parsed.asks_more, is_narrowed)
+    return Bound(understanding, tuple(readings), search)

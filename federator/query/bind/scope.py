@@ -6,6 +6,7 @@ from datetime import date
 from itertools import pairwise
 
 from eragraph.federator.query.bind.binder import Binder
+from eragraph.federator.query.parse import Parsed
 from eragraph.federator.versions.series import Series, Version, may_be_a_version
 from eragraph.federator.writing.draft import ALL_PERIODS
 from eragraph.shared.api.queries import (
@@ -102,8 +103,17 @@ async def _beyond_the_dates(binder: Binder, query: SearchQuery, label: str) -> t
     if is_free and await _is_told_later(binder, spans):
         spans = (DateRange(spans[0].start - _BRIEF, spans[0].end + _TOLD_WITHIN),)
         query, label = replace(query, near=query.period), f"around {label}"
+    elif is_free and members and _is_announced(parsed, spans):
+        spans = (DateRange(spans[0].start - _TOLD_WITHIN, spans[0].end),)
+        query, label = replace(query, near=query.period), f"{label} and the month before"
     label += ", with the versions then in force" if carried else ""
     return replace(query, period=binder.period([*spans, *carried])), label
+
+
+def _is_announced(parsed: Parsed, spans: Sequence[DateRange]) -> bool:
+    """In "What will open in May?" the date is the event's. In "What did she say in May will open?" it is not."""
+    is_one_time = len(spans) == 1 and date.min < spans[0].start and spans[0].end < date.max
+    return is_one_time and parsed.time.is_future and not (parsed.hints.answer_type.past or parsed.subjects)
 
 
 async def _is_told_later(binder: Binder, spans: Sequence[DateRange]) -> bool:

@@ -22,8 +22,8 @@ _LATEST = (
     whole(rf"(?P<m>)(?P<unit>)(?:last|上(?=一期))(?: (?P<n>{COUNT}))?(?=(?: quarterly| annual)? {_REPORT}\b|一期)"),
     whole(r"(?P<m>)最近的?(?P<n>一)个?(?P<unit>季度)"),
 )
-_NOW, _IN_FORCE, _EACH, _COMPARISON, _HISTORY, _FORECAST = (
-    whole(any_of(name)) for name in ("now", "in_force", "each", "comparison", "history", "forecast")
+_NOW, _IN_FORCE, _EACH, _COMPARISON, _HISTORY, _FORECAST, _FUTURE = (
+    whole(any_of(name)) for name in ("now", "in_force", "each", "comparison", "history", "forecast", "future")
 )
 # Labels such as Q2 and FY24, and words such as "last year", are never part of a name or a topic.
 _PLAIN_DATE = re.compile(r"(?!.*(?:[qh]\d|\d[qh]|fy|fiscal|quarter|half|[季财])).*\d{4}.*")
@@ -69,6 +69,8 @@ class TimeScope:
     names_days: bool = False
     """It names a month with a day or a year, or says "calendar", so that no fiscal calendar applies."""
     is_fiscal: bool = False
+    is_future: bool = False
+    """It is in the future tense, so that its dates are those of something that was announced."""
     year_ended: date | None = None
     """The day in "the year ended 30 June 2023"."""
 
@@ -134,6 +136,7 @@ def read_time(question: str, calendar: Calendar, today: date, subject_ends: Cont
         compared=compared,
         names_days=bool(_DAYS.search(text)),
         is_fiscal=bool(_FISCAL.search(text)),
+        is_future=bool(_FUTURE.search(text)),
         year_ended=_year_ended(text, clock),
     )
 

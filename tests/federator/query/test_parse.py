@@ -390,3 +390,10 @@ def test_only_a_date_that_is_stated_as_one_narrows(question, spans, near):
 @given(st.lists(st.sampled_from([*" ".join(WORDINGS.values()).split(), '"', "|", "Quoted7Words", "2023", "over 5"])))
 def test_any_words_can_be_parsed(tokens):
     assert read(" ".join(tokens)).text == " ".join(tokens)
+
+
+@pytest.mark.parametrize(
+    "question", ["Of the quay, the crane and the shed, which came first?", "码头开工、吊车到货、仓库落成，哪个最早？"]
+)
+def test_a_last_clause_may_ask_about_a_list(question):
+    assert len(read(question).hints.items) == 3

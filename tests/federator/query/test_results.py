@@ -32,6 +32,7 @@ NEWS = {
     "2022-10-03": "# Lease\n\nThe lease of the north quay was signed on September 28, 2022, at a rent of 900 kroner.",
     "2024-05-01": "# Crane\n\nThe yard bought a crane. 我们发布了机器人。",
     "2025-05-01": "# Dredger\n\nThe yard bought a dredger.",
+    "2025-05-02": "# Wreck\n\nThe ferry Alma sank in a storm.\n\n## Date\n\nThat was on March 3, 1987.",
 }
 
 
@@ -83,7 +84,7 @@ def test_the_first_line_is_the_result(client, question, kind, expected):
 @pytest.mark.parametrize(
     ("question", "said"),
     [
-        ("How many releases mention Tern?", '2 of 15 documents mention "Tern"'),
+        ("How many releases mention Tern?", '2 of 16 documents mention "Tern"'),
         ("How many board minutes mention trams?", '"board minutes" mention "trams"'),
         ("How many editions of the library terms name Tern?", '1 of 3 versions of "library terms"'),
         ("When was fax removed from the library terms?", "Gone by 2024-01-05"),
@@ -102,7 +103,7 @@ def test_the_answer_says_what_was_counted_and_what_is_missing(client, question, 
         ("How many times did Holm vote for the decision?", "Not worked out, since a mention need not be the event"),
         ("When did Holm last dissent?", 'Last mention of "Holm": 2023-08-09'),
         ("When did the swans first nest?", "Not worked out, as no sentence in scope has"),
-        ("When was Zanzibar first mentioned?", "There is no first mention: 0 of 15"),
+        ("When was Zanzibar first mentioned?", "There is no first mention: 0 of 16"),
         ("When was the Zeppelin first mentioned?", "only undated documents match"),
     ],
 )
@@ -152,6 +153,7 @@ def test_a_search_reads_no_date_and_no_operation(client):
         ("Which version fixed ABC-2021-4471?", "", "1.7"),
         ("Which keyword does the Falcon 2024 edition reserve?", "gen", "nothing"),
         ("What rent was agreed in the lease of September 28, 2022?", "900", "nothing"),
+        ("Which ferry sank in the March 3, 1987 storm?", "ferry", "nothing"),
         ("Who is currently the treasurer?", "Eva Dahl", "nothing"),
     ],
 )
@@ -159,6 +161,24 @@ def test_what_is_stated_filters_and_what_is_guessed_does_not(client, question, f
     evidence = client.ask(question).evidence
     assert first in evidence[0].text
     assert not [item for item in evidence if never in item.text]
+
+
+def test_what_will_happen_at_a_date_is_announced_before_it(client):
+    assert "gen" in client.ask("Which keyword will Falcon reserve in October 2022?").evidence[0].text
+    said = client.ask("Which keyword did they say in October 2022 that Falcon will reserve?")
+    assert {item.date for item in said.evidence} <= {"2022-10-03"}
+
+
+def test_an_unsure_answer_within_a_date_says_how_to_search_the_others(client):
+    answer = client.ask("What dredger did the yard scrap in Q2 2024?")
+    assert answer.confidence == "low" and "--near" in answer.answer
+    assert "--near" not in client.ask("What dredger did the yard scrap?", period="2024-Q2").answer
+
+
+def test_a_version_that_was_not_searched_is_not_said_to_lack_the_words(client):
+    answer = client.ask("How many library terms mention lost books?", period="2021,2024")
+    assert answer.result.value == 2
+    assert "missing" not in answer.answer
 
 
 def test_a_subject_that_few_files_have_narrows_nothing(tmp_path):
