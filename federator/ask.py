@@ -7,6 +7,7 @@ from datetime import date
 from eragraph.federator.answerer import Answerer, Background, Refinement
 from eragraph.federator.members.coverage import coverage_of
 from eragraph.federator.members.fanout import FanOut
+from eragraph.federator.members.roster import document_count
 from eragraph.federator.members.snapshot import Snapshot
 from eragraph.federator.operations.search import search
 from eragraph.federator.query.bind import Bound, bind
@@ -17,13 +18,12 @@ from eragraph.federator.search.hints import Hints
 from eragraph.federator.search.rank import parts_of
 from eragraph.federator.search.targets import read_names
 from eragraph.federator.search.terms import QueryVectors
+from eragraph.federator.versions.register import MANY_DOCUMENTS
 from eragraph.federator.writing.draft import Searched, draft_answer
 from eragraph.shared.api.answers import Answer, Explanation, Question, ScoreParts
 from eragraph.shared.api.federator import SearchResults
 from eragraph.shared.api.queries import SearchQuery
 from eragraph.shared.errors import UnavailableError
-
-_MANY_DOCUMENTS = 5_000
 
 
 async def answer_question(
@@ -68,8 +68,8 @@ def _require_a_period(snapshot: Snapshot, fan: FanOut) -> None:
 
 async def _catalogue(text: str, snapshot: Snapshot, fan: FanOut) -> Catalogue:
     """A large store is asked for its version numbers only if the question may name one."""
-    total = sum(member.info.documents for member in fan.roster.members)
-    products = await snapshot.register.products(fan) if total <= _MANY_DOCUMENTS or may_name_a_version(text) else ()
+    total = document_count(fan.roster.members)
+    products = await snapshot.register.products(fan) if total <= MANY_DOCUMENTS or may_name_a_version(text) else ()
     return Catalogue(products, sum(len(product.documents) for product in products) / max(1, total))
 
 

@@ -1,7 +1,7 @@
 """Date ranges, and the calendar that names them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date, timedelta
 
@@ -199,6 +199,17 @@ class Calendar:
     def _fiscal_months(self, year: int, skip: int, count: int) -> DateRange:
         start = add_months(date(year - (self.fiscal_year_start > 1), self.fiscal_year_start, 1), skip)
         return DateRange(start, add_months(start, count))
+
+
+def merged(spans: Iterable[DateRange]) -> tuple[DateRange, ...]:
+    """In order and without overlap."""
+    found: list[DateRange] = []
+    for span in sorted(spans):
+        if found and found[-1].overlaps(span):
+            found[-1] = DateRange(found[-1].start, max(found[-1].end, span.end))
+        else:
+            found.append(span)
+    return tuple(found)
 
 
 def add_months(day: date, months: int) -> date:

@@ -17,13 +17,7 @@ from eragraph.federator.members.discovery import Holdings, Listed, Listing, Reso
 from eragraph.federator.members.roster import Claim, Roster, Settlement, settle
 from eragraph.shared import metrics
 from eragraph.shared.api.partition import DescribeRequest, PartitionInfo
-from eragraph.shared.errors import (
-    EragraphError,
-    StaleGenerationError,
-    StoreError,
-    UnavailableError,
-    UsageError,
-)
+from eragraph.shared.errors import EragraphError, StaleGenerationError, StoreError, UnavailableError, UsageError
 from eragraph.shared.logs import log
 from eragraph.shared.rpc.batch import CALL_SECONDS, Batcher
 from eragraph.shared.rpc.client import Connection

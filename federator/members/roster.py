@@ -30,6 +30,10 @@ class Member:
         return PartitionRef(self.period.label, self.info.generation)
 
 
+def document_count(members: Iterable[Member]) -> int:
+    return sum(member.info.documents for member in members)
+
+
 @dataclass(frozen=True)
 class Roster:
     """Never changed: a new one is made when anything differs, so its identity can key a cache."""

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 
+from eragraph.federator.figures.checking import grouped
 from eragraph.federator.members.evidence import Source
 from eragraph.shared.api.history import Statement
 
@@ -40,7 +41,7 @@ class Revision:
 
 def find_revisions(before: Iterable[Said], after: Iterable[Said]) -> list[Revision]:
     """The surest and largest first."""
-    earlier, later = _by_topic(before), _by_topic(after)
+    earlier, later = grouped(before, _topic), grouped(after, _topic)
     pairs = (
         pair for key, said in earlier.items() if key in later for pair in _pairs(_newest(said), _newest(later[key]))
     )
@@ -52,11 +53,8 @@ def find_revisions(before: Iterable[Said], after: Iterable[Said]) -> list[Revisi
     return list(distinct.values())
 
 
-def _by_topic(statements: Iterable[Said]) -> dict[tuple[str, str], list[Said]]:
-    topics: dict[tuple[str, str], list[Said]] = {}
-    for said in statements:
-        topics.setdefault((said.subject, said.statement.topic), []).append(said)
-    return topics
+def _topic(said: Said) -> tuple[str, str]:
+    return said.subject, said.statement.topic
 
 
 def _newest(statements: Sequence[Said]) -> list[Said]:

@@ -13,11 +13,7 @@ from eragraph.federator.operations.changed_values import Revision, Said, find_re
 from eragraph.federator.operations.requests import BoundScope, bind_scope, parse_periods, subjects_named, versions_named
 from eragraph.federator.search.seekers import ref_of
 from eragraph.federator.search.shifts import Filters, Shift, Side, Sides, comparable_sides, find_shifts
-from eragraph.federator.versions.register import (
-    ids_by_period,
-    selected_count,
-    selected_versions,
-)
+from eragraph.federator.versions.register import ids_by_period, selected_count, selected_versions
 from eragraph.federator.versions.series import Version, Versions
 from eragraph.federator.versions.wording import Edit, Relink, changed_links, edits_of, sentences_of
 from eragraph.shared.api.answers import Evidence
@@ -74,9 +70,8 @@ async def diff(query: DiffQuery, snapshot: Snapshot, fan: FanOut) -> Diff:
     if not (sides.before.passages and sides.after.passages):
         subjects = tuple(subjects_named(name, snapshot, fan)[0].name for name in query.subjects)
         found = replace(found, not_covered=subjects or found.not_covered)
-        warnings.append(
-            f"Nothing {'but wording ' * bool(found.wording)}was compared: {_why_nothing(found, query.title)}."
-        )
+        nothing = "Nothing but wording" if found.wording else "Nothing"
+        warnings.append(f"{nothing} was compared: {_why_nothing(found, query.title)}.")
     labels = {m.period.label for end in ends for m in (end.scope.members if end.is_time else end.scope.asked)}
     members = [member for member in fan.roster.members if member.period.label in labels]
     expected = sorted(span for end in ends for span in end.scope.expected)
@@ -201,7 +196,7 @@ async def _last_versions(side: Filters, versions: Versions, fan: FanOut) -> dict
 
 async def _compare(found: Diff, sides: Sides, fewest: int, limit: int, snapshot: Snapshot, fan: FanOut) -> Diff:
     # As many are looked for whatever the limit, so that the totals do not depend on it.
-    shifts = await find_shifts(sides, MAX_LIMIT, True, snapshot, fan, fewest)
+    shifts = await find_shifts(sides, MAX_LIMIT, fewest, snapshot, fan)
     whole = {
         name: [shift for shift in shifts if len(shift.entities) == size and sign * shift.score > 0]
         for name, (size, sign) in _LISTS.items()

@@ -4,23 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from eragraph.federator.figures.arithmetic import Entry, Withheld, Worked, work_out
-from eragraph.federator.figures.checking import (
-    Point,
-    agree,
-    dimension,
-    grouped,
-)
+from eragraph.federator.figures.checking import Point, agree, dimension, grouped
 from eragraph.federator.figures.gathering import Gatherer
 from eragraph.federator.figures.measures import Synonym, read_glossary, read_measure, with_synonyms
 from eragraph.federator.figures.series import Series, ratio_of
-from eragraph.federator.figures.timing import (
-    MONTH,
-    QUARTER,
-    asked_time,
-    slot_of,
-)
+from eragraph.federator.figures.timing import MONTH, QUARTER, asked_time, slot_of
 from eragraph.federator.members.evidence import fetch_evidence
 from eragraph.federator.members.fanout import FanOut
+from eragraph.federator.members.roster import document_count
 from eragraph.federator.members.snapshot import Snapshot
 from eragraph.federator.operations.requests import bind_scope, subjects_named
 from eragraph.federator.writing.figures import FiguresWriter
@@ -67,7 +58,7 @@ async def figures(query: FiguresQuery, snapshot: Snapshot, fan: FanOut) -> Figur
     is_incomplete = bool(coverage.failed) or gatherer.is_cut
     writer = FiguresWriter(computed, columns, evidence, await fan.fetch(evidence), fan.roster, is_incomplete, is_part)
     result = writer.result(worked) if worked else None
-    documents = sum(member.info.documents for member in scope.asked)
+    documents = document_count(scope.asked)
     is_sure = writer.entries and not (withheld or is_part or _is_unsure(query, columns, decisive, documents))
     return Figures(
         series=writer.series(decisive),

@@ -1,7 +1,7 @@
 """What the operations share: their scope as periods and filters, and the entities that they name."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date
 
 from eragraph.federator.members.coverage import coverage_of
@@ -9,7 +9,7 @@ from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.members.roster import Member, Roster
 from eragraph.federator.members.snapshot import Snapshot
 from eragraph.federator.versions.products import Product, choose
-from eragraph.federator.versions.register import ids_by_period, narrowing_by_title
+from eragraph.federator.versions.register import ids_by_period
 from eragraph.federator.versions.series import Versions
 from eragraph.shared.api.answers import Coverage
 from eragraph.shared.api.federator import AlignedEntity
@@ -17,7 +17,9 @@ from eragraph.shared.api.partition import DocumentsRequest
 from eragraph.shared.api.queries import MAX_NAME_CHARACTERS, Scope
 from eragraph.shared.api.scope import Filter
 from eragraph.shared.errors import NotFoundError, UsageError
-from eragraph.shared.periods import Calendar, DateRange
+from eragraph.shared.periods import Calendar, DateRange, merged
+
+_LONGEST_TITLE = 1_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,13 +51,7 @@ class BoundScope:
 
 def parse_periods(text: str | None, calendar: Calendar) -> tuple[DateRange, ...]:
     """`P`, `A..B`, or several with commas. They are given in order and without overlap."""
-    spans: list[DateRange] = []
-    for span in sorted(map(calendar.parse_range, text.split(","))) if text else [DateRange()]:
-        if spans and spans[-1].overlaps(span):
-            spans[-1] = DateRange(spans[-1].start, max(spans[-1].end, span.end))
-        else:
-            spans.append(span)
-    return tuple(spans)
+    return merged(map(calendar.parse_range, text.split(","))) if text else (DateRange(),)
 
 
 async def bind_scope(scope: Scope, snapshot: Snapshot, fan: FanOut, within: Sequence[DateRange] = ()) -> BoundScope:
@@ -64,11 +60,11 @@ async def bind_scope(scope: Scope, snapshot: Snapshot, fan: FanOut, within: Sequ
     spans = parse_periods(scope.period, roster.calendar)
     if within:
         spans = tuple(both for span in spans for other in within if (both := span.intersection(other)))
-    narrowing = await narrowing_by_title(scope.title, snapshot.register, fan)
+    titled, superseded = await _versions_titled(scope.title, snapshot, fan), {}
     if scope.as_of:
         until = DateRange(end=roster.calendar.parse(scope.as_of).span.end)
         spans = tuple(filter(None, (span.intersection(until) for span in spans)))
-        narrowing = replace(narrowing, without=_superseded(await snapshot.register.versions(fan), until.end))
+        superseded = _superseded(await snapshot.register.versions(fan), until.end)
     subjects = [snapshot.presence(entity) for name in scope.subjects for entity in subjects_named(name, snapshot, fan)]
     holders = await periods_holding(scope.documents, fan)
     if scope.version:
@@ -85,12 +81,25 @@ async def bind_scope(scope: Scope, snapshot: Snapshot, fan: FanOut, within: Sequ
             metadata=scope.metadata,
             ids=tuple(id_ for id_, holder in holders.items() if holder == period),
             speaker=scope.speaker or "",
+            title=(scope.title or "").strip(),
+            documents=titled.get(period, ()),
+            without=superseded.get(period, ()),
         )
         ruled_out = (subjects and not wanted.subjects) or ((scope.documents or scope.version) and not wanted.ids)
-        if not ruled_out and (narrowed := narrowing.narrowed(wanted, period)):
-            filters[period] = narrowed
+        if not ruled_out:
+            filters[period] = wanted
     expected = () if scope.as_of or scope.documents or scope.version else spans
     return BoundScope(spans, members, filters, expected, scope.require_all)
+
+
+async def _versions_titled(title: str | None, snapshot: Snapshot, fan: FanOut) -> dict[str, tuple[str, ...]]:
+    """By period. A series that bore the title once is meant whole."""
+    if title is None:
+        return {}
+    if not 0 < len(title.strip()) <= _LONGEST_TITLE:
+        raise UsageError(f"A title must have from 1 to {_LONGEST_TITLE:,} characters.")
+    versions = await snapshot.register.versions(fan)
+    return ids_by_period(version for series in versions.titled(title.strip()) for version in series.versions)
 
 
 def _superseded(versions: Versions, end: date) -> dict[str, tuple[str, ...]]:

@@ -7,6 +7,7 @@ from datetime import date
 from eragraph.federator.members.coverage import coverage_of
 from eragraph.federator.members.evidence import locate
 from eragraph.federator.members.fanout import FanOut
+from eragraph.federator.members.roster import document_count
 from eragraph.federator.members.snapshot import Snapshot
 from eragraph.federator.operations.grep import find_places
 from eragraph.federator.operations.requests import bind_scope, parse_periods, versions_named
@@ -19,6 +20,7 @@ from eragraph.federator.search.plan import Plan, make_plan
 from eragraph.federator.search.targets import IDENTIFIER
 from eragraph.federator.search.terms import QueryVectors
 from eragraph.federator.search.window import Window
+from eragraph.federator.versions.register import MANY_DOCUMENTS
 from eragraph.federator.writing.draft import Searched, numbered
 from eragraph.federator.writing.quoting import with_needed
 from eragraph.shared.api.federator import SearchResults
@@ -27,8 +29,6 @@ from eragraph.shared.api.queries import GrepQuery, SearchQuery
 from eragraph.shared.errors import NotFoundError
 from eragraph.shared.periods import DAY, DateRange
 
-_MANY_DOCUMENTS = 5_000
-"""Among more than this, versions are looked for only if the query asks what holds now or held at a date."""
 _JUDGED, _MOST_IDENTIFIERS, _FEW_VERSIONS = 5, 8, 4
 _CLASS_NAME = re.compile(r"\b(?:[A-Z][a-z]{2,}){2,}\b")
 
@@ -38,9 +38,8 @@ async def search(
 ) -> SearchResults:
     searched = await find_passages(query, hints, snapshot, fan, vectors)
     evidence = numbered(searched.picks, fan.roster, query.forecast)
-    return SearchResults(
-        tuple(evidence.values()), searched.coverage, (searched.found.note,) * bool(searched.found.note)
-    )
+    notes = (searched.found.note,) if searched.found.note else ()
+    return SearchResults(tuple(evidence.values()), searched.coverage, notes)
 
 
 async def find_passages(
@@ -62,14 +61,8 @@ async def find_passages(
     found = found if found.points else with_needed(found, plan)
     expected = plan.scope.named if plan.scope.foretold else plan.scope.spans
     # Where one period or one version is asked for, the others are no gap.
-    if (
-        query.latest
-        or query.as_of
-        or query.current
-        or query.documents
-        or query.version
-        or any(pick.superseded for pick in found.picks)
-    ):
+    is_one_time = query.latest or query.as_of or query.current or query.documents or query.version
+    if is_one_time or any(pick.superseded for pick in found.picks):
         expected = ()
     return Searched(plan, found, coverage_of(fan, plan.scope.members, expected, query.require_all))
 
@@ -111,7 +104,11 @@ class _Search:
         if plan.mode == "global" and (found := await search_globally(plan, self.snapshot, self.fan)).picks:
             return found
         found = await search_locally(plan, self.snapshot, self.fan, self.with_background)
-        may_be_broad = plan.query.mode == "auto" and plan.wants.is_open and not (plan.query.as_of or plan.query.current)
+        may_be_broad = (
+            plan.query.mode == "auto"
+            and plan.hints.answer_type.is_open
+            and not (plan.query.as_of or plan.query.current)
+        )
         return (await overview_if_broad(found, plan, self.snapshot, self.fan) if may_be_broad else None) or found
 
     async def _held_to_identifiers(self, plan: Plan) -> tuple[Plan, tuple[str, ...]]:
@@ -145,8 +142,8 @@ class _Search:
         if query.current:
             return min(scope.spans[-1].end, date.max - DAY)
         is_timeless = not (query.period or query.near or query.latest or query.documents or scope.by_period)
-        is_small = sum(member.info.documents for member in scope.members) <= _MANY_DOCUMENTS
-        is_present = (not plan.wants.past or bool(query.version)) and plan.mode not in ("global", "naive")
+        is_small = document_count(scope.members) <= MANY_DOCUMENTS
+        is_present = (not plan.hints.answer_type.past or bool(query.version)) and plan.mode not in ("global", "naive")
         return (plan.hints.today or date.today()) + DAY if is_timeless and is_small and is_present else None
 
     def _judged_by_date(self, found: Found, plan: Plan) -> Found:

@@ -37,7 +37,8 @@ from eragraph.federator.versions.register import ids_by_period, selected_version
 from eragraph.federator.versions.series import Version
 from eragraph.federator.versions.wording import wording_of
 from eragraph.federator.writing.draft import Finding, numbered
-from eragraph.federator.writing.story import tell_course, tell_gaps, tell_stories
+from eragraph.federator.writing.lines import ONLY_NEAREST, not_indexed_line
+from eragraph.federator.writing.story import tell_course, tell_stories
 from eragraph.shared.api.history import MentionsReply
 from eragraph.shared.api.queries import SearchQuery, TimelineQuery
 from eragraph.shared.periods import UNDATED
@@ -93,16 +94,16 @@ async def story(
     coverage = scope.coverage(fan)
     # The versions of a document leave no gap between them.
     coverage = replace(coverage, not_indexed=()) if versions else coverage
-    text = "\n".join(
-        [*(() if is_sure else ["Only the nearest passages."]), *lines, *(() if query.period else tell_gaps(coverage))]
-    )
+    # Silence in a period that has no documents is no part of the story.
+    gaps = [not_indexed_line(coverage.not_indexed)] if coverage.not_indexed and not query.period else []
+    text = "\n".join([*(() if is_sure else [ONLY_NEAREST]), *lines, *gaps])
     return Finding(query, text, tuple(cited.values()), coverage, is_sure=is_sure)
 
 
 async def ranked_slices(plan: Plan, ends: Ends, fan: FanOut) -> list[list[Pick]]:
     """The candidates of each slice of the time, and of its two ends. Each is in one list, and those are best first."""
     plan = replace(plan, asked=plan.asked[:1], scope=replace(plan.scope, by_period=False))
-    filters = list(plan.filters().items())
+    filters = list(plan.scope.filters.items())
     size = 1 + (len(filters) - 1) // _SLICES or 1
     parts = (replace(plan.scope, filters=dict(filters[n : n + size])) for n in range(0, len(filters), size))
     plans = [*(replace(plan, scope=part) for part in parts), *(plan.during([end]) for end in ends or ())]

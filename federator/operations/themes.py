@@ -8,7 +8,7 @@ from statistics import median
 
 from eragraph.federator.members.evidence import Source, cited, fetch_evidence
 from eragraph.federator.members.fanout import FanOut
-from eragraph.federator.members.roster import Member
+from eragraph.federator.members.roster import Member, document_count
 from eragraph.federator.members.snapshot import Snapshot
 from eragraph.federator.operations.requests import BoundScope, bind_scope
 from eragraph.federator.search.reduce import (
@@ -53,7 +53,7 @@ async def themes(query: ThemesQuery, snapshot: Snapshot, fan: FanOut) -> Themes:
     scope = await bind_scope(query, snapshot, fan)
     # A few undated documents have no place in a theme's course. Where they are most, they are what there is to show.
     dated = tuple(member for member in scope.members if not member.period.span.is_undated)
-    if 2 * sum(m.info.documents for m in dated) > sum(m.info.documents for m in scope.members):
+    if 2 * document_count(dated) > document_count(scope.members):
         scope = replace(scope, members=dated)
     members = scope.asked
     listed = await fan.gather(members, lambda member: member.api.communities(CommunitiesRequest(member.ref)))

@@ -57,9 +57,8 @@ class Sentence:
 
         text = QUOTED.sub(set_aside, question.replace(GAP, " "))
         text, *more = _SECOND_QUESTION.split(_with_plain_capitals(text), maxsplit=1)
-        text = (
-            _POLITE.sub(" ", text.replace("’s ", "'s ")).replace("what's ", "what is ").replace("when's ", "when is ")
-        )
+        text = _POLITE.sub(" ", text.replace("’s ", "'s "))
+        text = text.replace("what's ", "what is ").replace("when's ", "when is ")
         return cls(" ".join(text.split()).strip(MARKS), tuple(quotations), bool(more))
 
     def restored(self, part: str) -> str:
@@ -68,9 +67,7 @@ class Sentence:
 
 def _with_plain_capitals(text: str) -> str:
     tokens = text.split()
-    if sum(token.lower() in ("the", "was", "did", "many") for token in tokens if not token.islower()) and not any(
-        map(str.islower, tokens)
-    ):
+    if not any(map(str.islower, tokens)) and any(token.lower() in ("the", "was", "did", "many") for token in tokens):
         # Typed as a headline or in capitals, where they tell nothing.
         return " ".join(token if _QUOTATION.match(token) else token.lower() for token in tokens)
     for opening in _CLAUSE_OPENING.finditer(text):

@@ -10,6 +10,8 @@ from eragraph.federator.query.grammar import GAP, Sentence, finder, parts
 from eragraph.federator.query.timescope import TimeScope
 
 _MOST_WORDS = 8
+_UNITS = {"q": "quarter", "季": "quarter", "y": "year", "年": "year"}
+_TABLES = ("table ", "chart ", "plot ", "graph ")
 _SCALES = {"thousand": 1e3, "k": 1e3, "万": 1e4, "million": 1e6, "m": 1e6, "亿": 1e8, "billion": 1e9, "bn": 1e9}
 
 _RANK = finder(r"(?P<runner_up>\b(?:second|third|next)[ -]|第[二三])?(?:(?P<highest>{highest})|{lowest})")
@@ -33,7 +35,6 @@ _GROWTH = finder(r"\b(?:percent(?:age)? )?(?:growth|increase)(?: rate| percentag
 _RATIO = finder(r"ratio of (?P<over>.+) to (?P<under>.+)|(?P<part>.+){ratio}(?P<whole>.+?)(?:的比[例重].*)?$")
 _SUMMARY = finder(r"(?P<average>{average})|{total}")
 _BY = finder(r"(?:\b(?:each|every|by|per|which|what)(?: fiscal)? |[每各哪逐历]一?个?)(?P<unit>{period})|annual|yearly")
-_TABLE = finder(r"^(?:table|chart|plot|graph)\b")
 _FORECAST = finder("{forecast}")
 _FRAME = finder(
     r"\b(?:by )?how (?:much|many|far|big|large|high)\b|\bhow\b|(?:which|what) {period document}|{wh auxiliary stating}"
@@ -61,7 +62,7 @@ class Measure:
     above: float | None = None
     below: float | None = None
     step: str | None = None
-    is_plain: bool = False
+    is_explicit: bool = False
     """A figure is what it asks for, whatever the documents have."""
     ranks_unknown: bool = False
     """It asks which of some things is highest, and they are neither times nor plainly the documents' subjects."""
@@ -77,15 +78,14 @@ def read_measure(sentence: Sentence, bare: Sentence, time: TimeScope) -> Measure
     if not measure:
         return None
     names = [" ".join(parts(_FRAME.sub(GAP, _FORECAST.sub(GAP, each)))) for each in text.split("/ /")]
-    if measure.compute in (None, "value") and _TABLE.match(sentence.text):
+    if measure.compute in (None, "value") and sentence.text.startswith(_TABLES):
         names = parts(_LISTED.sub(GAP, names[0]))
     if not names or not all(0 < len(name.split()) <= _MOST_WORDS and name.count(",") < 2 for name in names):
         return None
     if sentence.text.startswith("how many") and measure.compute == "value":
         names = [f"number of {name}" for name in names]
     by = _BY.search(sentence.text)
-    unit = by and ("quarter" if (by["unit"] or "").startswith(("q", "季")) else None)
-    unit = unit or (by and ("year" if (by["unit"] or "y").startswith(("y", "年")) else None))
+    unit = _UNITS.get((by["unit"] or "year")[0]) if by else None
     basis = "forecast" if _FORECAST.search(bare.text) else None
     return replace(measure, measures=tuple(map(bare.restored, names)), by=unit, basis=basis)
 
@@ -97,14 +97,14 @@ def _operation(whole: str, text: str, time: TimeScope) -> tuple[Measure | None, 
     if ranked and ranked["when"] and (threshold := _THRESHOLD.search(text)):
         value = float(threshold["number"].replace(",", "")) * _SCALES.get(threshold["scale"], 1)
         above, below = (value, None) if threshold["above"] else (None, value)
-        return Measure(compute=end, above=above, below=below, is_plain=True), _ORDER.sub(GAP, _cut(text, threshold))
+        return Measure(compute=end, above=above, below=below, is_explicit=True), _ORDER.sub(GAP, _cut(text, threshold))
     if (time.each or _RANK.search(text)) and (growth := _GROWTH.search(text)):
         text, whole = f"{_cut(text, growth)} growth", _GROWTH.sub(GAP, whole)
     if rank := _RANK.search(text):
         refusal = "only the highest and the lowest are ranked" if rank["runner_up"] else ""
         is_known = bool(ranked and (ranked["known"] or ranked["when"]))
-        is_plain = is_known or whole.endswith((" been", " ever"))
-        measure = Measure(compute="highest" if rank["highest"] else "lowest", is_plain=is_plain, refusal=refusal)
+        is_explicit = is_known or whole.endswith((" been", " ever"))
+        measure = Measure(compute="highest" if rank["highest"] else "lowest", is_explicit=is_explicit, refusal=refusal)
         if ranked and not is_known:
             return replace(measure, ranks_unknown=True), _cut(text, rank).split(GAP, 1)[1]
         return measure, _cut(text, rank)
@@ -115,14 +115,14 @@ def _operation(whole: str, text: str, time: TimeScope) -> tuple[Measure | None, 
         return None, text
     if (moved := _MOVED.search(whole)) or (time.ends and not time.each and (time.compared or text.endswith("growth"))):
         text = _GROWTH.sub(GAP, text if moved else text.removesuffix("growth"))
-        return Measure(compute="change", is_plain=bool(moved and moved["plain"])), _MOVE.sub(GAP, text)
+        return Measure(compute="change", is_explicit=bool(moved and moved["plain"])), _MOVE.sub(GAP, text)
     if ratio := _RATIO.search(text):
-        return Measure(compute="ratio", is_plain=True), "/ /".join(filter(None, ratio.groups()))
+        return Measure(compute="ratio", is_explicit=True), "/ /".join(filter(None, ratio.groups()))
     if not _ASKS_VALUE.match(whole):
         return None, text
     if summary := _SUMMARY.search(text):
         return Measure(compute="average" if summary["average"] else "total"), _cut(text, summary)
-    if time.each or _TABLE.match(whole) or (time.ends and len(time.spans) == 1):
+    if time.each or whole.startswith(_TABLES) or (time.ends and len(time.spans) == 1):
         return Measure(), text
     is_dated = len(time.spans or time.near) == 1 or time.latest == 1
     is_list = whole.startswith(("what were", "what are")) and _LISTED.search(text)

@@ -13,6 +13,7 @@ from eragraph.federator.query.tokens import is_name, trimmed
 from eragraph.federator.writing.mentions import COUNT, FIRST, LAST, LIST, REMOVED
 
 _MOST_WORDS, _NOUN_WORDS = 8, 2
+_ASKS_ALL = ("list", "all", "every", "any", "where", "mentions", "references")
 
 _CUE = finder(
     r"(?P<count>(?P<times>{times})|{count})|(?:(?P<first>{first})|(?P<last>{last}))(?P<moment> (?:time|date|day))?"
@@ -30,7 +31,6 @@ _ASKS_OTHERWISE = finder(
 _ASKS_WHEN = finder(r"\bwhen\b|\b(?:date|day|time)\b|什么时[候间]|何时")
 _ASKS_WHICH = finder(r"^(?:\w+ )?(?:which|what)\b")
 _YES_OR_NO = finder(r"^{auxiliary}|是否|有没有")
-_ASKS_ALL = finder(r"^(?:list|all|every|any|where|mentions|references)\b")
 _NARROWS = finder(r"\b(?:in|at|during|from|did|does) (?:the|our|its|their) $")
 _FRAME = finder(
     r"{wh auxiliary total negation}|^(?:list|all|every|how long ago)\b"
@@ -64,7 +64,7 @@ class Mentions:
     """It asks when or how often something happened, which a mention need not show."""
     needs_versions: bool = False
     """It asks when something was added or removed, which only versions of one document show."""
-    is_plain: bool = True
+    is_explicit: bool = True
     """It cannot be meant otherwise, so that finding nothing is the answer."""
     is_sure: bool = True
     """False for "How many shops have Tern?", where the shops may be the documents, or what they tell of."""
@@ -129,18 +129,18 @@ def _around(sentence: Sentence, cue: re.Match[str] | None, verb: re.Match[str]) 
         return None
     if DOCUMENT.fullmatch(topic) and not of_documents:
         return None
-    negated, is_plain = bool(_NEGATION.search(before.replace("有没有", ""))), True
+    negated, is_explicit = bool(_NEGATION.search(before.replace("有没有", ""))), True
     if negated and kind != COUNT:
         return None
     if role in ("added", "removed"):
         is_past = not sentence.text.startswith(("when is", "when are", "when do"))
         if not (is_past and (_ASKS_WHEN.search(sentence.text) or of_documents)) or kind not in (FIRST, REMOVED):
             return None
-        is_plain = bool(cue)
+        is_explicit = bool(cue)
     elif kind == LIST:
         if not _asks_for_list(sentence.text, role, of_documents, named, has_object):
             return None
-        is_plain = named and role in ("literal", "appear")
+        is_explicit = named and role in ("literal", "appear")
     elif role == "contain":
         is_news = verb[0] == "on" or (verb[0] == "about" and kind == LAST)
         is_literal = verb[0].startswith(("contain", "featur", "cover", "about")) or (
@@ -153,7 +153,7 @@ def _around(sentence: Sentence, cue: re.Match[str] | None, verb: re.Match[str]) 
             return None
         if not (has_object or named if of_documents else (named or is_literal) and is_short and not is_news):
             return None
-        is_plain = named or is_literal
+        is_explicit = named or is_literal
     elif _YES_OR_NO.match(sentence.text):
         return None
     return Mentions(
@@ -167,7 +167,7 @@ def _around(sentence: Sentence, cue: re.Match[str] | None, verb: re.Match[str]) 
         negated=negated,
         of_periods=kind == COUNT and any(map(_PERIOD.fullmatch, sources)),
         needs_versions=role in ("added", "removed"),
-        is_plain=is_plain,
+        is_explicit=is_explicit,
         is_sure=is_quotation(topic) or (named and of_documents if role == "contain" else named or role != "added"),
     )
 
@@ -187,7 +187,7 @@ def _asks_for_list(text: str, role: str | None, of_documents: bool, named: bool,
     if _ASKS_WHICH.match(text) or "哪" in text:
         is_direct = has_object and not _ACTIVE.search(text)
         return of_documents if role == "contain" else of_documents or (named and is_direct) or role == "appear"
-    if _ASKS_ALL.match(text):
+    if text.partition(" ")[0] in _ASKS_ALL:
         return role != "contain" or of_documents
     return named and role in ("literal", "appear") and bool(_YES_OR_NO.search(text) or _ASKS_WHEN.search(text))
 
@@ -199,7 +199,7 @@ def _without_verb(sentence: Sentence, cue: re.Match[str]) -> Mentions | None:
     only = _ONLY_DOCUMENTS.fullmatch(" ".join(remaining))
     is_written = len(remaining) == 1 and text.endswith(("written", "published"))
     if (only or is_written) and not cue["times"] and (kind == COUNT or _ASKS_WHEN.search(text)):
-        return Mentions(kind, (), (sentence.restored(only["name"] if only else remaining[0]),), is_plain=False)
+        return Mentions(kind, (), (sentence.restored(only["name"] if only else remaining[0]),), is_explicit=False)
     if acting := _DOCUMENTS_DO.match("".join(remaining[:1])):
         remaining[:1] = acting["documents"], remaining[0][acting.end() :]
     of_documents = bool(remaining and DOCUMENT.fullmatch(remaining[0]))

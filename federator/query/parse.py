@@ -106,10 +106,8 @@ def parse(
         time = read_time(question, calendar, today, {name.end for name in find_names(question) if name.subjects})
     names = find_names(time.rest)
     subjects = tuple(dict.fromkeys(subject for name in names for subject in name.subjects))
-    hints, has_steps = (
-        read_hints(" ".join(time.rest.split()) if time.state else question, time.rest, names),
-        bool(_STEPS.search(time.rest)),
-    )
+    hints = read_hints(" ".join(time.rest.split()) if time.state else question, time.rest, names)
+    has_steps = bool(_STEPS.search(time.rest))
     if len(question) > _LONGEST_QUESTION:
         return Parsed(question, time, hints, subjects, numbers, has_steps=has_steps)
     sentence, bare = Sentence.of(time.undated), Sentence.of(_without_subjects(time.rest, names))

@@ -1,4 +1,4 @@
-"""Running a bound question: its readings in turn, and a search where they leave something open."""
+"""Running a bound question: its interpretations in turn, and a search where they leave something open."""
 
 from dataclasses import replace
 from functools import partial
@@ -11,7 +11,7 @@ from eragraph.federator.operations.grep import grep
 from eragraph.federator.operations.search import find_passages
 from eragraph.federator.operations.story import story
 from eragraph.federator.query.bind import Bound
-from eragraph.federator.query.bind.binder import Reading
+from eragraph.federator.query.bind.binder import Interpretation
 from eragraph.federator.search.hints import Hints
 from eragraph.federator.search.terms import QueryVectors
 from eragraph.federator.writing.changes import tell_changes
@@ -28,14 +28,17 @@ async def run(
 ) -> tuple[Finding | None, Searched | None]:
     search = partial(find_passages, bound.search, hints, snapshot, fan, vectors, for_a_model)
     # A figure comes with the quotes around it, and is not sought for a subject that the store lacks.
-    searched = await search() if any(isinstance(r.query, FiguresQuery) for r in bound.readings) else None
+    searched = await search() if any(isinstance(r.query, FiguresQuery) for r in bound.interpretations) else None
     finding: Finding | None = None
-    for reading in bound.readings:
-        find = partial(_finding, reading, bound.search.evidence_words, snapshot, fan, vectors)
-        if not (finding or (isinstance(reading.query, FiguresQuery) and searched and searched.plan.refused)):
+    for interpretation in bound.interpretations:
+        find = partial(_finding, interpretation, bound.search.evidence_words, snapshot, fan, vectors)
+        if not (finding or (isinstance(interpretation.query, FiguresQuery) and searched and searched.plan.refused)):
             finding = await find()
         elif (
-            finding and isinstance(reading.query, TimelineQuery) and _is_one_figure(finding) and (told := await find())
+            finding
+            and isinstance(interpretation.query, TimelineQuery)
+            and _is_one_figure(finding)
+            and (told := await find())
         ):
             finding = replace(told, text=f"No change was worked out.\n{told.text}", is_sure=False)
     stands_alone = finding and finding.is_sure and not isinstance(finding.query, FiguresQuery)
@@ -50,22 +53,24 @@ def _is_one_figure(finding: Finding) -> bool:
 
 
 async def _finding(
-    reading: Reading, words: int, snapshot: Snapshot, fan: FanOut, vectors: QueryVectors
+    interpretation: Interpretation, words: int, snapshot: Snapshot, fan: FanOut, vectors: QueryVectors
 ) -> Finding | None:
-    """None if the documents do not bear the reading out."""
-    match reading.query:
+    """None if the documents do not bear the interpretation out."""
+    match interpretation.query:
         case GrepQuery() as query:
             # A version is said to lack the words only if it was searched for them.
-            has_versions = bool(reading.tally and (await snapshot.register.versions(fan)).series)
+            has_versions = bool(interpretation.tally and (await snapshot.register.versions(fan)).series)
             matches = await grep(replace(query, missing=query.missing or has_versions), snapshot, fan)
-            if reading.listing == NOTES:
-                return tell_notes(query, matches, reading.edits, await snapshot.register.products(fan))
-            if reading.listing or reading.unknown:
+            if interpretation.listing == NOTES:
+                return tell_notes(query, matches, interpretation.edits, await snapshot.register.products(fan))
+            if interpretation.listing or interpretation.unknown:
                 products = await snapshot.register.products(fan)
-                return tell_versions(reading.listing, reading.unknown, query, matches, products)
-            if not (reading.tally and matches.of and (matches.count or reading.is_final)):
+                return tell_versions(interpretation.listing, interpretation.unknown, query, matches, products)
+            if not (interpretation.tally and matches.of and (matches.count or interpretation.is_final)):
                 return None
-            return tell_mentions(reading.tally, query, matches, await snapshot.register.versions(fan), fan.roster)
+            return tell_mentions(
+                interpretation.tally, query, matches, await snapshot.register.versions(fan), fan.roster
+            )
         case FiguresQuery() as query:
             try:
                 found = await figures(query, snapshot, fan)
@@ -73,16 +78,16 @@ async def _finding(
                 # The words were only taken for a measure, so the asker has made no mistake.
                 return None
             is_sure = found.confidence == HIGH
-            if not (found.series or found.result or (found.labels and reading.is_final)):
+            if not (found.series or found.result or (found.labels and interpretation.is_final)):
                 return None
             return Finding(
                 query, found.text, found.evidence, found.coverage, found.result, found.series, is_sure, found.warnings
             )
         case TimelineQuery() as query:
-            return await story(query, reading.ends, words, snapshot, fan, vectors)
+            return await story(query, interpretation.ends, words, snapshot, fan, vectors)
         case DiffQuery() as query:
             try:
-                return tell_changes(query, await diff(query, snapshot, fan), reading.edits, reading.about)
+                return tell_changes(query, await diff(query, snapshot, fan), interpretation.edits, interpretation.about)
             except NotFoundError:
                 return None
     return None

@@ -31,13 +31,13 @@ _EXTREME = finder(
     r"(?! (?:that|to|which)\b)"
 )
 _VERSION, _KNOWN, _UNIT = finder("{version}"), finder("{held}"), finder(r"^ ?(?:{unit}|of [A-Z])")
-_MANUAL = finder("modules?|manuals?|docs|documentation|library|package|notes")
+_MANUALS = ("module", "modules", "manual", "manuals", "docs", "documentation", "library", "package", "notes")
 _NAMING = re.compile(
     r"[A-Z][\w.]*|(?:(?<=\bin )|(?<=\bof )|(?<=\bfor )|(?<=\bdoes ))[\w.]+"
     r"|[a-z][\w.]*(?= (?:v?\d|version|release)|[ ]?[一-鿿])"
 )
 """The places where a word may be a product's name, and not merely the same word."""
-_WITHIN = re.compile(r"in |between|and|from|to |[在从和到]", re.IGNORECASE)
+_WITHIN = ("in ", "between", "and", "from", "to ", "在", "从", "和", "到")
 _MANY = 0.5
 _WHICH = finder(r"(?P<count>{count})|(?P<first>{first lowest})|(?P<last>{last highest}|\bcurrent\b)")
 _FRAME = finder(r"{wh auxiliary polite version held}|\b(?:list|all|every)\b|什么|[有是吗的些？，]")
@@ -101,7 +101,7 @@ def read_numbers(question: str, catalogue: Catalogue) -> Numbers:
     having = [product for product in products if all(product.matching(one.number) for one in found)]
     if found[1:] and having:
         products = named = having
-    rest = _blanked(question, [extreme.span()] if extreme else [(one.start, one.end) for one in found])
+    rest = _without_places(question, [extreme.span()] if extreme else [(one.start, one.end) for one in found])
     name = " ".join(product.name for product in named) if len(named) < len(catalogue.products) else ""
     numbers = Numbers(_without_names(rest, named) if catalogue.is_whole else rest, tuple(products), name)
     if not found:
@@ -126,15 +126,12 @@ def _numbers_in(text: str, products: Sequence[Product], is_named: bool, catalogu
         is_known = any(product.matching(number) for product in products)
         if catalogue.share < _MANY:
             # In a blog, other posts speak of a release too, and of those that have no post.
-            is_meant = is_known and (is_called or "." in number) and bool(lead and _WITHIN.match(lead[0]))
+            is_meant = is_known and (is_called or "." in number) and bool(lead and lead[0].lower().startswith(_WITHIN))
         elif is_known:
             is_meant = is_called or number.count(".") > (0 if lead else 1)
         else:
-            is_meant = (
-                is_called
-                and (is_named or (catalogue.is_whole and "." in number))
-                and not re.fullmatch(r"\d{4}", number)
-            )
+            is_year = len(number) == 4 and number.isdigit()
+            is_meant = is_called and not is_year and (is_named or (catalogue.is_whole and "." in number))
         if is_meant and ((match["label"] and is_named) or not _UNIT.match(text[match.end() :])):
             follows_one = True
             yield _Number(number, lead.start() if lead else len(before), match.end(), (lead and lead["bound"]) or "")
@@ -160,11 +157,12 @@ def after(number: str, products: Sequence[Product]) -> str:
     return min(later, key=version_key, default=f"{number}.post1")
 
 
-def _blanked(text: str, spans: Sequence[tuple[int, int]]) -> str:
+def _without_places(text: str, spans: Sequence[tuple[int, int]]) -> str:
     for start, end in spans:
         # "Does 2.1 have…" is still a question without its version.
-        verb = re.match(r"(?:does|did|is|was|has) ", text[start:end], re.IGNORECASE)
-        text = text[:start] + (f"{verb[0]}it" if verb else "").ljust(end - start) + text[end:]
+        verb = text[start:end].partition(" ")[0]
+        kept = f"{verb} it" if verb.lower() in ("does", "did", "is", "was", "has") else ""
+        text = text[:start] + kept.ljust(end - start) + text[end:]
     return text
 
 
@@ -172,13 +170,13 @@ def _without_names(text: str, named: Sequence[Product]) -> str:
     """The words "in Tiller" only say where to look, and the name stands in every title there."""
     own = _words_of(named)
     places = re.finditer(r" (?:in|of|for|to|from)((?: [A-Z][A-Za-z]*+(?:\.[a-z]+)?+)++)(?![\w-])", text)
-    bare = _blanked(text, [place.span() for place in places if own >= name_words(place[1]) != frozenset()])
-    return re.sub(r" (?=[?,])", "", " ".join((bare if words(bare) else text).split()))
+    bare = _without_places(text, [place.span() for place in places if own >= name_words(place[1]) != frozenset()])
+    return " ".join((bare if words(bare) else text).split()).replace(" ?", "?").replace(" ,", ",")
 
 
 def without_products(text: str, numbers: Numbers) -> str:
     own = _words_of(numbers.products)
-    return " ".join(word for word in text.split() if not (own & name_words(word) or _MANUAL.fullmatch(word)))
+    return " ".join(word for word in text.split() if not (own & name_words(word) or word in _MANUALS))
 
 
 def read_listing(sentence: Sentence, numbers: Numbers) -> str:
@@ -209,6 +207,6 @@ def read_introduction(sentence: Sentence) -> Mentions | None:
     if len(topics) != 1:
         return None
     if events and events[-1]["deprecated"]:
-        return Mentions(FIRST, (f"{topics[0]} deprecated",), needs_versions=True, is_plain=False)
+        return Mentions(FIRST, (f"{topics[0]} deprecated",), needs_versions=True, is_explicit=False)
     kind = REMOVED if events and events[-1]["removed"] else FIRST
-    return Mentions(kind, (topics[0],), quoted=bool(sentence.quotations), needs_versions=True, is_plain=False)
+    return Mentions(kind, (topics[0],), quoted=bool(sentence.quotations), needs_versions=True, is_explicit=False)

@@ -32,5 +32,7 @@ def confidence_signals(steps: Sequence[Pick], ranked: Sequence[Pick], plan: Plan
         "path": float(len(steps) > 1),
         "subject": float(bool(plan.subjects)),
         "name_missing": float(is_stranger or any(name.is_proper for name in plan.unknown)),
-        "no_figure": float(plan.wants.amount and not any(quote.traits & Trait.FIGURE for quote in best.excerpt)),
+        "no_figure": float(
+            plan.hints.answer_type.amount and not any(quote.traits & Trait.FIGURE for quote in best.excerpt)
+        ),
     }

@@ -1,12 +1,12 @@
 """What a search hands to the answer."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import reduce
 from operator import or_
 
 from eragraph.federator.answerer import Background
-from eragraph.shared.api.answers import Evidence, Result, SeriesPoint
+from eragraph.shared.api.answers import Evidence
 from eragraph.shared.api.partition import Hit, Quote
 
 
@@ -83,13 +83,6 @@ Cited = Mapping[tuple[str, int], Evidence]
 
 
 @dataclass(frozen=True, slots=True)
-class Written:
-    text: str
-    result: Result | None = None
-    series: tuple[SeriesPoint, ...] = ()
-
-
-@dataclass(frozen=True, slots=True)
 class Found:
     picks: tuple[Pick, ...] = ()
     """Best first. A passage that answers for several cells is listed for each."""
@@ -99,8 +92,6 @@ class Found:
     """The entities that a question of several steps led through. Its steps are the first picks, one for each."""
     points: tuple[FoundPoint, ...] = ()
     background: tuple[Background, ...] = ()
-    writer: Callable[[Cited], Written] | None = None
-    """Writes an answer that is more than a list of quotes, once they have their numbers."""
     confident: bool = True
     """False if the picks are only the nearest passages."""
     absent: tuple[str, ...] = ()

@@ -129,7 +129,7 @@ def _filters(plan: Plan) -> dict[str, Filter]:
     """A question that names a subject is about that subject's documents."""
     subjects = [target for target in plan.targets if target.is_subject]
     filters = {}
-    for period, wanted in plan.filters().items():
+    for period, wanted in plan.scope.filters.items():
         ids = tuple(id_ for target in subjects if period in target.subject_in for id_ in target.ids.get(period, ()))
         if ids or not subjects:
             filters[period] = replace(wanted, subjects=ids or wanted.subjects)

@@ -103,12 +103,7 @@ async def _with_older(
     # Of a version that could not be read, nothing can be said.
     sentences = await sentences_of(current, fan) if current else None
     if current and sentences and (lacking := _lacking(plan, last, sentences, is_closer)):
-        name = ", ".join(
-            filter(
-                None,
-                [" ".join(current.title.split()), current.edition.version or fan.roster.date_of(current.edition.date)],
-            )
-        )
+        name = ", ".join(filter(None, [" ".join(current.title.split()), current.label(fan.roster)]))
         first = [*_successor(last, sentences), replace(last, leads=True)]
         wordings = {comparable(pick.quote.text): pick for pick in reversed(gone[:_MOST_GONE])}
         rest = (replace(p, leads=False) for p in (*reversed(wordings.values()), *found.picks))
@@ -151,10 +146,8 @@ def _lacking(plan: Plan, pick: Pick, sentences: Sequence[Sentence], any_words: b
     for name in (name for name in plan.queries.names if " " in name):
         if comparable(name) in comparable(pick.quote.text) and comparable(name).removesuffix("s") not in whole:
             return f'"{name}"'
-    asked, held = (
-        plan.asked[0],
-        set(terms(pick.quote.text)).difference(*(terms(f"{s.quote.context} {s.quote.text}") for s in sentences)),
-    )
+    asked = plan.asked[0]
+    held = set(terms(pick.quote.text)).difference(*(terms(f"{s.quote.context} {s.quote.text}") for s in sentences))
     missing = [word for word in dict.fromkeys(words(asked.text)) if stem(word) in held]
     if not (any_words and missing) or asked.weight(asked.slots_in(" ".join(missing))) < 1 / 4:
         return ""

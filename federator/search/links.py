@@ -8,7 +8,7 @@ from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.members.roster import Member
 from eragraph.federator.members.snapshot import Snapshot
 from eragraph.federator.search.found import Pick, Step, slots_of
-from eragraph.federator.search.plan import Asked, Plan
+from eragraph.federator.search.plan import Plan, SubQuery
 from eragraph.federator.search.rank import UNIT, best_first, rank, score
 from eragraph.federator.search.targets import Target, target_of
 from eragraph.federator.search.terms import asking_slots
@@ -34,7 +34,7 @@ class _Way:
     """None leads to the documents whose titles the source names."""
     rarity: float = 1.0
 
-    def focus(self, period: str, asked: Asked) -> Focus:
+    def focus(self, period: str, asked: SubQuery) -> Focus:
         lacking = _lacking(self.source, asked)
         if self.bridge:
             return Focus(self.bridge.ids[period], lacking=lacking)
@@ -68,7 +68,7 @@ async def follow_links(ranked: Sequence[Pick], plan: Plan, snapshot: Snapshot, f
     return best_first(list(picks.values()))
 
 
-def _sources(anchored: Sequence[Pick], asked: Asked) -> list[Pick]:
+def _sources(anchored: Sequence[Pick], asked: SubQuery) -> list[Pick]:
     """The best few, and the one with most of the question's words, since a first step seldom looks like an answer."""
     best = [pick for pick in anchored[:_SOURCES] if pick.score >= anchored[0].score - _TOO_WEAK]
     wordiest = sorted(anchored, key=lambda pick: -asked.weight(pick.slots))[:1]
@@ -112,12 +112,12 @@ def _is_anchored(pick: Pick, plan: Plan) -> bool:
     return bool(pick.via or has_name or _names_start(pick, plan))
 
 
-def _steps_add(chain: Sequence[Pick], asked: Asked) -> bool:
+def _steps_add(chain: Sequence[Pick], asked: SubQuery) -> bool:
     """Every step after the first must hold a word of the question that none before it does."""
     return all(asked.weight(step.slots & ~slots_of(chain[:n])) > 0 for n, step in enumerate(chain) if n)
 
 
-def _is_asked_for(chain: Sequence[Pick], asked: Asked) -> bool:
+def _is_asked_for(chain: Sequence[Pick], asked: SubQuery) -> bool:
     """Some word must be left to stand for the link. "What did Norvik recall?" is not about its owner's recall."""
     left = slots_of(chain[:-1]) | ~chain[-1].slots
     return asked.weight(left & ~asked.name_slots & ~asking_slots(asked.text)) > 0
@@ -148,7 +148,7 @@ def _is_asked(name: str, plan: Plan) -> bool:
 
 
 async def _reach(ways: Sequence[_Way], plan: Plan, fan: FanOut) -> list[tuple[_Way, Pick]]:
-    filters, asked = plan.filters(), plan.asked[0]
+    filters, asked = plan.scope.filters, plan.asked[0]
     # The rarest names say best which periods are worth a call.
     bridges = (way.bridge for way in sorted(ways, key=lambda way: -way.rarity) if way.bridge)
     periods = dict.fromkeys([*(p for bridge in bridges for p in reversed(list(bridge.ids))), *reversed(filters)])
@@ -181,7 +181,7 @@ async def _reach(ways: Sequence[_Way], plan: Plan, fan: FanOut) -> list[tuple[_W
     ]
 
 
-def _linked(pick: Pick, way: _Way, asked: Asked) -> Pick | None:
+def _linked(pick: Pick, way: _Way, asked: SubQuery) -> Pick | None:
     """A link closes some of the gap between a passage's own score and its source's."""
     source, document = way.source, pick.quote.document
     # It need not have the names that the step before it has.
@@ -208,5 +208,5 @@ def _linked(pick: Pick, way: _Way, asked: Asked) -> Pick | None:
     return replace(pick, score=pick.score + score(signals), signals={**pick.signals, **signals}, via=step)
 
 
-def _lacking(pick: Pick, asked: Asked) -> int:
+def _lacking(pick: Pick, asked: SubQuery) -> int:
     return ((1 << len(asked.query.slot_weights)) - 1) & ~slots_of(chain_of(pick)) & ~asked.absent

@@ -62,8 +62,8 @@ def _completed(pick: Pick, before: Sequence[Quote], after: Sequence[Quote]) -> P
         return _listing(pick, later or [q for q in after[:2] if not q.traits & Trait.HEADING], _LEANING_WORDS)
     if quote.context and max(len(earlier), len(later)) < _REACH and _words([*earlier, quote, *later]) <= _SECTION_WORDS:
         return replace(pick, beside=(*earlier, *later))
-    needed = [q for q in earlier[:1] if _leans(quote) or count_words(quote.text) < _FEW_WORDS]
-    needed += [q for q in later[:1] if _leans(q)]
+    needed = [q for q in earlier[:1] if leans(quote.text) or count_words(quote.text) < _FEW_WORDS]
+    needed += [q for q in later[:1] if leans(q.text)]
     return replace(pick, beside=tuple(_fitting(needed, _LEANING_WORDS - count_words(quote.text))))
 
 
@@ -91,9 +91,9 @@ def _is_beside(quote: Quote, other: Quote) -> bool:
     return quote.context == other.context and not quote.traits & (Trait.HEADING | Trait.ROW)
 
 
-def _leans(quote: Quote) -> bool:
+def leans(text: str) -> bool:
     """A long sentence is cut into passages, of which the later start in lower case."""
-    return quote.text.startswith(_LEANING) or quote.text.split()[0].islower()
+    return text.startswith(_LEANING) or text.partition(" ")[0].islower()
 
 
 def _words(quotes: Iterable[Quote]) -> int:

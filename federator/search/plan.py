@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.members.snapshot import Snapshot
-from eragraph.federator.search.hints import AnswerType, Hints, Item
+from eragraph.federator.search.hints import Hints, Item
 from eragraph.federator.search.targets import Name, Names, Target, has_subjects, read_names, subjects_called
 from eragraph.federator.search.terms import QueryMaker, QueryVectors, Statistics, slot_terms
 from eragraph.federator.search.window import ALWAYS, Window
@@ -21,7 +21,7 @@ _COMMON_COUNT, _COMMON_SHARE = 5, 0.02
 
 
 @dataclass(frozen=True, slots=True)
-class Asked:
+class SubQuery:
     """The whole question, or one of the things that it lists. Sets of its words are bits, one for each slot."""
 
     text: str
@@ -71,7 +71,7 @@ class Plan:
     topic: str
     """The text without its subjects. For a global search, only what it is to be of."""
     queries: QueryMaker
-    asked: tuple[Asked, ...] = ()
+    asked: tuple[SubQuery, ...] = ()
     theme: Query | None = None
     """What relations are matched against."""
     average_length: float = 0.0
@@ -95,13 +95,6 @@ class Plan:
     def is_grid(self) -> bool:
         """Whether each subject, period or listed thing gets a quote of its own."""
         return len(self.subjects) > 1 or self.scope.by_period or bool(self.subjects and self.asked[1:])
-
-    @property
-    def wants(self) -> AnswerType:
-        return self.hints.answer_type
-
-    def filters(self) -> dict[str, Filter]:
-        return dict(self.scope.filters)
 
     def among(self, ids: Mapping[str, tuple[str, ...]]) -> "Plan":
         """Kept to these documents, given by period, whether they are superseded or not."""
@@ -204,7 +197,7 @@ def _joined(items: Sequence[Item], statistics: Statistics) -> dict[str, bool]:
 
 def _asked(
     text: str, label: str, query: Query, forecast: bool, name_terms: frozenset[str], statistics: Statistics, plan: Plan
-) -> Asked:
+) -> SubQuery:
     masks = {term.text: sum(1 << slot for slot in set(term.slots)) for term in query.terms if term.slots}
     slots, present = slot_terms(text), {slot for term in query.terms for slot in term.slots}
     name_slots = sum(1 << slot for slot, term in enumerate(slots) if term in name_terms)
@@ -213,8 +206,8 @@ def _asked(
     # Pairs of characters run across the ends of words, so that many are absent by chance.
     absent = sum(1 << slot for slot, term in enumerate(slots) if slot not in present and not is_unspaced(term))
     bonuses = {
-        Trait.FIGURE: 0.15 if plan.subjects else 0.05 * plan.wants.amount,
-        Trait.FORECAST: 0.05 if forecast else -0.05 * plan.wants.past,
+        Trait.FIGURE: 0.15 if plan.subjects else 0.05 * plan.hints.answer_type.amount,
+        Trait.FORECAST: 0.05 if forecast else -0.05 * plan.hints.answer_type.past,
         Trait.QUESTION: -0.05,
         Trait.HEADING: -0.05,
     }
@@ -228,7 +221,7 @@ def _asked(
             Trait.SLIGHT: -0.05,
         }
     query = replace(query, trait_weights=tuple(bonuses.get(trait, 0.0) for trait in Trait))
-    return Asked(text, label, query, forecast, masks, name_slots, name_slots * is_common, absent)
+    return SubQuery(text, label, query, forecast, masks, name_slots, name_slots * is_common, absent)
 
 
 def _is_absent(name: str, statistics: Statistics) -> bool:

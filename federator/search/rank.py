@@ -12,7 +12,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from eragraph.federator.search.found import Pick
-from eragraph.federator.search.plan import Asked, Plan
+from eragraph.federator.search.plan import Plan, SubQuery
 from eragraph.shared.api.partition import Hit, Quote, Trait
 from eragraph.shared.ranking import spaced, title_name
 from eragraph.shared.terms import terms
@@ -24,7 +24,7 @@ UNIT = 0.06
 
 _OPENING_CHARACTERS = 200
 _CLAUSE_END = re.compile(r"[,.:;](?:\s|$)|[，。：；]")
-_YEAR = re.compile(r"(?:19|20)\d\d$")
+_YEARS = frozenset(map(str, range(1900, 2100)))
 _TIME = re.compile(r"\b(?:(?:19|20)\d\d|yesterday|ago|last|next|recently|today|\w+day)\b|\d[年月日]", re.IGNORECASE)
 _BECAUSE = re.compile(r"\b(?:because|due to|so that|since|driven by|reason|in order)\b|因为|由于", re.IGNORECASE)
 # "Total sales" and "quarterly sales" are the sales, where "online sales" are a part of them.
@@ -65,7 +65,7 @@ def best_first(picks: Sequence[Pick]) -> list[Pick]:
 
 
 def _signals(
-    hit: Hit, quote: Quote, asked: Asked, plan: Plan, question: str, top: float
+    hit: Hit, quote: Quote, asked: SubQuery, plan: Plan, question: str, top: float
 ) -> tuple[dict[str, float], int]:
     """With the question's words that the passage holds, counting its heading and its document's title."""
     around, document, names = hit.around, quote.document, asked.name_slots
@@ -89,7 +89,7 @@ def _signals(
         "opening": math.exp(-quote.start / _OPENING_CHARACTERS) * (not is_title(quote)),
         "states_nothing": float(is_title(quote) or only_named or bool(quote.traits & (Trait.QUESTION | Trait.FILLER))),
         "wanted_kind": float(_is_wanted(quote, asked, plan)),
-        "figure": bool(quote.traits & Trait.FIGURE) * (1.0 if plan.subjects else plan.wants.amount / 2),
+        "figure": bool(quote.traits & Trait.FIGURE) * (1.0 if plan.subjects else plan.hints.answer_type.amount / 2),
         "value": value,
         "unqualified": unqualified,
         # Whether it is of the right time.
@@ -103,24 +103,24 @@ def is_title(quote: Quote) -> bool:
     return bool(quote.traits & Trait.HEADING) or (not quote.start and quote.text[-1].isalnum())
 
 
-def _unnamed(held: int, asked: Asked, plan: Plan) -> float:
+def _unnamed(held: int, asked: SubQuery, plan: Plan) -> float:
     """How much of the question's names is missing. A look-alike has part of a name, and a part counts for little."""
     names = [slots for name in plan.queries.names if (slots := asked.slots_in(name) & ~asked.absent)]
     found = sum(asked.weight(slots & held) ** 2 / asked.weight(slots) for slots in names)
     return 1 - found / sum(map(asked.weight, names)) if names else 0.0
 
 
-def _is_wanted(quote: Quote, asked: Asked, plan: Plan) -> bool:
-    wants = plan.wants
+def _is_wanted(quote: Quote, asked: SubQuery, plan: Plan) -> bool:
+    answer_type = plan.hints.answer_type
     return bool(
-        (wants.time and _TIME.search(quote.text))
-        or (wants.name and not plan.named_ids.issuperset(quote.names))
-        or (wants.reason and _BECAUSE.search(quote.text))
+        (answer_type.time and _TIME.search(quote.text))
+        or (answer_type.name and not plan.named_ids.issuperset(quote.names))
+        or (answer_type.reason and _BECAUSE.search(quote.text))
         or (asked.forecast and quote.traits & Trait.FORECAST)
     )
 
 
-def _phrase(text: str, asked: Asked) -> tuple[float, float]:
+def _phrase(text: str, asked: SubQuery) -> tuple[float, float]:
     """The weight of the best run of asked words: if a figure stands by it, and if no word before it narrows it."""
     found = _clause_terms(text)
     best, first, last, held, start = 0.0, 0, 0, 0, 0
@@ -132,7 +132,7 @@ def _phrase(text: str, asked: Asked) -> tuple[float, float]:
         else:
             held = 0
     beside = (*found[max(0, first - 2) : first], *found[last : last + 4])
-    has_value = any(term[0].isdigit() and not _YEAR.match(term) for term in beside)
+    has_value = any(term[0].isdigit() and term not in _YEARS for term in beside)
     return best * has_value, best * (first == 0 or found[first - 1] in _WHOLE)
 
 

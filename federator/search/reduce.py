@@ -2,7 +2,6 @@
 
 import asyncio
 import math
-import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
@@ -13,16 +12,17 @@ from textwrap import shorten
 
 import numpy as np
 
+from eragraph.federator.members.evidence import Source
 from eragraph.federator.members.fanout import FanOut
+from eragraph.federator.members.roster import document_count
 from eragraph.federator.members.snapshot import Snapshot
+from eragraph.federator.search.neighbours import leans
+from eragraph.federator.versions.register import MANY_DOCUMENTS
 from eragraph.shared.api.federator import AlignedEntity
 from eragraph.shared.api.partition import Hit, MapPoint, Quote, TermStatsRequest
 from eragraph.shared.embedding import Vectors, alike_groups, unit_rows
-from eragraph.shared.language import word_list
 from eragraph.shared.terms import is_unspaced, term_pairs, terms
 
-Source = tuple[str, int]
-"""A period, and a passage of it."""
 Mapped = Mapping[str, Sequence[MapPoint]]
 """Each period's points."""
 
@@ -54,7 +54,6 @@ _VARIETY = 0.6
 # gains for one of the title's names.
 _NEXT_CANDIDATE, _LEANING, _FOR_NAMES = 0.9, 0.6, 0.6
 _terms = lru_cache(maxsize=4096)(terms)
-_LEANS = re.compile(rf"^(?:[\"“]|(?:{'|'.join(word_list('leaning_openers'))})\b|[a-z]+\b)|[:：]$")
 
 _WITNESSES = 12
 _FEWEST_PAIRS, _MOST_PAIRS, _PAIRS_A_CALL = 3, 16, 4_000
@@ -68,8 +67,6 @@ _PRESUMED_NEW = 10
 # With this many copies elsewhere, a sentence counts half. One copy is a quotation.
 _HALVING_COPIES = 2.5
 _EVERYWHERE, _FEWEST_PERIODS = 0.7, 3
-# Among more documents than this, it would take too long to find which are versions of others.
-_MOST_WITH_VERSIONS = 5_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -208,7 +205,7 @@ def are_kin(first: str, second: str) -> bool:
 
 def standing_alone(text: str) -> float:
     """Less than 1 for a sentence that leans on the one before it."""
-    return _LEANING if _LEANS.search(text) else 1.0
+    return _LEANING if leans(text) or text.startswith(('"', "“")) or text.endswith((":", "：")) else 1.0
 
 
 def as_title(names: Sequence[str]) -> str:
@@ -326,7 +323,7 @@ async def freshness(
         replies = await fan.gather(witnesses, lambda m, asked=asked: m.api.term_stats(TermStatsRequest(m.ref, asked)))  # type: ignore[misc]
         for period, reply in replies.items():
             counts.setdefault(period, {}).update(zip(asked, reply.frequencies, strict=True))
-    is_small = sum(member.info.documents for member in members) <= _MOST_WITH_VERSIONS
+    is_small = document_count(members) <= MANY_DOCUMENTS
     series = (await snapshot.register.versions(fan)).series if is_small else ()
     revised = {v.id: {other.period for other in s.versions} - {v.period} for s in series for v in s.versions}
     found = await asyncio.to_thread(count_copies, [period for period, _ in quotes], pairs, counts)

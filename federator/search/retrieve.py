@@ -12,14 +12,7 @@ from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.members.roster import Member
 from eragraph.federator.search.found import Cell, Pick
 from eragraph.federator.search.plan import Plan
-from eragraph.shared.api.partition import (
-    ExploreReply,
-    ExploreRequest,
-    Focus,
-    Hit,
-    SearchReply,
-    SearchRequest,
-)
+from eragraph.shared.api.partition import ExploreReply, ExploreRequest, Focus, Hit, SearchReply, SearchRequest
 from eragraph.shared.api.scope import Filter
 from eragraph.shared.ranking import promise, trait_bonuses
 
@@ -41,7 +34,7 @@ _WORTH_A_GLANCE = 2
 
 async def retrieve(plan: Plan, fan: FanOut, with_background: bool) -> tuple[list[Pick], tuple[Background, ...]]:
     """The most promising passages of each cell, with their text. One passage may stand in several cells."""
-    filters = plan.filters()
+    filters = plan.scope.filters
     members = [member for member in plan.scope.members if member.period.label in filters]
     rows = len(plan.asked) * max(1, len(plan.subjects))
     cells = rows * (len(members) if plan.scope.by_period else 1) or 1

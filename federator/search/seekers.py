@@ -45,14 +45,16 @@ def seeker_of(entity: AlignedEntity, snapshot: Snapshot) -> Seeker:
                 namesakes[period] = (*namesakes.get(period, ()), *held)
     if _ACRONYM.fullmatch(entity.name):
         # The stemmer leaves "PCs" as it is.
-        spellings = tuple(dict.fromkeys([*spellings, singular(entity.name), f"{singular(entity.name)}s"]))
+        acronym = singular_acronym(entity.name)
+        spellings = tuple(dict.fromkeys([*spellings, acronym, f"{acronym}s"]))
     return Seeker(ref_of(entity), ids, spellings, (), namesakes)
 
 
-def singular(name: str) -> str:
+def singular_acronym(name: str) -> str:
     return name.removesuffix("s") if _ACRONYM.fullmatch(name) else name
 
 
 def seeker_of_words(words: str, as_spelled: bool = False) -> Seeker:
     """For words that no graph has as an entity. They are their own id."""
-    return Seeker(EntityRef(words, words), {}, (words,) * as_spelled, (words,) * (not as_spelled), {})
+    names, phrases = ((words,), ()) if as_spelled else ((), (words,))
+    return Seeker(EntityRef(words, words), {}, names, phrases, {})

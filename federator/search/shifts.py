@@ -14,8 +14,8 @@ from itertools import islice
 from eragraph.federator.members.evidence import Source
 from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.members.roster import Member
-from eragraph.federator.members.snapshot import Snapshot
-from eragraph.federator.search.seekers import Seeker, seeker_of, singular
+from eragraph.federator.members.snapshot import Presence, Snapshot
+from eragraph.federator.search.seekers import Seeker, seeker_of, singular_acronym
 from eragraph.federator.versions.register import ids_by_period, selected_versions
 from eragraph.shared.api.federator import AlignedEntity
 from eragraph.shared.api.history import MentionsRequest, Selection, TallyReply, TallyRequest, Together
@@ -46,25 +46,14 @@ class Sides:
 
 async def comparable_sides(before: Filters, after: Filters, snapshot: Snapshot, fan: FanOut) -> Sides:
     before, after = [await _last_versions_only(side, snapshot, fan) for side in (before, after)]
-    sides = [
-        await _side({period: Selection(wanted) for period, wanted in side.items()}, fan) for side in (before, after)
-    ]
+    sides = [await _side(side, (), fan) for side in (before, after)]
     first, second = (_subjects(side, snapshot) for side in sides)
     # Where one side names no subject at all and the other always does, they are not known to differ.
     unknown = not first & second and {""} in (first, second)
     lone = [] if unknown else [entity for id_ in (first ^ second) - {""} if (entity := snapshot.alignment.get(id_))]
     if lone:
-        held = [snapshot.presence(entity).ids for entity in lone]
-        sides = [
-            await _side(
-                {
-                    p: Selection(wanted, tuple(id_ for ids in held for id_ in ids.get(p, ())))
-                    for p, wanted in side.items()
-                },
-                fan,
-            )
-            for side in (before, after)
-        ]
+        left_out = [snapshot.presence(entity) for entity in lone]
+        sides = [await _side(side, left_out, fan) for side in (before, after)]
     return Sides(sides[0], sides[1], tuple(sorted(entity.name for entity in lone)))
 
 
@@ -78,7 +67,11 @@ async def _last_versions_only(side: Filters, snapshot: Snapshot, fan: FanOut) ->
     return {period: replace(f, without=(*f.without, *replaced.get(period, ()))) for period, f in side.items()}
 
 
-async def _side(selections: Mapping[str, Selection], fan: FanOut) -> Side:
+async def _side(filters: Filters, left_out: Sequence[Presence], fan: FanOut) -> Side:
+    selections = {
+        period: Selection(wanted, tuple(id_ for subject in left_out for id_ in subject.ids.get(period, ())))
+        for period, wanted in filters.items()
+    }
     members = [fan.roster.by_label[period] for period in selections]
     tallies = await fan.gather(members, lambda m: m.api.tally(TallyRequest(m.ref, selections[m.period.label])))
     held = (member for member in members if member.period.label in tallies and tallies[member.period.label].passages)
@@ -144,12 +137,10 @@ class Shift:
     """Above 0 for a rise."""
 
 
-async def find_shifts(
-    sides: Sides, limit: int, with_relations: bool, snapshot: Snapshot, fan: FanOut, fewest: int = 2
-) -> list[Shift]:
+async def find_shifts(sides: Sides, limit: int, fewest: int, snapshot: Snapshot, fan: FanOut) -> list[Shift]:
     """Most significant first."""
     totals = sides.before.passages, sides.after.passages, fewest
-    groups = await asyncio.to_thread(_proposed, sides, limit, with_relations, fewest, snapshot)
+    groups = await asyncio.to_thread(_proposed, sides, limit, fewest, snapshot)
     # A name is not new because the other side's graph took it for someone else's.
     seekers = {entity.id: replace(seeker_of(entity, snapshot), namesakes={}) for group in groups for entity in group}
     counts = [await _counted(side, groups, list(seekers.values()), fan) for side in (sides.before, sides.after)]
@@ -184,9 +175,9 @@ def _ranked(shifts: Iterable[Shift]) -> list[Shift]:
     return sorted((shift for shift in shifts if shift.score), key=lambda shift: -abs(shift.score))
 
 
-def _proposed(sides: Sides, limit: int, with_relations: bool, fewest: int, snapshot: Snapshot) -> list[Group]:
+def _proposed(sides: Sides, limit: int, fewest: int, snapshot: Snapshot) -> list[Group]:
     totals = sides.before.passages, sides.after.passages, fewest
-    before, after = (_tallied(side, with_relations, snapshot) for side in (sides.before, sides.after))
+    before, after = (_tallied(side, snapshot) for side in (sides.before, sides.after))
     scores = {key: significance(before[key], after[key], *totals) for key in before.keys() | after.keys()}
     groups: list[Group] = []
     for size, sign in ((1, 1), (1, -1), (2, 1), (2, -1)):
@@ -195,15 +186,13 @@ def _proposed(sides: Sides, limit: int, with_relations: bool, fewest: int, snaps
     return groups
 
 
-def _tallied(side: Side, with_relations: bool, snapshot: Snapshot) -> Counter[tuple[str, ...]]:
+def _tallied(side: Side, snapshot: Snapshot) -> Counter[tuple[str, ...]]:
     counts: Counter[tuple[str, ...]] = Counter()
     for tally in side.tallies.values():
         ids = [snapshot.alignment.group_id(id_) or id_ for id_ in tally.entities]
         for id_, mentions in zip(ids, tally.mentions, strict=True):
             counts[id_,] += mentions
-        for source, target, meetings in (
-            zip(tally.sources, tally.targets, tally.meetings, strict=True) if with_relations else ()
-        ):
+        for source, target, meetings in zip(tally.sources, tally.targets, tally.meetings, strict=True):
             first, second = ids[source], ids[target]
             counts[(first, second) if first < second else (second, first)] += meetings
     return counts
@@ -254,7 +243,9 @@ def _distinct(shifts: Sequence[Shift]) -> Iterator[Shift]:
     for shift in shifts:
         alike[len(shift.entities), shift.before, shift.after].append(shift)
     for group in alike.values():
-        said = [frozenset(terms(" ".join(singular(entity.name) for entity in shift.entities))) for shift in group]
+        said = [
+            frozenset(terms(" ".join(singular_acronym(entity.name) for entity in shift.entities))) for shift in group
+        ]
         yield from (s for n, s in enumerate(group) if said.index(said[n]) == n and not any(said[n] < o for o in said))
 
 

@@ -13,13 +13,13 @@ from statistics import fmean
 
 from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.search.found import Pick
-from eragraph.federator.search.plan import Asked
+from eragraph.federator.search.plan import SubQuery
 from eragraph.federator.search.rank import best_first
 from eragraph.federator.versions.series import Version
 from eragraph.federator.versions.wording import (
     Text,
     counterparts,
-    figures,
+    has_other_figure,
     likenesses,
     says_otherwise,
     sentences_of,
@@ -82,7 +82,7 @@ class _Thread:
         return self.picks[self.start].score * _SCALE
 
 
-def on_topic(candidates: Iterable[Pick], asked: Asked) -> list[Pick]:
+def on_topic(candidates: Iterable[Pick], asked: SubQuery) -> list[Pick]:
     """Best first. The ordinary ranking credits a sentence with what is around it, but here each is read alone."""
     picks = []
     for pick in candidates:
@@ -180,7 +180,7 @@ def _best(
 
 def _alone(thread: _Thread, ends: tuple[int, int] | None, whole: tuple[int, int]) -> Iterator[float]:
     first, last = ends or whole
-    missed, new_figure = (thread.start > first) + (thread.end < last), _has_new_figure(thread, thread)
+    missed, new_figure = (thread.start > first) + (thread.end < last), has_other_figure(thread.first, thread.last)
     was, now = (set(terms(unnumbered(text))) for text in (thread.first, thread.last))
     # A sentence that was only added, or only removed, is neither likely nor unlikely to be the change.
     if missed != 1 or not (ends or was == now):
@@ -194,7 +194,7 @@ def _together(old: _Thread, new: _Thread, ends: tuple[int, int] | None, whole: t
         yield _MISSES_AN_END * ((old.start > ends[0]) + (new.end < ends[1]))
     else:
         yield _WHOLE_TIME * ((new.end - old.start) / (whole[1] - whole[0]) - 1)
-    yield _NEW_FIGURE / 2 * _has_new_figure(old, new)
+    yield _NEW_FIGURE / 2 * has_other_figure(old.first, new.last)
 
 
 def _steps(old: _Thread, new: _Thread) -> list[Pick]:
@@ -202,8 +202,3 @@ def _steps(old: _Thread, new: _Thread) -> list[Pick]:
     lived |= {time: pick for time, pick in new.picks.items() if time > old.start}
     picks = [lived[time] for time in sorted(lived)]
     return [picks[0], *(now for was, now in pairwise(picks) if says_otherwise(was.quote.text, now.quote.text))]
-
-
-def _has_new_figure(old: _Thread, new: _Thread) -> bool:
-    was, now = figures(old.first), figures(new.last)
-    return bool(was - now and now - was)

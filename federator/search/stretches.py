@@ -5,10 +5,11 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from eragraph.federator.members.evidence import Source
 from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.members.snapshot import Snapshot
 from eragraph.federator.search.found import Pick
-from eragraph.federator.search.reduce import Source, are_kin, standing_alone
+from eragraph.federator.search.reduce import are_kin, standing_alone
 from eragraph.federator.search.shifts import significance, telling
 from eragraph.shared.api.history import MentionsReply
 from eragraph.shared.api.partition import Quote, Trait

@@ -2,15 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from eragraph.federator.alignment.alignment import Link
 from eragraph.federator.members.fanout import FanOut
-from eragraph.federator.members.roster import Member
+from eragraph.federator.members.roster import Member, document_count
 from eragraph.federator.members.snapshot import Snapshot
+from eragraph.federator.versions.register import MANY_DOCUMENTS
 from eragraph.shared.api.federator import AlignedEntity
-from eragraph.shared.errors import NotFoundError, UsageError
+from eragraph.shared.errors import UsageError
 from eragraph.shared.names import is_legal_suffix
 
 # More names than this make a question that no answer could lay out.
@@ -21,12 +21,11 @@ IDENTIFIER = re.compile(
     re.ASCII,
 )
 """Such as `max_retries`, `maxRetries` or ABC-2031-114, which is one term however many words it is made of."""
-_MOST_WITHOUT_SUBJECT, _MANY_DOCUMENTS = 0.5, 5_000
+_MOST_WITHOUT_SUBJECT = 0.5
 
 _AS_TOPIC = re.compile(r"\b(?:about|regarding|mention(?:s|ed)?)\s+(?:the\s+)?$", re.IGNORECASE)
 _NAME = re.compile(r"(?<![\w&.'’-])(?:[A-Z][\w&.-]*(?:,? +(?:& +)?[A-Z][\w&.-]*)*(?:['’]s?)?|[a-z][\w&.-]+['’]s\b)")
 _ENGLISH = re.compile(r"\b(?:the|of|for|did|does|is|were|what|which|who|when|why|how)\b|['’]s\b", re.IGNORECASE)
-_ARTICLE = re.compile(r"\b(?:the|an?) $")
 _SENTENCE_START = re.compile(r"(?:^|[.?!:]\s)[\s\"'“(]*$")
 
 
@@ -54,13 +53,7 @@ def target_of(entity: AlignedEntity, snapshot: Snapshot, periods: Sequence[str],
 
 def subjects_called(name: str, snapshot: Snapshot, periods: Sequence[str]) -> list[Target]:
     found = (target_of(entity, snapshot, periods, as_subject=True) for entity in snapshot.alignment.find(name))
-    subjects = [target for target in found if target.is_subject]
-    if not subjects:
-        near = snapshot.alignment.suggest(name)
-        raise NotFoundError(
-            f'No document has the subject "{name}".' + (f" Near names: {', '.join(near)}." if near else "")
-        )
-    return subjects
+    return [target for target in found if target.is_subject]
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,9 +95,9 @@ class Names:
 
 async def has_subjects(members: Sequence[Member], snapshot: Snapshot, fan: FanOut) -> bool:
     """Whether the documents are filed by subject. Where few files have one, it was guessed, and narrows nothing."""
-    documents = sum(member.info.documents for member in members)
-    if not snapshot.alignment.subjects() or documents > _MANY_DOCUMENTS:
-        return documents > _MANY_DOCUMENTS
+    documents = document_count(members)
+    if not snapshot.alignment.subjects() or documents > MANY_DOCUMENTS:
+        return documents > MANY_DOCUMENTS
     editions = (document.edition for document in await snapshot.register.documents(members, fan))
     return (
         sum(bool(edition.identity) and not edition.subject for edition in editions) <= _MOST_WITHOUT_SUBJECT * documents
@@ -126,7 +119,7 @@ def read_names(
         if by_subject and as_subject and not (subjects and _AS_TOPIC.search(text, 0, link.start)):
             found = [target_of(entity, snapshot, periods, as_subject=True) for entity in as_subject]
             subjects += found
-            rest = _blank(rest, link)
+            rest = blanked(rest, [(link.start, link.end)])
             spans.append(NameSpan(link.start, link.end, tuple(entity.name for entity in as_subject)))
         else:
             typed = text[link.start : link.end]
@@ -135,7 +128,7 @@ def read_names(
             spellings[typed] = tuple(name for entity in link.entities for name in snapshot.presence(entity).names)
             spans += [NameSpan(link.start, link.end)] if named or "," not in typed else []
         if found:
-            unlinked = _blank(unlinked, link, "_")
+            unlinked = blanked(unlinked, [(link.start, link.end)], "_")
     entities = _told_apart([target for found in others.values() for target in found][:MAX_TARGETS])
     people = frozenset(text[link.start : link.end] for link in links if any(e.type == "person" for e in link.entities))
     return Names(
@@ -152,20 +145,23 @@ def _told_apart(targets: Sequence[Target]) -> tuple[Target, ...]:
     return tuple(replace(t, name=f"{t.name} (entity {t.id})") if names[t.name] > 1 else t for t in unique)
 
 
-def _blank(text: str, link: Link, filler: str = " ") -> str:
-    return text[: link.start] + filler * (link.end - link.start) + text[link.end :]
+def blanked(text: str, places: Iterable[tuple[int, int]], filler: str = " ") -> str:
+    """Of the same length, so that positions in it still hold."""
+    for start, end in places:
+        text = text[:start] + filler * (end - start) + text[end:]
+    return text
 
 
 def _name_like(text: str) -> tuple[Name, ...]:
     """Capitals tell of names only in a language that keeps them for names, as English does and German does not."""
     found, capitals_tell = [], bool(_ENGLISH.search(text))
     for match in _NAME.finditer(text):
-        name = re.sub(r"['’]s?$", "", match[0])
+        name = match[0].replace("’", "'").partition("'")[0]
         owner, words = name != match[0], name.split()
         if _SENTENCE_START.search(text, 0, match.start()) and not (owner and len(words) == 1):
             words = words if len(words) > 1 and is_legal_suffix(words[1].rstrip(",")) else words[1:]
         legal = [is_legal_suffix(word.rstrip(",")) for word in words]
         if not all(legal) and (capitals_tell or legal[-1]):
-            has_article = bool(_ARTICLE.search(text, 0, match.start()))
+            has_article = text[: match.start()].split()[-1:] in (["the"], ["a"], ["an"])
             found.append(Name(" ".join(words), legal[-1], not has_article and (owner or name[0].isupper())))
     return tuple(dict.fromkeys(found))

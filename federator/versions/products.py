@@ -6,9 +6,8 @@ from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations, groupby
-from pathlib import PurePosixPath
 
-from eragraph.federator.versions.series import Version
+from eragraph.federator.versions.series import Version, file_of
 from eragraph.shared.errors import NotFoundError, UsageError
 from eragraph.shared.language import word_groups, word_list
 from eragraph.shared.versions import NUMBER, is_pre_release, split_version, version_in, version_key
@@ -108,13 +107,9 @@ def _are_one(one: Product, other: Product) -> bool:
     return bool(one.words & other.words) and 2 * shared > len(fewer.numbers)
 
 
-def _path(document: Version) -> PurePosixPath:
-    return PurePosixPath(document.edition.source.replace("\\", "/"))
-
-
 def _line_of(document: Version) -> object:
     """What stays the same from one version to the next, wherever the number stands."""
-    path = _path(document)
+    path = file_of(document.edition)
     if not document.edition.identity:
         return path
     if version_in(path.stem):
@@ -126,7 +121,7 @@ def _line_of(document: Version) -> object:
 
 def _names(document: Version) -> list[str]:
     """Its title, its file's name, and a folder's where those say nothing or the number stands in the folder."""
-    path, title, entry = _path(document), document.edition.title, ""
+    path, title, entry = file_of(document.edition), document.edition.title, ""
     if not document.edition.identity:
         # An entry of a changelog is titled "Changelog: Tiller 2.1 (3 May 2021)".
         title, _, heading = title.partition(": ")

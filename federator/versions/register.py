@@ -1,10 +1,9 @@
-"""Keeping the series in step with the periods and the user's corrections, and choosing documents by title."""
+"""Keeping the series in step with the periods and the user's corrections, and listing the documents in scope."""
 
 import asyncio
 import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
 from pathlib import Path
 
 from eragraph.federator.alignment.decisions import read_lines
@@ -14,9 +13,11 @@ from eragraph.federator.versions.products import Product, find_products
 from eragraph.federator.versions.series import Correction, Version, Versions, in_order, recognise
 from eragraph.shared.api.history import Edition, EditionsRequest, Selection
 from eragraph.shared.api.scope import Filter, PartitionRef
-from eragraph.shared.errors import StoreError, UsageError
+from eragraph.shared.errors import StoreError
 
-_LONGEST_TITLE = 1_000
+MANY_DOCUMENTS = 5_000
+"""Among more than this, listing the documents is slow, and is done only for a request that needs their versions."""
+
 _QUOTED = r'("(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[\da-fA-F]{4})+")'
 _CORRECTION = re.compile(rf"versions\s+(join|part)\s+{_QUOTED}\s+{_QUOTED}\s*(?:#.*)?")
 
@@ -104,35 +105,8 @@ def correction_line(correction: Correction) -> str:
     return " ".join(["versions", "join" if correction.joins else "part", *names])
 
 
-@dataclass(frozen=True, slots=True)
-class Narrowing:
-    """Which documents a request keeps to, beyond its dates and subjects. The ids are by period."""
-
-    title: str = ""
-    only: Mapping[str, tuple[str, ...]] | None = None
-    without: Mapping[str, tuple[str, ...]] | None = None
-
-    def narrowed(self, wanted: Filter, period: str) -> Filter | None:
-        """None if no document of this period can pass."""
-        if not (self.title or self.without) and self.only is None:
-            return wanted
-        only = (self.only or {}).get(period, ())
-        if self.only is not None and not (only or self.title):
-            return None
-        return replace(wanted, title=self.title, documents=only, without=(self.without or {}).get(period, ()))
-
-
 def ids_by_period(versions: Iterable[Version]) -> dict[str, tuple[str, ...]]:
     ids: dict[str, list[str]] = {}
     for version in versions:
         ids.setdefault(version.period, []).append(version.id)
     return {period: tuple(found) for period, found in ids.items()}
-
-
-async def narrowing_by_title(title: str | None, register: Register, fan: FanOut) -> Narrowing:
-    if title is None:
-        return Narrowing()
-    if not 0 < len(title.strip()) <= _LONGEST_TITLE:
-        raise UsageError(f"A title must have from 1 to {_LONGEST_TITLE:,} characters.")
-    versions = await register.versions(fan)
-    return Narrowing(title.strip(), ids_by_period(v for s in versions.titled(title.strip()) for v in s.versions))

@@ -17,6 +17,7 @@ from statistics import median, median_high, median_low
 
 import numpy as np
 
+from eragraph.federator.members.roster import Roster
 from eragraph.shared.api.history import SKETCH_SIZE, Edition
 from eragraph.shared.documents import REPORT_NAME
 from eragraph.shared.language import any_word_of, patterns
@@ -49,8 +50,6 @@ _VERSION = re.compile(
     rf"|(?:{any_word_of('version_words', beside=__file__).pattern})(?:\.? ?\d+(?:\.\d+)*)?"
 )
 _OF_A_PERIOD = re.compile(r"(?<![a-z])(?:[qh][1-4](?!\d\b)|[1-4]q|quarter(?:ly)?)(?![a-z])|季度", re.IGNORECASE)
-
-
 _OF_A_RELEASE = re.compile(r"releas|change|announc|what.?s.?new|(?<![a-z])news(?![a-z])|发布|更新", re.IGNORECASE)
 
 
@@ -84,6 +83,10 @@ class Version:
     def title(self) -> str:
         """Empty if it is only a date."""
         return self.edition.title if _name(self.edition.title) else ""
+
+    def label(self, roster: Roster) -> str:
+        """Its number, or else its date."""
+        return self.number or roster.date_label(self.edition.date)
 
 
 @dataclass(frozen=True)
@@ -137,7 +140,7 @@ def is_called(edition: Edition, name: str) -> bool:
 
 def may_be_a_version(edition: Edition) -> bool:
     """A report on one year is not replaced by the next, nor the notes on one release, however much is repeated."""
-    name = f"{edition.title} {_file(edition).stem if edition.identity else ''}"
+    name = f"{edition.title} {file_of(edition).stem if edition.identity else ''}"
     is_record = (
         REPORT_NAME.search(name) or _OF_A_PERIOD.search(name) or (edition.version and _OF_A_RELEASE.search(name))
     )
@@ -219,7 +222,7 @@ def _name(title: str) -> str:
     return " ".join(re.findall(r"\w+", _VERSION.sub(" ", _DATE.sub(" ", spaced))))
 
 
-def _file(edition: Edition) -> PurePosixPath:
+def file_of(edition: Edition) -> PurePosixPath:
     return PurePosixPath(edition.source.replace("\\", "/"))
 
 
@@ -229,7 +232,7 @@ def _name_of(edition: Edition, is_row: bool) -> str:
     if not edition.sketch:
         return edition.title.casefold()
     # Files that are named only by their dates are known by their folder.
-    return _name(edition.title.replace(edition.version, "")) or f"{_file(edition).parent}/"
+    return _name(edition.title.replace(edition.version, "")) or f"{file_of(edition).parent}/"
 
 
 def _by_subject(namesakes: Sequence[Version]) -> list[Sequence[Version]]:
@@ -316,7 +319,7 @@ def _renamings(chains: Sequence[Sequence[Version]]) -> Iterator[tuple[Version, V
 
 
 def _clues(edition: Edition) -> set[str]:
-    return {*terms(_name(edition.title)), *([_name(_file(edition).stem)] if edition.identity else [])} - {""}
+    return {*terms(_name(edition.title)), *([_name(file_of(edition).stem)] if edition.identity else [])} - {""}
 
 
 def _goes_on(earlier: Sequence[Version], later: Sequence[Version]) -> float:
@@ -327,7 +330,7 @@ def _goes_on(earlier: Sequence[Version], later: Sequence[Version]) -> float:
     # Documents of one name and subject have been judged already, and with all their fellows.
     if len(subjects) > 1 or was == now:
         return 0.0
-    stems = {_name(_file(edition).stem) for edition in (last, first)}
+    stems = {_name(file_of(edition).stem) for edition in (last, first)}
     one_file = last.source != first.source and len(stems) == 1 and stems != {""}
     extended = was and now and (was <= now or now <= was) and not any(word[0].isdigit() for word in was ^ now)
     # Two contracts from one template differ in a word of their titles too, so a changed word needs more behind it.

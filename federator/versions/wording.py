@@ -107,6 +107,12 @@ def figures(text: str) -> set[str]:
     return set(_FIGURE.findall(unnumbered(text)))
 
 
+def has_other_figure(before: str, after: str) -> bool:
+    """Whether a figure gave way to another."""
+    was, now = figures(before), figures(after)
+    return bool(was - now and now - was)
+
+
 def says_otherwise(before: str, after: str) -> bool:
     """Whether two wordings differ in more than their numbering, capitals and punctuation."""
     return wording_of(unnumbered(before)) != wording_of(unnumbered(after))

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from eragraph.federator.versions.series import undated
-from eragraph.federator.versions.wording import ADDED, REMOVED, REWORDED, figures, unnumbered
+from eragraph.federator.versions.wording import ADDED, REMOVED, REWORDED, has_other_figure, unnumbered
 from eragraph.federator.writing.draft import Finding
-from eragraph.federator.writing.lines import flat
+from eragraph.federator.writing.lines import clipped, flat
 from eragraph.shared.api.answers import Evidence
 from eragraph.shared.api.federator import Change, Diff, WordingChange
 from eragraph.shared.api.queries import DiffQuery
@@ -53,7 +53,7 @@ def _wording(diff: Diff, kind: str, cite: _Citations) -> Iterator[str]:
     yield f"{' and '.join(filter(None, list(titles)[:2])) or 'Wording'}, {diff.before} → {diff.after}: {listed}{cut}."
     for own in [kind] if kind else (ADDED, REMOVED):
         if sections := _whole_sections([_last_side(edit) for edit in diff.wording if edit.change == own]):
-            names = (f"{_opening(name, _SECTION_WORDS)} {cite(first)}" for name, first in sections.items())
+            names = (f"{clipped(name, _SECTION_WORDS)} {cite(first)}" for name, first in sections.items())
             yield f"  Sections {own}: {'; '.join(names)}"
     shown = _weightiest([edit for edit in diff.wording if edit.change == kind] or diff.wording)
     yield from (f"  {_edit(edit, cite)}" for edit in shown)
@@ -87,7 +87,7 @@ def _weightiest(edits: Sequence[WordingChange]) -> list[WordingChange]:
     texts = [[undated(unnumbered(side.text)) if side else "" for side in (e.before, e.after)] for e in edits]
     old, new = ({term for pair in texts for term in terms(pair[side])} for side in (0, 1))
     news = [set(terms(" ".join(pair))) & (old ^ new) for pair in texts]
-    changed_figure = [bool(figures(was) - figures(now) and figures(now) - figures(was)) for was, now in texts]
+    changed_figure = [has_other_figure(was, now) for was, now in texts]
     told, chosen = set[str](), list[int]()
 
     def weight(n: int) -> float:
@@ -103,23 +103,18 @@ def _weightiest(edits: Sequence[WordingChange]) -> list[WordingChange]:
 def _edit(edit: WordingChange, cite: _Citations) -> str:
     sides = [side for side in (edit.before, edit.after) if side]
     section = "".join(_sections(sides[-1])[-1:])
-    lead = edit.change.capitalize() + (f" ({_opening(section, _SECTION_WORDS)})" if section else "")
+    lead = edit.change.capitalize() + (f" ({clipped(section, _SECTION_WORDS)})" if section else "")
     texts = [flat(side.text) for side in sides]
     first = next(changed_spans(*texts), None) if len(texts) == 2 else None
     shown = [_from(text, span[0]) for text, span in zip(texts, first, strict=True)] if first else texts
     size = _EDIT_WORDS // len(sides)
-    return f"{lead}: " + " → ".join(f"{_opening(text, size)} {cite(s)}" for text, s in zip(shown, sides, strict=True))
+    return f"{lead}: " + " → ".join(f"{clipped(text, size)} {cite(s)}" for text, s in zip(shown, sides, strict=True))
 
 
 def _from(text: str, position: int) -> str:
     """From a few words before the first change."""
     before = text[:position].split(" ")
     return text if len(before) <= _CONTEXT_WORDS + 2 else f"…{' '.join(before[-_CONTEXT_WORDS - 1 :])}{text[position:]}"
-
-
-def _opening(text: str, size: int) -> str:
-    tokens = text.split(" ")
-    return text if len(tokens) <= size + 1 else f"{' '.join(tokens[:size])}…"
 
 
 def _names_and_values(diff: Diff, cite: _Citations) -> Iterator[str]:
@@ -135,5 +130,5 @@ def _names_and_values(diff: Diff, cite: _Citations) -> Iterator[str]:
 
 
 def _shift(change: Change, cite: _Citations) -> str:
-    marks = "".join(map(cite, (*change.evidence_after, *change.evidence_before)[:1]))
-    return f"{flat(change.name)} ({change.before:,} → {change.after:,}) {marks}"
+    cited = "".join(map(cite, (*change.evidence_after, *change.evidence_before)[:1]))
+    return f"{flat(change.name)} ({change.before:,} → {change.after:,}) {cited}"

@@ -11,7 +11,7 @@ from eragraph.federator.members.roster import Roster
 from eragraph.federator.members.snapshot import Snapshot
 from eragraph.federator.search.found import Found, Pick
 from eragraph.federator.search.plan import Plan
-from eragraph.federator.writing.lines import flat, runs
+from eragraph.federator.writing.lines import ONLY_NEAREST, flat, not_indexed_line, runs
 from eragraph.federator.writing.overview import overview_answer, to_points
 from eragraph.federator.writing.quoting import quoted_answer
 from eragraph.shared.api.answers import (
@@ -200,7 +200,7 @@ def _preface(plan: Plan, found: Found, scope: str, coverage: Coverage) -> Iterat
     if not found.confident:
         where = "" if scope == ALL_PERIODS else f" in {scope}" if plan.query.version else " in scope"
         absent = f" {_lacking(found, where, coverage)}" if found.absent else ""
-        yield f"Only the nearest passages.{absent}"
+        yield f"{ONLY_NEAREST}{absent}"
     if plan.scope.foretold:
         yield f"That time has no documents yet. These are earlier {scope}, not results."
     if found.note:
@@ -211,10 +211,7 @@ def gap_lines(coverage: Coverage, scope: str, has_evidence: bool) -> list[str]:
     """Periods with no documents are worth a line only where dates were asked for."""
     lines, missing = [], coverage.not_indexed
     if missing and scope != ALL_PERIODS and (has_evidence or coverage.searched):
-        listed = (
-            runs(missing, ()) if len(missing) < 7 else f"{len(missing)} periods between {missing[0]} and {missing[-1]}"
-        )
-        lines.append(f"Not indexed: {listed}.")
+        lines.append(not_indexed_line(missing))
     if coverage.undated:
         lines.append(f"{coverage.undated:,} undated document{' was' if coverage.undated == 1 else 's were'} left out.")
     if coverage.failed:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
+from statistics import mode
 
 from eragraph.federator.figures.arithmetic import Entry, Worked
 from eragraph.federator.figures.checking import Point, grouped
@@ -11,7 +12,7 @@ from eragraph.federator.figures.series import Series
 from eragraph.federator.figures.timing import DOCUMENT, NEAR, Candidate
 from eragraph.federator.members.evidence import Source
 from eragraph.federator.members.roster import Roster
-from eragraph.federator.writing.lines import flat, quoted
+from eragraph.federator.writing.lines import INCOMPLETE, clipped, first_few, flat, from_to, marks, plural, quoted
 from eragraph.shared.api.answers import Evidence, Result, SeriesPoint
 from eragraph.shared.api.figures import AT_A_DATE, REPORTED, VALUES_LINE, amount_text
 from eragraph.shared.api.partition import Quote
@@ -36,7 +37,8 @@ class FiguresWriter:
 
     @property
     def _warning(self) -> str:
-        return " It may not be the whole count." * self.may_be_a_part + " It may be incomplete." * self.is_incomplete
+        part = " It may not be the whole count." if self.may_be_a_part else ""
+        return part + (INCOMPLETE if self.is_incomplete else "")
 
     @property
     def entries(self) -> list[Entry]:
@@ -90,7 +92,8 @@ class FiguresWriter:
             size = amount_text(abs(worked.value), worked.unit)
             share = f" ({abs(worked.value / point.value):.1%})" if point.value > 0 and worked.unit != "pp" else ""
             ends = " to ".join(f"{_written(end)} ({self._when(series, end)})" for _, end in worked.decisive)
-            said = f"Change: {f'{_direction(worked.value)} {size}{share}' if worked.value else 'none'}, from {ends}"
+            moved = f"{'up' if worked.value > 0 else 'down'} {size}{share}" if worked.value else "none"
+            said = f"Change: {moved}, from {ends}"
             detail = self._title(series, [end for _, end in worked.decisive])
         else:
             said = f"{kind.title()}: {amount_text(worked.value, worked.unit)}"
@@ -111,7 +114,7 @@ class FiguresWriter:
     def text(self, result: Result | None, decisive: Sequence[Entry], withheld: str, near: Sequence[str]) -> str:
         entries = self.entries
         if result:
-            opening = f"{result.text} {_marks(result.evidence[:_MARKS])}"
+            opening = f"{result.text} {marks(result.evidence[:_MARKS])}"
         else:
             opening = self._listed(withheld) if entries else self._nothing(near)
         is_short = len(entries) <= _QUOTED_POINTS * min(len(self.columns), 3)
@@ -127,7 +130,7 @@ class FiguresWriter:
         detail = ", ".join(listed) if len(entries) <= _MARKS + 1 else detail
         measures = " and ".join(dict.fromkeys(flat(series.measure.text) for series in self.columns))
         title = _capital(measures) if several else self._title(self.columns[0], self.columns[0].points)
-        reason = f"No {self.query.compute} is given, since {withheld}. " * bool(withheld)
+        reason = f"No {self.query.compute} is given, since {withheld}. " if withheld else ""
         return f"{reason.replace('No value', 'No single value')}{title}: {detail}.{self._warning}"
 
     def _nothing(self, near: Sequence[str]) -> str:
@@ -145,16 +148,19 @@ class FiguresWriter:
             times = sorted({Period(point.time.span, self._when(series, point)) for series, point in known})
             said += f"; they cover {_stretches(times, any(series.grain == DOCUMENT for series, _ in known))}"
         elif near:
-            said += f". The nearest labels are {_some([f'“{_clipped(label)}”' for label in near], 3, ', ')}"
-        return f"{said}.{' Some periods could not be asked.' * self.is_incomplete}"
+            labels = [f"“{clipped(label, _LABEL_WORDS)}”" for label in near]
+            said += f". The nearest labels are {first_few(labels, 3, ', ')}"
+        return f"{said}.{' Some periods could not be asked.' if self.is_incomplete else ''}"
 
     def _dispute(self, series: Series, point: Point) -> str:
         both = [c for c in (point.sources[0], point.rival) if c]
-        listed = " and ".join(f"{_clipped(c.fact.label)}, {flat(c.fact.written)} {self._mark(c)}" for c in both)
+        listed = " and ".join(
+            f"{clipped(c.fact.label, _LABEL_WORDS)}, {flat(c.fact.written)} {self._mark(c)}" for c in both
+        )
         return f"Two figures fit {flat(series.measure.text)} for {self._where(series, point)} about equally: {listed}."
 
     def _notes(self, series: Series) -> Iterator[str]:
-        whose = f" of {self._title(series, series.points)}" * (len(self.columns) > 1)
+        whose = self._whose(series)
         for point in series.in_time:
             if point.rival and (self.entries or point is not series.in_time[-1]):
                 yield self._dispute(series, point)
@@ -166,7 +172,7 @@ class FiguresWriter:
                 yield f"{basis.capitalize()}, unlike the other values{whose}: {self._times(series, own)}."
         labels = sorted(grouped(series.points, lambda point: point.fact.variant).values(), key=len, reverse=True)
         for own in labels[1:_NAMED]:
-            yield f"Printed as “{_clipped(own[-1].fact.label)}”: {self._times(series, own)}."
+            yield f"Printed as “{clipped(own[-1].fact.label, _LABEL_WORDS)}”: {self._times(series, own)}."
         if any(re.search(r"\d\D* (?:to|and) \D*\d|[至到~]", point.fact.written) for point in series.points):
             yield "A range counts as its midpoint."
         if series.gaps:
@@ -186,37 +192,40 @@ class FiguresWriter:
             is_one = len({entry[1].time for entry in own}) == 1 and not point.method
             place = self._where(series, point) if is_one else evidence.when
             if candidate.fact.is_cell:
-                place = f"{flat(evidence.title)}{f', page {evidence.page}' * bool(evidence.page)}"
+                place = f"{flat(evidence.title)}{f', page {evidence.page}' if evidence.page else ''}"
             yield f"{place}: {quoted(evidence, self.quotes[source])}"
 
     def _values(self, series: Series) -> str:
         """A value that stays is given once."""
         runs = [list(run) for _, run in groupby(series.points, key=lambda point: (point.value, point.fact.basis))]
         listed = [
-            f"{' to '.join(dict.fromkeys(self._when(series, p) for p in (run[0], run[-1])))} "
+            f"{from_to(self._when(series, run[0]), self._when(series, run[-1]))} "
             f"{_written(run[0])} {self._cite(run[0])}"
             for run in runs
         ]
-        whose = f" of {self._title(series, series.points)}" * (len(self.columns) > 1)
-        return f"{VALUES_LINE}{whose}: {_some(listed, max(_NAMED, _LISTED // len(self.columns)))}." * bool(listed)
+        most = max(_NAMED, _LISTED // len(self.columns))
+        return f"{VALUES_LINE}{self._whose(series)}: {first_few(listed, most)}." if listed else ""
 
     def _basis_of_result(self) -> str:
         count, series = len(self.entries), next(series for series in self.columns if series.points)
         missing = sum(len(series.gaps) or not series.points for series in self.columns)
         name = self._name(series, series.points) if len(self.columns) == 1 else flat(series.measure.text)
-        return f"{count} value{'s' * (count > 1)} of {name}{f', {missing} missing' * bool(missing)}"
+        return f"{plural(count, 'value')} of {name}{f', {missing} missing' if missing else ''}"
 
     def _name(self, series: Series, points: Sequence[Point]) -> str:
         """The label that was matched. What was worked out has none."""
         if not points or any(len({c.fact.label for c in p.sources}) > 1 or "against" in p.method for p in points):
             return flat(series.measure.text)
-        label = _clipped(max(grouped(points, lambda point: point.fact.label).items(), key=lambda e: len(e[1]))[0])
-        is_said = not series.measure.moved or re.search(r"(?i)change|growth|crease", label)
+        label = clipped(mode(point.fact.label for point in points), _LABEL_WORDS)
+        is_said = not series.measure.moved or any(word in label.lower() for word in ("change", "growth", "crease"))
         return label if is_said else f"{label} {'growth' if points[0].unit == '%' else 'change'}"
 
     def _title(self, series: Series, points: Sequence[Point]) -> str:
         name = self._name(series, points)
         return f"{flat(series.subject)}, {name}" if series.subject else _capital(name)
+
+    def _whose(self, series: Series) -> str:
+        return f" of {self._title(series, series.points)}" if len(self.columns) > 1 else ""
 
     def _when(self, series: Series, point: Point, with_end: bool = False) -> str:
         if series.grain == DOCUMENT:
@@ -242,10 +251,10 @@ class FiguresWriter:
         return tuple(dict.fromkeys(self.evidence[candidate.source].n for candidate in sources))
 
     def _cite(self, point: Point) -> str:
-        return _marks(self._numbers(point.sources))
+        return marks(self._numbers(point.sources))
 
     def _mark(self, candidate: Candidate) -> str:
-        return _marks(self._numbers([candidate]))
+        return marks(self._numbers([candidate]))
 
     def _line(self, said: str, detail: str) -> str:
         """The detail is cut before the warning is."""
@@ -260,26 +269,13 @@ def _written(point: Point) -> str:
     if re.fullmatch(r"[\d,.]+ [mb]illion", written):
         # The currency was given elsewhere.
         written = amount_text(point.value, point.unit)
-    elif point.value < 0 and not re.search(r"-|negative|minus|负|零下", written):
+    elif point.value < 0 and not any(sign in written for sign in ("-", "negative", "minus", "负", "零下")):
         written = f"-{written}"
     return written if basis == REPORTED else f"{written} ({basis})"
 
 
-def _direction(change: float) -> str:
-    return "up" if change > 0 else "down"
-
-
-def _marks(numbers: Sequence[int]) -> str:
-    return "".join(f"[{n}]" for n in numbers)
-
-
 def _capital(text: str) -> str:
     return text[:1].upper() + text[1:]
-
-
-def _clipped(label: str) -> str:
-    words = flat(label).split()
-    return " ".join(words[:_LABEL_WORDS]) + "…" * (len(words) > _LABEL_WORDS)
 
 
 def _stretches(times: Sequence[Period], as_one: bool = False) -> str:
@@ -290,8 +286,4 @@ def _stretches(times: Sequence[Period], as_one: bool = False) -> str:
             runs[-1].append(time)
         else:
             runs.append([time])
-    return _some([" to ".join(dict.fromkeys((run[0].label, run[-1].label))) for run in runs], _NAMED, ", ")
-
-
-def _some(listed: Sequence[str], most: int, between: str = "; ") -> str:
-    return between.join([*listed[:most], *[f"and {len(listed) - most} more"] * (len(listed) > most)])
+    return first_few([from_to(run[0].label, run[-1].label) for run in runs], _NAMED, ", ")

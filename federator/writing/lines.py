@@ -1,4 +1,4 @@
-"""One quote as a line of an answer."""
+"""The small parts that every answer is written with: a quote as a line, citations, counts and runs of periods."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -7,15 +7,45 @@ from eragraph.shared.api.answers import Evidence
 from eragraph.shared.api.partition import Quote, Trait
 from eragraph.shared.documents import ROW_COLUMNS
 
+INCOMPLETE = " It may be incomplete."
+ONLY_NEAREST = "Only the nearest passages."
+
 _LOOKS_LIKE_A_CITATION = re.compile(r"\[(\d+)\]")
 # A row of a table or a file may run on for pages; the evidence has all of it.
 _LONGEST_QUOTE = 700
-_HEADING_WORDS, _NAME_WORDS = 10, 4
+_HEADING_WORDS, _NAME_WORDS, _GAPS_NAMED = 10, 4, 6
 
 
 def flat(text: str) -> str:
     """On one line, and with no footnote mark that could pass for a citation."""
     return _LOOKS_LIKE_A_CITATION.sub(r"(\1)", " ".join(text.split()))
+
+
+def clipped(text: str, most: int) -> str:
+    """Its first words, on one line."""
+    words = flat(text).split()
+    return " ".join(words[:most]) + ("…" if len(words) > most else "")
+
+
+def marks(numbers: Iterable[int]) -> str:
+    return "".join(f"[{n}]" for n in numbers)
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def first_few(listed: Sequence[str], most: int, between: str = "; ") -> str:
+    more = [f"and {len(listed) - most} more"] if len(listed) > most else []
+    return between.join([*listed[:most], *more])
+
+
+def from_to(first: str, last: str, between: str = " to ") -> str:
+    return first if first == last else f"{first}{between}{last}"
+
+
+def label_of(evidence: Evidence) -> str:
+    return ", ".join(filter(None, (evidence.when, flat(evidence.subject))))
 
 
 def heading_of(quote: Quote) -> str:
@@ -24,8 +54,7 @@ def heading_of(quote: Quote) -> str:
     # Of "Ida Berg, Treasurer", the name is enough.
     name = heading.partition(", ")[0]
     is_name = 1 < len(name.split()) <= _NAME_WORDS and all(word[0].isupper() for word in name.split())
-    words = (name if is_name else heading).split()
-    return " ".join(words[:_HEADING_WORDS]) + "…" * (len(words) > _HEADING_WORDS)
+    return clipped(name if is_name else heading, _HEADING_WORDS)
 
 
 def quoted(evidence: Evidence, quote: Quote) -> str:
@@ -51,6 +80,12 @@ def with_headings(row: str, context: str) -> str:
     units = [part.strip("()") for part in parts if part.startswith("(")]
     table = [part.rpartition(" > ")[2] for part in parts if not part.startswith("(")][:1]
     return " — ".join(filter(None, [f"{label}{colon}{paired}", ", ".join([*table, *units])]))
+
+
+def not_indexed_line(periods: Sequence[str]) -> str:
+    if len(periods) > _GAPS_NAMED:
+        return f"Not indexed: {len(periods)} periods between {periods[0]} and {periods[-1]}."
+    return f"Not indexed: {', '.join(periods)}."
 
 
 def runs(periods: Iterable[str], among: Sequence[str]) -> str:

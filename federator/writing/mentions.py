@@ -7,14 +7,14 @@ from itertools import groupby
 from eragraph.federator.members.roster import Roster
 from eragraph.federator.versions.series import Series, Version, Versions
 from eragraph.federator.writing.draft import Finding, either
-from eragraph.federator.writing.lines import flat
+from eragraph.federator.writing.lines import INCOMPLETE, clipped, first_few, flat, from_to, label_of, marks
 from eragraph.shared.api.answers import Evidence, Result
 from eragraph.shared.api.federator import Matches
 from eragraph.shared.api.queries import GrepQuery
 from eragraph.shared.terms import count_words
 
 FIRST, LAST, COUNT, LIST, REMOVED = "first", "last", "count", "list", "removed"
-_LINE_WORDS, _QUOTE_WORDS = 30, 70
+_LINE_WORDS, _QUOTE_WORDS, _TITLE_WORDS = 30, 70, 10
 _SHOWN, _LISTED, _MARKS, _SPELLINGS, _STRETCHES = 3, 10, 5, 6, 6
 
 
@@ -61,10 +61,10 @@ def tell_mentions(
         )
     else:
         line, result = f"There is no {LAST if kind == REMOVED else kind} mention: {counted}", None
-    line = _shortened(line, " It may be incomplete." if matches.coverage.failed else "")
-    marks = "".join(f"[{n}]" for n in (result.evidence if result else range(1, len(evidence[:1]) + 1))[:_MARKS])
+    line = _shortened(line, INCOMPLETE if matches.coverage.failed else "")
+    cited = marks(result.evidence[:_MARKS] if result else [item.n for item in evidence[:1]])
     shown = evidence[: _LISTED if kind in (COUNT, LIST) else _SHOWN]
-    lines = [f"{line} {marks}".strip(), *_quotes(shown, query)]
+    lines = [f"{line} {cited}".strip(), *_quotes(shown, query, kind == LIST)]
     if shown and matches.count > len(shown) and not tally.is_event:
         lines.append(f"Not shown: {matches.count - len(shown):,} more.")
     lines += _gaps(series, matches, roster) if series and not tally.is_event else ()
@@ -121,15 +121,11 @@ def _shortened(line: str, warning: str) -> str:
     return " ".join(kept) + warning
 
 
-def _when(version: Version, roster: Roster) -> str:
-    return version.edition.version or roster.date_label(version.edition.date)
-
-
 def _since(series: Series, first: Evidence, matches: Matches, roster: Roster) -> str:
     """Versions between those that are indexed, or before them, may have had it too."""
     earlier = series.before(next(version for version in series.versions if version.id == first.document))
     if earlier and any(document.id == earlier[-1].id for document in matches.missing):
-        return f"not yet in {_when(earlier[-1], roster)}"
+        return f"not yet in {earlier[-1].label(roster)}"
     return "the oldest version in scope" if earlier else "the oldest version indexed"
 
 
@@ -138,9 +134,9 @@ def _removal(series: Series, last: Evidence, matches: Matches, roster: Roster) -
     ids = [version.id for version in series.versions]
     if later := [version for version in series.versions[ids.index(last.document) + 1 :] if version.id in lacking]:
         others = "The one later version lacks it" if len(later) == 1 else f"All {len(later)} later versions lack it"
-        return f"Gone by {_when(later[0], roster)}, last there on {last.when}. {others}."
+        return f"Gone by {later[0].label(roster)}, last there on {last.when}. {others}."
     if len(stretches := _stretches(series, matches)) > 1:
-        gone, back = (_when(run[0], roster) for run in stretches[-2:])
+        gone, back = (run[0].label(roster) for run in stretches[-2:])
         return f"Gone by {gone}, but it came back on {back}, and is still there on {last.when}."
     return f"Not removed: it is still there on {last.when}, in the newest version in scope."
 
@@ -155,20 +151,19 @@ def _stretches(series: Series, matches: Matches) -> list[list[Version]]:
 
 
 def _gaps(series: Series, matches: Matches, roster: Roster) -> list[str]:
-    gaps = [
-        " to ".join(dict.fromkeys(_when(v, roster) for v in (run[0], run[-1])))
-        for run in _stretches(series, matches)[1::2]
-    ]
-    more = f", and {len(gaps) - _STRETCHES} more" if len(gaps) > _STRETCHES else ""
-    return [f"In between, it is missing from the versions of {'; '.join(gaps[:_STRETCHES])}{more}."] if gaps else []
+    gaps = [from_to(run[0].label(roster), run[-1].label(roster)) for run in _stretches(series, matches)[1::2]]
+    return [f"In between, it is missing from the versions of {first_few(gaps, _STRETCHES)}."] if gaps else []
 
 
-def _quotes(evidence: Sequence[Evidence], query: GrepQuery) -> Iterator[str]:
-    """A sentence that the one above already gave is not given again."""
+def _quotes(evidence: Sequence[Evidence], query: GrepQuery, is_list: bool) -> Iterator[str]:
+    """A list says which documents they are. A sentence that the one above already gave is not given again."""
+    with_titles = is_list and query.phrases and len({item.title for item in evidence}) > 1
     previous = ""
     for item in evidence:
         text = flat(item.text if query.phrases else item.title or item.source)
-        label = ", ".join(filter(None, (item.when, flat(item.subject))))
+        label = (
+            f"{label_of(item)}, {clipped(item.title, _TITLE_WORDS)}" if with_titles and item.title else label_of(item)
+        )
         yield f"{label}: {'the same' if text == previous else _around(text, query.phrases)} [{item.n}]"
         previous = text
 

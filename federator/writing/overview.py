@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from eragraph.federator.search.found import Cited, FoundPoint
-from eragraph.federator.writing.lines import flat, quoted, runs
+from eragraph.federator.writing.lines import flat, plural, quoted, runs
 from eragraph.shared.api.answers import Evidence, Point
 from eragraph.shared.api.partition import Quote
 
@@ -48,4 +48,4 @@ def _support(point: Point, searched: Sequence[str]) -> str:
     periods = runs(point.periods, searched)
     if periods.count(",") >= _RUNS_SHOWN:
         periods = f"{len(point.periods)} periods in {min(point.periods)}..{max(point.periods)}"
-    return f"{point.documents:,} document{'s' * (point.documents != 1)}, {periods}"
+    return f"{plural(point.documents, 'document')}, {periods}"

@@ -110,11 +110,12 @@ def _by_cell(picks: Sequence[Pick], cited: Cited, plan: Plan, searched: Sequence
     asked = {each.label: place for place, each in enumerate(plan.asked)}
     for name, group in groups.items():
         last: Pick | None = None
-        yield from [flat(name)] * bool(name and group)
+        if name and group:
+            yield flat(name)
         for pick in sorted(group, key=lambda pick: (pick.cell.period, asked.get(pick.cell.asked, 0), not pick.leads)):
             same = last and last.cell == pick.cell and _place(last) == _place(pick)
             line = f"  {_text([pick], cited)}" if same else quote_line([pick], cited, name)
-            yield "  " * bool(name) + line
+            yield f"  {line}" if name else line
             last = pick
     if left_out:
         yield f"More is in the evidence, for {runs((pick.period for pick in left_out), searched)}."
@@ -157,9 +158,9 @@ def quote_line(group: Sequence[Pick], cited: Cited, under: str = "") -> str:
     when = pick.period if pick.cell.period and under else cited[pick.key].when
     # The heading of a changelog's entry only repeats its version and date.
     is_entry = quote.document.version and quote.document.title.endswith(f": {heading_of(quote)}")
-    parts = (when, subject, pick.cell.asked * bool(under), "" if is_entry else heading_of(quote))
+    parts = (when, subject, pick.cell.asked if under else "", "" if is_entry else heading_of(quote))
     label = ", ".join(dict.fromkeys(filter(None, map(flat, parts))))
-    return f"{'Earlier, now superseded, ' * pick.superseded}{label}: {_text(group, cited)}"
+    return f"{'Earlier, now superseded, ' if pick.superseded else ''}{label}: {_text(group, cited)}"
 
 
 def _text(group: Sequence[Pick], cited: Cited) -> str:

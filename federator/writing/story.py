@@ -9,13 +9,12 @@ from eragraph.federator.search.found import Cell, Cited, Pick
 from eragraph.federator.search.stories import Story
 from eragraph.federator.search.stretches import Course, Stretch
 from eragraph.federator.versions.wording import figures, wording_of
-from eragraph.federator.writing.lines import flat
+from eragraph.federator.writing.lines import flat, from_to, label_of, marks, plural
 from eragraph.federator.writing.quoting import quote_line
-from eragraph.shared.api.answers import Coverage
 from eragraph.shared.api.history import MentionsReply
 from eragraph.shared.terms import UNSPACED, count_words, terms
 
-_GLANCE, _FEWEST_WORDS, _STEPS, _GAPS_NAMED = 58, 14, 4, 4
+_GLANCE, _FEWEST_WORDS, _STEPS = 58, 14, 4
 # Two characters of unspaced script take the room of a word.
 _WORD = re.compile(rf"[{UNSPACED}]{{1,2}}[^\s\w]*|[^\s{UNSPACED}]+")
 
@@ -30,7 +29,7 @@ def tell_course(topic: str, counted: Mapping[str, MentionsReply], course: Course
     if course.first:
         yield f"First: {_line(course.first, cited)}"
     for stretch in course.stretches:
-        yield f"{'..'.join(dict.fromkeys((stretch.periods[0], stretch.periods[-1])))}: {_level(stretch)}."
+        yield f"{from_to(stretch.periods[0], stretch.periods[-1], '..')}: {_level(stretch)}."
         if stretch.quote:
             yield f"  {_line(stretch.quote, cited)}"
     if course.latest:
@@ -42,18 +41,10 @@ def _level(stretch: Stretch) -> str:
         return "not mentioned"
     rate = stretch.mentions / stretch.passages
     share = f"{rate:.1%}" if rate >= 0.001 else "under 0.1%"
-    level = f"{share} of the text ({stretch.mentions:,} passage{'s' * (stretch.mentions > 1)})"
+    level = f"{share} of the text ({plural(stretch.mentions, 'passage')})"
     if stretch.change:
         level = f"{'rose to' if stretch.change > 0 else 'fell to'} {level}".replace("rose to under", "back, in under")
     return f"{level}, with {', '.join(map(flat, stretch.names))}" if stretch.names else level
-
-
-def tell_gaps(coverage: Coverage) -> list[str]:
-    """Silence in a period that has no documents is no part of the story."""
-    gaps = coverage.not_indexed
-    if len(gaps) > _GAPS_NAMED:
-        return [f"Not indexed: {len(gaps)} periods between {gaps[0]} and {gaps[-1]}."]
-    return [f"Not indexed: {', '.join(gaps)}."] if gaps else []
 
 
 def tell_stories(
@@ -79,14 +70,9 @@ def tell_stories(
 def _notes(story: Story, roster: Roster) -> Iterator[str]:
     for version, note in ((story.absent_before, "It is not in"), (story.absent_after, "It is gone from")):
         if version:
-            yield f"{note} the version of {version.number or roster.date_label(version.edition.date)}."
+            yield f"{note} the version of {version.label(roster)}."
     if len(story.steps) == 1 and not (story.absent_before or story.absent_after):
         yield "This sentence is the same in every version that was compared."
-
-
-def _label(pick: Pick, cited: Cited) -> str:
-    evidence = cited[pick.key]
-    return ", ".join(filter(None, (evidence.when, flat(evidence.subject))))
 
 
 def _line(pick: Pick, cited: Cited) -> str:
@@ -95,7 +81,7 @@ def _line(pick: Pick, cited: Cited) -> str:
 
 def _at_a_glance(topic: str, steps: Sequence[Pick], room: int, are_versions: bool, cited: Cited) -> Iterator[str]:
     texts = [flat(" ".join(quote.text for quote in step.excerpt)) for step in steps]
-    room -= sum(len(_label(step, cited).split()) + 1 for step in steps)
+    room -= sum(len(label_of(cited[step.key]).split()) + 1 for step in steps)
     for n, (step, text) in enumerate(zip(steps, texts, strict=True)):
         # What the later ones leave unused goes to this one.
         later = [len(_WORD.findall(other)) for other in texts[n + 1 :]]
@@ -103,8 +89,8 @@ def _at_a_glance(topic: str, steps: Sequence[Pick], room: int, are_versions: boo
         others = " ".join(texts[:n] or texts[1:]) if are_versions else ""
         excerpt = _excerpt(text, size, topic, others or text)
         room -= len(_WORD.findall(excerpt))
-        marks = "".join(f"[{cited[step.period, quote.passage].n}]" for quote in step.excerpt)
-        yield f"{_label(step, cited)}: {excerpt} {marks}"
+        numbers = (cited[step.period, quote.passage].n for quote in step.excerpt)
+        yield f"{label_of(cited[step.key])}: {excerpt} {marks(numbers)}"
 
 
 def _most_telling(steps: Sequence[Pick]) -> list[Pick]:

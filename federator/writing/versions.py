@@ -6,7 +6,7 @@ from itertools import groupby
 
 from eragraph.federator.versions.products import LATEST, OLDEST, Product
 from eragraph.federator.writing.draft import Finding
-from eragraph.federator.writing.lines import flat
+from eragraph.federator.writing.lines import INCOMPLETE, flat, plural
 from eragraph.federator.writing.mentions import COUNT, FIRST, LAST, LIST
 from eragraph.shared.api.answers import Result
 from eragraph.shared.api.federator import Matches
@@ -23,7 +23,8 @@ def tell_versions(kind: str, unknown: str, query: GrepQuery, matches: Matches, p
     held = [part for product in products if (part := product.part(dates)).documents]
     if unknown:
         known = "; ".join(flat(product.describe()) for product in held[:_NOTES_SHOWN])
-        return Finding(query, f"Version {unknown} is not indexed. These are: {known}.", (), matches.coverage)
+        text = f"Version {unknown} is not indexed. These are: {known}."
+        return Finding(query, text + (INCOMPLETE if matches.coverage.failed else ""), (), matches.coverage)
     if not held:
         return Finding(query, "No version is indexed for that time.", (), matches.coverage)
     quotes, lines, cited = {item.document: item for item in matches.evidence}, [], []
@@ -39,14 +40,12 @@ def tell_versions(kind: str, unknown: str, query: GrepQuery, matches: Matches, p
             cited.append(quote)
         lines.append(f"{line}." + (f" [{quote.n}]" if quote else ""))
     count = sum(len(product.numbers) for product in held)
-    lead = {FIRST: "Oldest indexed:", LAST: "Latest indexed:"}.get(
-        kind, f"{count:,} version{'s' * (count != 1)} indexed:"
-    )
-    text = f"{'Count: ' * (kind == COUNT)}{lead} {' '.join(lines)}"
+    lead = {FIRST: "Oldest indexed:", LAST: "Latest indexed:"}.get(kind, f"{plural(count, 'version')} indexed:")
+    text = f"{'Count: ' if kind == COUNT else ''}{lead} {' '.join(lines)}"
     if kind == LIST and count == 1:
         text = f"Indexed: {lines[0]}"
     if matches.coverage.failed:
-        text += " It may be incomplete."
+        text += INCOMPLETE
     is_end = kind in (FIRST, LAST)
     result = Result(
         kind, text, None if is_end else count, None if is_end else "versions", evidence=tuple(q.n for q in cited)

@@ -8,7 +8,7 @@ from datetime import date
 
 from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.members.snapshot import Snapshot
-from eragraph.federator.query.bind.binder import Binder, Reading
+from eragraph.federator.query.bind.binder import Binder, Interpretation
 from eragraph.federator.query.bind.changes import bind_change, bind_listing
 from eragraph.federator.query.bind.figures import bind_measure
 from eragraph.federator.query.bind.mentions import bind_mentions
@@ -23,7 +23,7 @@ from eragraph.shared.api.queries import SearchQuery
 @dataclass(frozen=True, slots=True)
 class Bound:
     understanding: Understanding
-    readings: tuple[Reading, ...]
+    interpretations: tuple[Interpretation, ...]
     """The strictest first. The first that the documents bear out is the one that is shown."""
     search: SearchQuery
     """The question as a plain search."""
@@ -36,20 +36,20 @@ async def bind(parsed: Parsed, question: Question, today: date, snapshot: Snapsh
     if scope.version and (question.version or parsed.numbers.choice):
         version = f"version {scope.version}" if scope.version[0] in ".0123456789" else scope.version
         label = version if label == ALL_PERIODS else f"{version}, {label}"
-    readings, unmet = list[Reading](), ""
+    interpretations, unmet = list[Interpretation](), ""
     if question.mode in ("auto", "local") and not (question.only or (search.forecast and search.near)):
-        readings += bind_listing(binder, scope)
+        interpretations += bind_listing(binder, scope)
         # A figure has no score to hold against the least, and a flag that overrules its time leaves it none.
         if parsed.measure and question.min_score is None and not conflict:
             found, unmet = await bind_measure(binder, parsed.measure, scope)
-            readings += found
+            interpretations += found
         if parsed.mentions:
-            readings += await bind_mentions(binder, parsed.mentions, scope)
+            interpretations += await bind_mentions(binder, parsed.mentions, scope)
             if parsed.mentions.is_event or (parsed.mentions.kind == COUNT and parsed.mentions.topics):
                 unmet = "Not worked out, as no sentence in scope has those words."
         if parsed.change:
             found, unchanged = await bind_change(binder, parsed.change, scope)
-            readings, unmet = [*readings, *found], unmet or unchanged
+            interpretations, unmet = [*interpretations, *found], unmet or unchanged
     is_narrowed = search.period != question.period and not (search.near or search.as_of or search.current)
     understanding = Understanding(question.text, label, conflict, unmet, parsed.asks_more, is_narrowed)
-    return Bound(understanding, tuple(readings), search)
+    return Bound(understanding, tuple(interpretations), search)

@@ -14,18 +14,12 @@ from eragraph.federator.search.window import ALWAYS
 from eragraph.federator.versions.series import Series
 from eragraph.federator.writing.mentions import Tally
 from eragraph.shared.api.answers import Question
-from eragraph.shared.api.queries import (
-    DiffQuery,
-    FiguresQuery,
-    GrepQuery,
-    Scope,
-    TimelineQuery,
-)
+from eragraph.shared.api.queries import DiffQuery, FiguresQuery, GrepQuery, Scope, TimelineQuery
 from eragraph.shared.periods import DateRange
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
+class Interpretation:
     """One way to take the question."""
 
     query: GrepQuery | FiguresQuery | DiffQuery | TimelineQuery

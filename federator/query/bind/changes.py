@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
 
-from eragraph.federator.query.bind.binder import Binder, Reading
+from eragraph.federator.members.roster import document_count
+from eragraph.federator.query.bind.binder import Binder, Interpretation
 from eragraph.federator.query.bind.titles import series_named
 from eragraph.federator.query.parse import Change
 from eragraph.federator.query.tokens import trimmed
@@ -15,19 +16,13 @@ from eragraph.federator.versions.products import LATEST, OLDEST
 from eragraph.federator.versions.series import MOSTLY, Series, Version
 from eragraph.federator.writing.mentions import FIRST, LAST
 from eragraph.federator.writing.versions import NOTES
-from eragraph.shared.api.queries import (
-    MAX_LIMIT,
-    DiffQuery,
-    GrepQuery,
-    Scope,
-    TimelineQuery,
-)
+from eragraph.shared.api.queries import MAX_LIMIT, DiffQuery, GrepQuery, Scope, TimelineQuery
 from eragraph.shared.periods import DateRange
 
 _NOTES_QUOTED = 100
 
 
-async def bind_change(binder: Binder, asked: Change, scope: Scope) -> tuple[list[Reading], str]:
+async def bind_change(binder: Binder, asked: Change, scope: Scope) -> tuple[list[Interpretation], str]:
     series, spans, ends = await binder.series(), binder.spans(scope), binder.parsed.time.ends
     named, topic = series_named(asked.topic, series)
     named = list(series) if binder.question.title and not named else named
@@ -42,8 +37,8 @@ async def bind_change(binder: Binder, asked: Change, scope: Scope) -> tuple[list
         identifiers = IDENTIFIER.findall(topic) if binder.parsed.numbers.choice else []
         diffs = _between_versions(binder, asked, scope, named or series) if len(identifiers) == 1 else []
         edits = [replace(one, about=identifiers[0]) for one in diffs if not one.listing]
-        return [*edits, Reading(TimelineQuery(name=topic).within(scope), ends=ends)], unmet
-    documents = sum(member.info.documents for member in binder.roster.members)
+        return [*edits, Interpretation(TimelineQuery(name=topic).within(scope), ends=ends)], unmet
+    documents = document_count(binder.roster.members)
     are_versions = sum(len(each.versions) for each in series) >= MOSTLY * documents
     compared = named or (series if are_versions else ())
     scope = replace(scope, period=binder.question.period)
@@ -51,15 +46,13 @@ async def bind_change(binder: Binder, asked: Change, scope: Scope) -> tuple[list
         earlier, later = _versions_at_the_ends(compared[0], span, ends)
         if not later or earlier is later:
             return [], f"No new version is indexed for {binder.period(spans)}." if later else ""
-        sides = [
-            version.edition.version or binder.roster.date_label(version.edition.date) for version in (earlier, later)
-        ]
+        sides = [earlier.label(binder.roster), later.label(binder.roster)]
     elif found := _sides(binder, span, ends, bool(compared)):
         sides = list(map(binder.roster.date_label, found))
     else:
         return [], ""
     query = DiffQuery(before=sides[0], after=sides[1], limit=MAX_LIMIT if compared else 20).within(scope)
-    return [Reading(query, edits=asked.kind)], ""
+    return [Interpretation(query, edits=asked.kind)], ""
 
 
 def _sides(
@@ -88,7 +81,7 @@ def _versions_at_the_ends(
     return series.in_force(ends[0].end if ends else span.start) or series.versions[0], series.in_force(span.end)
 
 
-def _between_versions(binder: Binder, asked: Change, scope: Scope, series: Sequence[Series]) -> list[Reading]:
+def _between_versions(binder: Binder, asked: Change, scope: Scope, series: Sequence[Series]) -> list[Interpretation]:
     """Manuals are compared. Release notes tell of their own changes."""
     numbers = binder.parsed.numbers
     choice = numbers.choice
@@ -97,21 +90,21 @@ def _between_versions(binder: Binder, asked: Change, scope: Scope, series: Seque
         if own := [version for version in manual.versions if version.id in held]:
             earlier = own[0] if own[1:] and ".." in choice else [own[0], *manual.before(own[0])][-1]
             sides = DiffQuery(before=earlier.number, after=own[-1].number, limit=MAX_LIMIT)
-            return [Reading(sides.within(replace(scope, version=numbers.name or None)), edits=asked.kind)]
+            return [Interpretation(sides.within(replace(scope, version=numbers.name or None)), edits=asked.kind)]
     if numbers.ends:
         choice = f"{after(numbers.ends[0], numbers.products)}..{numbers.ends[1]}"
     query = GrepQuery(limit=_NOTES_QUOTED).within(replace(scope, version=numbers.scoped(choice)))
-    return [Reading(query, edits=asked.kind, listing=NOTES)]
+    return [Interpretation(query, edits=asked.kind, listing=NOTES)]
 
 
-def bind_listing(binder: Binder, scope: Scope) -> list[Reading]:
+def bind_listing(binder: Binder, scope: Scope) -> list[Interpretation]:
     numbers, listing = binder.parsed.numbers, binder.parsed.listing
     query = GrepQuery(each_document=True, newest_first=listing == LAST, limit=MAX_LIMIT).within(scope)
     if not binder.question.version and not any(product.chosen(numbers.choice) for product in numbers.products):
-        return [Reading(replace(query, limit=0), unknown=numbers.choice)] if numbers.choice else []
+        return [Interpretation(replace(query, limit=0), unknown=numbers.choice)] if numbers.choice else []
     if listing == NOTES:
-        return [Reading(GrepQuery(limit=_NOTES_QUOTED).within(scope), listing=NOTES)]
+        return [Interpretation(GrepQuery(limit=_NOTES_QUOTED).within(scope), listing=NOTES)]
     end = {FIRST: OLDEST, LAST: LATEST}.get(listing)
     if end and not (numbers.choice or binder.question.version or scope.period or scope.as_of):
         query = replace(query, version=numbers.scoped(end))
-    return [Reading(query, listing=listing)] if listing else []
+    return [Interpretation(query, listing=listing)] if listing else []

@@ -5,22 +5,19 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
 
-from eragraph.federator.query.bind.binder import Binder, Reading
+from eragraph.federator.query.bind.binder import Binder, Interpretation
 from eragraph.federator.query.measures import Measure
 from eragraph.shared.api.figures import month_boundary
-from eragraph.shared.api.queries import (
-    FiguresQuery,
-    Scope,
-)
+from eragraph.shared.api.queries import FiguresQuery, Scope
 from eragraph.shared.periods import DAY, DateRange, add_months
 
 
-async def bind_measure(binder: Binder, measure: Measure, scope: Scope) -> tuple[list[Reading], str]:
+async def bind_measure(binder: Binder, measure: Measure, scope: Scope) -> tuple[list[Interpretation], str]:
     """A date in the question is that of the figure, which a later report may give as well."""
     time, subjects = binder.parsed.time, binder.parsed.subjects
     if measure.refusal or (measure.ranks_unknown and len(subjects) < 2):
         why = measure.refusal or "only times and the documents' subjects are ranked"
-        return [], f"Not worked out, as {why}." if measure.is_plain or subjects else ""
+        return [], f"Not worked out, as {why}." if measure.is_explicit or subjects else ""
     spans = time.spans or time.near
     if len(subjects) > 1 and measure.compute == "value":
         measure = replace(measure, compute=None)
@@ -39,12 +36,12 @@ async def bind_measure(binder: Binder, measure: Measure, scope: Scope) -> tuple[
         step=measure.step,
     ).within(await binder.about(Scope().within(binder.question), subjects))
     is_final = (
-        measure.is_plain or (measure.compute == "value" and not time.latest) or (time.each and not measure.compute)
+        measure.is_explicit or (measure.compute == "value" and not time.latest) or (time.each and not measure.compute)
     )
     unmet = f'Not worked out, as the documents give no figures for "{measure.measures[0]}".'
     # In "Tern revenue 2021", a subject that the store lacks would go unnoticed among the others' figures.
     lacks_subject = measure.compute == "value" and not query.subjects and await binder.is_by_subject(scope)
-    return [Reading(query, is_final)], unmet if measure.is_plain or lacks_subject else ""
+    return [Interpretation(query, is_final)], unmet if measure.is_explicit or lacks_subject else ""
 
 
 def _figure_time(binder: Binder, spans: Sequence[DateRange]) -> str | None:

@@ -3,23 +3,21 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from eragraph.federator.query.bind.binder import Binder, Reading
+from eragraph.federator.members.roster import document_count
+from eragraph.federator.query.bind.binder import Binder, Interpretation
 from eragraph.federator.query.bind.titles import title_meant
 from eragraph.federator.query.mentions import Mentions
 from eragraph.federator.query.tokens import is_name, pieces_of
 from eragraph.federator.search.targets import read_names
 from eragraph.federator.writing.mentions import COUNT, FIRST, LAST, LIST, REMOVED, Tally
-from eragraph.shared.api.queries import (
-    GrepQuery,
-    Scope,
-)
+from eragraph.shared.api.queries import GrepQuery, Scope
 from eragraph.shared.periods import DateRange
 from eragraph.shared.terms import words
 
 _MOST_SPELLINGS = 3
 
 
-async def bind_mentions(binder: Binder, asked: Mentions, scope: Scope) -> list[Reading]:
+async def bind_mentions(binder: Binder, asked: Mentions, scope: Scope) -> list[Interpretation]:
     names = read_names(", ".join(asked.sources), binder.snapshot, ())
     scope = await binder.about(scope, [name for span in names.spans for name in span.subjects])
     speaker = next((source for source in asked.sources if source in names.people), None)
@@ -37,19 +35,19 @@ async def bind_mentions(binder: Binder, asked: Mentions, scope: Scope) -> list[R
     if speaker and wordings:
         together = GrepQuery(phrases=(speaker, *asked.topics[:1]), all_phrases=True, with_headings=True, forms=True)
         wordings = [*((replace(query, speaker=speaker), is_sure) for query, is_sure in wordings), (together, False)]
-    readings = [
-        Reading(query, tally=replace(tally, is_sure=tally.is_sure and is_sure))
+    interpretations = [
+        Interpretation(query, tally=replace(tally, is_sure=tally.is_sure and is_sure))
         for wording, is_sure in wordings
         for query in _quoting(binder, wording, asked.kind, scope)
     ]
-    if asked.needs_versions and asked.kind == FIRST and asked.is_plain and readings:
-        return [*readings, replace(readings[0], tally=Tally(FIRST, is_event=True))]
-    if asked.is_plain and readings and not (asked.is_event or asked.needs_versions):
+    if asked.needs_versions and asked.kind == FIRST and asked.is_explicit and interpretations:
+        return [*interpretations, replace(interpretations[0], tally=Tally(FIRST, is_event=True))]
+    if asked.is_explicit and interpretations and not (asked.is_event or asked.needs_versions):
         # That nothing has a name is known. A description may stand there in other words.
         strict = _quoting(binder, wordings[bool(asked.longer_topic)][0], asked.kind, scope)[-1]
         is_sure = tally.is_sure and (asked.quoted or all(map(is_name, asked.topics)) or " " not in asked.topics[0])
-        readings.append(Reading(strict, True, replace(tally, is_sure=is_sure)))
-    return readings
+        interpretations.append(Interpretation(strict, True, replace(tally, is_sure=is_sure)))
+    return interpretations
 
 
 def _quoting(binder: Binder, wording: GrepQuery, kind: str, scope: Scope) -> list[GrepQuery]:
@@ -73,7 +71,7 @@ async def _title(binder: Binder, sources: Sequence[str]) -> str | None:
         return None
     versions = await binder.snapshot.register.versions(binder.fan)
     documents = await binder.snapshot.register.documents(binder.roster.members, binder.fan)
-    total = sum(member.info.documents for member in binder.roster.members)
+    total = document_count(binder.roster.members)
     return next(filter(None, (title_meant(source, documents, versions, total) for source in sources)), None)
 
 

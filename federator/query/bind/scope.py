@@ -5,14 +5,12 @@ from dataclasses import replace
 from datetime import date
 from itertools import pairwise
 
+from eragraph.federator.members.roster import document_count
 from eragraph.federator.query.bind.binder import Binder
 from eragraph.federator.query.parse import Parsed
 from eragraph.federator.versions.series import Series, Version, may_be_a_version
 from eragraph.federator.writing.draft import ALL_PERIODS
-from eragraph.shared.api.queries import (
-    Scope,
-    SearchQuery,
-)
+from eragraph.shared.api.queries import Scope, SearchQuery
 from eragraph.shared.periods import DAY, NO_DATE, DateRange, add_months
 
 # What happened on a day is written of a little before, and in the weeks after.
@@ -94,7 +92,7 @@ async def _beyond_the_dates(binder: Binder, query: SearchQuery, label: str) -> t
         since = DateRange(add_months(earlier[-1].period.span.end, -12), spans[0].start)
         return replace(query, period=binder.period([since]), near=query.period), f"forecasts for {label}"
     carried = {version.edition.date for version in await _in_force_throughout(binder, spans)} if is_free else set()
-    may_be_stated = time.is_plain or (parsed.hints.answer_type.is_open and any(map(str.isdigit, parsed.text)))
+    may_be_stated = time.is_calendar_date or (parsed.hints.answer_type.is_open and any(map(str.isdigit, parsed.text)))
     is_topic = may_be_stated and parsed.hints.overview_topic and not (members or carried or parsed.subjects)
     if (is_topic or parsed.has_steps) and len(spans) == 1:
         text = " ".join(parsed.text.split()) if is_topic else query.text
@@ -129,7 +127,7 @@ async def _is_told_later(binder: Binder, spans: Sequence[DateRange]) -> bool:
 async def _in_force_throughout(binder: Binder, spans: Sequence[DateRange]) -> list[Version]:
     """Of each series that has no version of one of these times, the one that was in force."""
     members = binder.roster.overlapping(spans)
-    if sum(member.info.documents for member in members) > _FEW_DOCUMENTS or binder.parsed.overview:
+    if document_count(members) > _FEW_DOCUMENTS or binder.parsed.overview:
         return []
     held = await binder.snapshot.register.documents(members, binder.fan)
     if members and not any(may_be_a_version(document.edition) for document in held):

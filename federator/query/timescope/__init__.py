@@ -1,7 +1,7 @@
 """The time scope of a question, in English or Chinese, from its dated phrases and other cues."""
 
 import re
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from datetime import date
 from math import ceil
@@ -10,7 +10,8 @@ from eragraph.federator.query.timescope.chinese import CHINESE_COUNT
 from eragraph.federator.query.timescope.dates import Clock, any_of, fold, unit_of, whole
 from eragraph.federator.query.timescope.english import COUNT, UNIT, count_of
 from eragraph.federator.query.timescope.phrases import Phrase, find_phrases
-from eragraph.shared.periods import Calendar, DateRange
+from eragraph.federator.search.targets import blanked
+from eragraph.shared.periods import Calendar, DateRange, merged
 
 _REPORT = any_of("report")
 _LATEST = (
@@ -26,12 +27,12 @@ _NOW, _IN_FORCE, _EACH, _COMPARISON, _HISTORY, _FORECAST, _FUTURE = (
     whole(any_of(name)) for name in ("now", "in_force", "each", "comparison", "history", "forecast", "future")
 )
 # Labels such as Q2 and FY24, and words such as "last year", are never part of a name or a topic.
-_PLAIN_DATE = re.compile(r"(?!.*(?:[qh]\d|\d[qh]|fy|fiscal|quarter|half|[季财])).*\d{4}.*")
+_CALENDAR_DATE = re.compile(r"(?!.*(?:[qh]\d|\d[qh]|fy|fiscal|quarter|half|[季财])).*\d{4}.*")
 _ARTICLE_BEFORE = re.compile(r"\b(?i:the|an?|our) (?:[A-Z]\S* )*$")
 _NAME_BEFORE = re.compile(r"[a-z,] (?!(?:From|In|Since|Between)\b)[A-Z][\w.]*[a-z] $")
 _NOUN_AFTER = re.compile(rf" (?!(?:and|or|to|in|of|for|with)\b)(?!(?:\w+ ){{0,3}}{any_of('dated_document')}\b)[a-z]")
 _LOOKS_BACK = re.compile(r"\b(?:compared? (?:to|with)|than|versus) (?:\w+ ){1,3}(?:ago|earlier)$")
-_DAYS = re.compile(rf"\b{any_of('month')}\.? \d|\bcalendar\b")
+_DAYS = re.compile(rf"\b{any_of('month_name')}\.? \d|\bcalendar\b")
 _YEAR_ENDED = re.compile(r"(?:year|twelve months|5[23] weeks) end(?:ed|ing) (?:on )?(\w+\.? \w+,? \d{4})")
 _FISCAL = re.compile(r"\bfy ?'?\d|\bfiscal (?:year )?\d")
 _YEAR_END = re.compile(r"\b(?:end|close) of (?:fiscal |fy ?)?'?\d+\b(?![ -]?[qh]\d|-)|year[ -]end|年[底末]")
@@ -62,7 +63,7 @@ class TimeScope:
     """Dates that may be part of a name, as in "the 2024 edition"."""
     ends: tuple[DateRange, DateRange] | None = None
     """The first and the last of the dates, if it has several."""
-    is_plain: bool = False
+    is_calendar_date: bool = False
     """Its dates are years, months or days in figures, which a text of any time may state."""
     year_end: bool = False
     compared: bool = False
@@ -90,7 +91,7 @@ def read_time(question: str, calendar: Calendar, today: date, subject_ends: Cont
     named = [phrase for phrase in named if phrase.place[0] - 1 not in subject_ends]
     phrases = [phrase for phrase in phrases if phrase not in named]
     dated = [(phrase.bound.start, phrase.bound.end) for phrase in phrases] + [(step.start, step.end) for step in steps]
-    undated = _blanked(text, dated)
+    undated = blanked(text, dated)
     newest = [match for match in newest if undated[match.start()] != " "]
     now, each = list(_NOW.finditer(undated)), list(_EACH.finditer(undated))
 
@@ -116,22 +117,22 @@ def read_time(question: str, calendar: Calendar, today: date, subject_ends: Cont
     # A deadline is as much the topic as the scope: "net zero by 2030".
     deadlines = {(phrase.bound.start, phrase.bound.end) for phrase in phrases if phrase.bound.kind == "deadline"}
     cues = [match.span() for match in (*newest, *now, *each, *history, *in_force)]
-    without_dates = _blanked(question, (place for place in dated if place not in deadlines))
-    rest = _blanked(without_dates, cues)
+    without_dates = blanked(question, (place for place in dated if place not in deadlines))
+    rest = blanked(without_dates, cues)
     ends = sorted({end for phrase in phrases for end in phrase.ends if not every_year})
     return TimeScope(
-        spans,
-        latest,
-        state,
-        bool(each or history),
-        forecast,
-        every_year,
-        rest,
+        spans=spans,
+        latest=latest,
+        state=state,
+        each=bool(each or history),
+        forecast=forecast,
+        every_year=every_year,
+        rest=rest,
         undated=without_dates,
-        dateless=_blanked(rest, (phrase.place for phrase in named)),
+        dateless=blanked(rest, (phrase.place for phrase in named)),
         near=_combined(named),
         ends=(ends[0], ends[-1]) if len(ends) > 1 else None,
-        is_plain=bool(phrases) and all(_PLAIN_DATE.fullmatch(text, *phrase.place) for phrase in phrases),
+        is_calendar_date=bool(phrases) and all(_CALENDAR_DATE.fullmatch(text, *phrase.place) for phrase in phrases),
         year_end=bool(_YEAR_END.search(text)),
         compared=compared,
         names_days=bool(_DAYS.search(text)),
@@ -150,7 +151,11 @@ def _year_ended(text: str, clock: Clock) -> date | None:
 def _may_be_a_name(phrase: Phrase, question: str, text: str) -> bool:
     """As in "Falcon 2020" or "the 1995 film", but not "the 2022 annual report"."""
     start, end = phrase.place
-    if phrase.bound.kind not in (None, "about") or len(phrase.ends) != 1 or not _PLAIN_DATE.fullmatch(text, start, end):
+    if (
+        phrase.bound.kind not in (None, "about")
+        or len(phrase.ends) != 1
+        or not _CALENDAR_DATE.fullmatch(text, start, end)
+    ):
         return False
     if text[start:end].isdigit() and _NAME_BEFORE.search(question, 0, start):
         return True
@@ -188,23 +193,13 @@ def _combined(phrases: Sequence[Phrase]) -> tuple[DateRange, ...]:
         span for phrase in phrases if phrase.bound.is_open and phrase.bound.kind != "as_of" for span in phrase.spans
     ]
     if not opened:
-        return _merged(closed)
+        return merged(closed)
     shared = DateRange(max(span.start for span in opened), min(span.end for span in opened))
     if shared.start >= shared.end:
-        return _merged([*closed, *opened])
+        return merged([*closed, *opened])
     inside = [part for span in closed if (part := span.intersection(shared))]
     narrows = any(phrase.every_year for phrase in phrases) or (len(inside) == len(closed) and inside != closed)
-    return _merged(inside if narrows and inside else [*closed, shared])
-
-
-def _merged(spans: Iterable[DateRange]) -> tuple[DateRange, ...]:
-    merged: list[DateRange] = []
-    for span in sorted(spans):
-        if merged and span.start < merged[-1].end:
-            merged[-1] = DateRange(merged[-1].start, max(merged[-1].end, span.end))
-        else:
-            merged.append(span)
-    return tuple(merged)
+    return merged(inside if narrows and inside else [*closed, shared])
 
 
 def _periods_in(latest: re.Match[str], calendar: Calendar) -> int:
@@ -213,10 +208,3 @@ def _periods_in(latest: re.Match[str], calendar: Calendar) -> int:
 
 def _periods(count: int, unit: str, calendar: Calendar) -> int:
     return max(1, ceil(count * _DAYS_IN[unit] / _DAYS_IN[calendar.by]))
-
-
-def _blanked(text: str, places: Iterable[tuple[int, int]]) -> str:
-    characters = list(text)
-    for start, end in places:
-        characters[start:end] = " " * (end - start)
-    return "".join(characters)

@@ -12,21 +12,18 @@ _PLAIN = Calendar()
 # Two digits are taken for a year of the last century once they would lie this far ahead.
 _YEARS_AHEAD = 30
 
-_WORDS = word_groups("time_words", __file__)
+# The first name of each month is the English one, and those that begin it are its abbreviations.
+_MONTHS = tuple(
+    f"(?:{'|'.join([english, *(name for name in others if english.startswith(name) and len(name) <= 4)])})"
+    for english, *others in word_groups("months").values()
+)
+_WORDS = word_groups("time_words", __file__) | {"month_name": _MONTHS}
 # \b is no use between Chinese and Latin text, so edges are defined by Latin letters and digits alone.
 EDGE = r"(?:(?<![a-z\d])|(?![a-z\d]))"
 MONTHS_IN = {"month": 1, "quarter": 3, "half": 6, "year": 12, "decade": 120}
+UNITS = ("day", "week", *MONTHS_IN)
 
 _CHINESE_DIGITS = {digit: value for value, digit in enumerate("零一二三四五六七八九")} | {"〇": 0, "两": 2}
-_UNITS = {
-    "day": "day",
-    "week": "week",
-    "month_unit": "month",
-    "quarter": "quarter",
-    "half": "half",
-    "year": "year",
-    "decade": "decade",
-}
 _FOLDED = (
     {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
     | str.maketrans("‐‑‒–—−〜’‘“”、個兩週後來財現這從與間", "------~''\"\",个两周后来财现这从与间")
@@ -192,7 +189,7 @@ def place_in(name: str, word: str) -> int:
 
 
 def unit_of(word: str) -> str | None:
-    return next((unit for name, unit in _UNITS.items() if place_in(name, word)), None)
+    return next((unit for unit in UNITS if place_in(unit, word)), None)
 
 
 def number_of(word: str) -> int:

@@ -6,6 +6,7 @@ from datetime import date
 
 from eragraph.federator.query.timescope.dates import (
     MONTHS_IN,
+    UNITS,
     Clock,
     Rules,
     When,
@@ -25,10 +26,10 @@ from eragraph.federator.query.timescope.labels import YEAR, follows_preposition,
 from eragraph.shared.periods import DAY, DateRange, add_months
 
 ENGLISH = Rules()
-UNIT = any_of("day", "week", "month_unit", "quarter", "half", "year", "decade")
+UNIT = any_of(*UNITS)
 COUNT = rf"(?:\d{{1,3}}|{any_of('cardinal')}|(?:a )?(?:few|couple(?: of)?)|several)"
 
-_MONTH = rf"(?P<month>{any_of('month')})\.?"
+_MONTH = rf"(?P<month>{any_of('month_name')})\.?"
 _DAY = r"(?P<day>[0-3]?\d)(?:st|nd|rd|th)?"
 _NTH = rf"(?:{any_of('ordinal')}|1st|2nd|3rd|4th)"
 _FISCAL = r"(?:(?:fiscal|financial|calendar|full) )?"
@@ -36,8 +37,10 @@ _OF_YEAR = rf"(?= (?:(?:of|in) (?:the year|fy|fiscal|calendar|last year|this yea
 _JOINED = any_of("through", "also")
 # "The last quarter that mentions it" is what is asked for, and no date.
 _NO_CLAUSE = r"(?! (?:that|in which|to mention)\b)"
-_BESIDE_DATE = re.compile(rf" ?(?:{_JOINED}|,) ?{any_of('month')}\b|,? (?:of )?(?:{YEAR}|'\d\d|fy|(?:last|this) year)")
-_AFTER_DATE = re.compile(rf"(?:{YEAR}|\b{any_of('month')},?)[ -]$")
+_BESIDE_DATE = re.compile(
+    rf" ?(?:{_JOINED}|,) ?{any_of('month_name')}\b|,? (?:of )?(?:{YEAR}|'\d\d|fy|(?:last|this) year)"
+)
+_AFTER_DATE = re.compile(rf"(?:{YEAR}|\b{any_of('month_name')},?)[ -]$")
 # "A few years" is taken generously: too wide a scope loses less than too narrow a one.
 _FEW = 4
 
@@ -83,21 +86,21 @@ def _roughly(match: re.Match[str], clock: Clock) -> When:
 ENGLISH.reads(rf"(?P<season>{any_of('season')})(?=(?: of)? (?:{YEAR}|'\d\d|(?:last|this) year))")(season)
 
 
-@ENGLISH.reads(rf"(?P<month>{any_of('month')})(?:\.(?= \d))?")
+@ENGLISH.reads(rf"(?P<month>{any_of('month_name')})(?:\.(?= \d))?")
 def _month(match: re.Match[str], clock: Clock) -> When | None:
     """May, March and Jan are also a verb, a noun and a name, so a month needs a sign that it is one."""
     before = match.string[max(0, match.start() - 12) : match.start()]
     beside = _BESIDE_DATE.match(match.string, match.end()) or (_AFTER_DATE.search(before) and match["month"] != "may")
     ambiguous = len(match["month"]) == 3 and re.search(r"\b(?:and|or|to|by|this|of|for|from) $", before)
     listed = re.search(
-        rf"\b{any_of('month')}(?: {YEAR})?,? ?(?:{_JOINED} ?)?$",
+        rf"\b{any_of('month_name')}(?: {YEAR})?,? ?(?:{_JOINED} ?)?$",
         match.string[max(0, match.start() - 24) : match.start()],
     )
     plain = len(match["month"]) > 6
     if match["month"] == "march" and before.endswith("may "):
         return None
     if beside or listed or plain or (follows_preposition(match) and not ambiguous):
-        return When(part=YearPart("month", place_in("month", match["month"])))
+        return When(part=YearPart("month", place_in("month_name", match["month"])))
     return None
 
 
@@ -116,19 +119,19 @@ def _day(match: re.Match[str], clock: Clock) -> When | None:
         and not follows_preposition(match)
     ):
         return None
-    return When(part=YearPart("month", place_in("month", match["month"]), day=int(match["day"])))
+    return When(part=YearPart("month", place_in("month_name", match["month"]), day=int(match["day"])))
 
 
 @ENGLISH.reads(rf"{_MONTH} {_DAY} ?{any_of('through')} ?(?P<last>[0-3]?\d)(?:st|nd|rd|th)?,? (?P<year>{YEAR})")
 def _days(match: re.Match[str], clock: Clock) -> When:
-    year, month = int(match["year"]), place_in("month", match["month"])
+    year, month = int(match["year"]), place_in("month_name", match["month"])
     first, last = sorted(date(year, month, int(match[name])) for name in ("day", "last"))
     return When(span=DateRange(first, last + DAY))
 
 
 @ENGLISH.reads(rf"(?:(?P<day>[0-3]?\d)-)?{_MONTH}(?: |-| ?'(?=\d\d\b))(?P<year>{YEAR}|(?<=[-'])\d\d)")
 def _month_and_year(match: re.Match[str], clock: Clock) -> When:
-    part = YearPart("month", place_in("month", match["month"]), day=int(match["day"] or 0))
+    part = YearPart("month", place_in("month_name", match["month"]), day=int(match["day"] or 0))
     return When(named_year(match["year"], None, clock), part)
 
 
@@ -138,7 +141,7 @@ def _month_and_year(match: re.Match[str], clock: Clock) -> When:
 )
 def _ended(match: re.Match[str], clock: Clock) -> When | None:
     unit, count = unit_of(match["unit"]) or "day", count_of(match["n"] or "a")
-    day = date(int(match["year"]), place_in("month", match["month"]), int(match["day"] or match["first"] or 28))
+    day = date(int(match["year"]), place_in("month_name", match["month"]), int(match["day"] or match["first"] or 28))
     if not count:
         return None
     if unit not in MONTHS_IN:
@@ -224,12 +227,14 @@ def _before_last(match: re.Match[str], clock: Clock) -> When:
     return stepped(unit_of(match["unit"]) or "day", -2, clock)
 
 
-@ENGLISH.reads(rf"(?P<which>last|this|next) (?:(?P<month>{any_of('month')})|(?P<season>{any_of('season')}))(?! \d)")
+@ENGLISH.reads(
+    rf"(?P<which>last|this|next) (?:(?P<month>{any_of('month_name')})|(?P<season>{any_of('season')}))(?! \d)"
+)
 def _nearest(match: re.Match[str], clock: Clock) -> When | None:
     if match[0] == "this may":
         return None
     number, count = (
-        (place_in("month", match["month"]), 1) if match["month"] else (3 * place_in("season", match["season"]), 3)
+        (place_in("month_name", match["month"]), 1) if match["month"] else (3 * place_in("season", match["season"]), 3)
     )
     starts = [date(clock.today.year + shift, number, 1) for shift in (-2, -1, 0, 1)]
     spans = [DateRange(start, add_months(start, count)) for start in starts]

@@ -13,7 +13,7 @@ _CODE = r"(?:f?(?P<code>q(?=-?[1-4])|h(?=[12]))-?(?P<n>\d)|f?(?P<m>[1-4](?=q)|[1
 _NUMBERED = re.compile(rf"(?:[$€£¥#№]\s?|\d[.,:]|{EDGE}{any_of('numbers')}[ :#-]{{0,2}})$", re.ASCII)
 _COUNTING = re.compile(rf"[.,:]\d{{1,3}}(?!\d)|\+|[ -]?{any_of('counts')}{EDGE}", re.ASCII)
 _DATED = re.compile(rf"{EDGE}{any_of('dated')}[ -]$", re.ASCII)
-_SURELY_DATED = re.compile(rf"{EDGE}(?:in|during|since|year|{any_of('month')} \d\d?,) $", re.ASCII)
+_SURELY_DATED = re.compile(rf"{EDGE}(?:in|during|since|year|{any_of('month_name')} \d\d?,) $", re.ASCII)
 _ANOTHER_YEAR = whole(rf"{YEAR} ?(?:{any_of('through', 'also')}|,) ?$")
 _LOOK_BACK = 24
 # Further from today than this, four digits are a year only where the wording says so.

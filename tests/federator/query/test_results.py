@@ -87,6 +87,7 @@ def test_the_first_line_is_the_result(client, question, kind, expected):
         ("How many releases mention Tern?", '2 of 16 documents mention "Tern"'),
         ("How many board minutes mention trams?", '"board minutes" mention "trams"'),
         ("How many editions of the library terms name Tern?", '1 of 3 versions of "library terms"'),
+        ("Which documents mention Tern?", "2024-01-05, Library terms: "),
         ("When was fax removed from the library terms?", "Gone by 2024-01-05"),
         ("When was Kiosk Nord removed from the library terms?", "Gone by 2022-01-05, but it came back"),
         ("When did Kiosk Nord first appear?", "missing from the versions of 2022-01-05"),
