@@ -12,7 +12,17 @@ from eragraph.federator.query.timescope import TimeScope
 _MOST_WORDS = 8
 _UNITS = {"q": "quarter", "季": "quarter", "y": "year", "年": "year"}
 _TABLES = ("table ", "chart ", "plot ", "graph ")
-_SCALES = {"thousand": 1e3, "k": 1e3, "万": 1e4, "million": 1e6, "m": 1e6, "亿": 1e8, "billion": 1e9, "bn": 1e9}
+_POWERS_OF_TEN = {
+    3: "thousand k 千",
+    4: "万",
+    6: "million mn mm m 百万",
+    7: "千万",
+    8: "亿",
+    9: "billion bn b",
+    11: "千亿",
+    12: "trillion tn 万亿",
+}
+_SCALES = {word: 10**power for power, words in _POWERS_OF_TEN.items() for word in words.split()}
 
 _RANK = finder(r"(?P<runner_up>\b(?:second|third|next)[ -]|第[二三])?(?:(?P<highest>{highest})|{lowest})")
 _RANKED = finder(
@@ -20,8 +30,9 @@ _RANKED = finder(
     r"|(?P<when>\bwhen\b|哪|何时|什么时候)"
 )
 _THRESHOLD = finder(
-    r"(?:{rise fall} )?(?:(?P<above>{above})|{below}) ?\D?(?P<number>\d[\d,]*(?:\.\d+)?) ?"
-    rf"(?P<scale>{'|'.join(_SCALES)})?(?![a-z])\S*(?: percent)?"
+    r"(?:{rise fall} )?(?:(?P<above>{above})|{below}) ?(?P<minus>[-−])?\D?(?P<number>\d[\d,]*(?:\.\d+)?)"
+    rf"(?: ?(?P<scale>(?i:{'|'.join(sorted(_SCALES, key=len, reverse=True))}))(?![A-Za-z]))?"
+    r"(?: (?![A-Za-z]))?\S*(?: percent)?"
 )
 _STEP = finder(r"(?P<rise>{rise})|{fall}")
 _ORDER = finder(r"(?:(?P<first>{first})|{last})(?: time)?")
@@ -95,7 +106,8 @@ def _operation(whole: str, text: str, time: TimeScope) -> tuple[Measure | None, 
     ranked, order = _RANKED.search(whole), _ORDER.search(whole)
     end = "last" if order and not order["first"] else "first"
     if ranked and ranked["when"] and (threshold := _THRESHOLD.search(text)):
-        value = float(threshold["number"].replace(",", "")) * _SCALES.get(threshold["scale"], 1)
+        value = float(threshold["number"].replace(",", "")) * _SCALES.get((threshold["scale"] or "").lower(), 1)
+        value = -value if threshold["minus"] else value
         above, below = (value, None) if threshold["above"] else (None, value)
         return Measure(compute=end, above=above, below=below, is_explicit=True), _ORDER.sub(GAP, _cut(text, threshold))
     if (time.each or _RANK.search(text)) and (growth := _GROWTH.search(text)):

@@ -52,7 +52,7 @@ def tell_mentions(
         result = Result(kind, "", count, noun, evidence=() if tally.negated else tuple(item.n for item in evidence))
     elif evidence:
         first = evidence[0]
-        line = f"{kind.capitalize()}: {first.when}. {counted}"
+        line = f"{'First' if kind == FIRST else 'Last'}: {first.when}. {counted}"
         if series and kind == FIRST and first.version:
             line = f"First: {first.when}, {_since(series, first, matches, roster)}. {counted}"
         line = _removal(series, first, matches, roster) if series and kind == REMOVED else line

@@ -397,3 +397,12 @@ def test_any_words_can_be_parsed(tokens):
 )
 def test_a_last_clause_may_ask_about_a_list(question):
     assert len(read(question).hints.items) == 3
+
+
+@pytest.mark.parametrize(
+    ("written", "value"),
+    [("$50B", 50e9), ("50b", 50e9), ("$2 Trillion", 2e12), ("50kg", 50), ("-5%", -5), ("5 %", 5), ("3万亿", 3e12)],
+)
+def test_a_threshold_keeps_its_scale_and_sign(written, value):
+    measure = read(f"When did cargo first exceed {written}?").measure
+    assert (measure.measures, measure.above) == (("cargo",), value)

@@ -90,6 +90,7 @@ def test_the_first_line_is_the_result(client, question, kind, expected):
         ("Which documents mention Tern?", "2024-01-05, Library terms: "),
         ("When was fax removed from the library terms?", "Gone by 2024-01-05"),
         ("When was Kiosk Nord removed from the library terms?", "Gone by 2022-01-05, but it came back"),
+        ("When did they stop mentioning the dredger?", "Last: 2025-05-01"),
         ("When did Kiosk Nord first appear?", "missing from the versions of 2022-01-05"),
         ("When was the tram first mentioned?", "1 undated document was left out"),
     ],
