@@ -151,7 +151,7 @@ async def _reach(ways: Sequence[_Way], plan: Plan, fan: FanOut) -> list[tuple[_W
     filters, asked = plan.scope.filters, plan.asked[0]
     # The rarest names say best which periods are worth a call.
     bridges = (way.bridge for way in sorted(ways, key=lambda way: -way.rarity) if way.bridge)
-    periods = dict.fromkeys([*(p for bridge in bridges for p in reversed(list(bridge.ids))), *reversed(filters)])
+    periods = dict.fromkeys([*(p for bridge in bridges for p in reversed(list(bridge.ids))), *list(filters)[::-1]])
     members = [fan.roster.by_label[period] for period in periods if period in filters][: _PERIODS * bool(ways)]
 
     async def search(member: Member) -> list[tuple[_Way, Hit]]:
