@@ -6,6 +6,7 @@ A request names a document, and the store names its file. A page is shown only i
 from base64 import b64encode
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -51,8 +52,8 @@ def original_routes(federator: FederatorApi, store: Path | None) -> APIRouter:
         try:
             async with turns:
                 with anyio.fail_after(DRAWING_SECONDS):
-                    work = _printed, store, document, page, range(start, end)
-                    return await anyio.to_process.run_sync(*work, cancellable=True)
+                    work = partial(_printed, store, document, page, range(start, end))
+                    return await anyio.to_process.run_sync(work, cancellable=True)
         except (TimeoutError, anyio.BrokenWorkerProcess) as error:
             raise UnavailableError(f"Page {page} could not be drawn.") from error
 
