@@ -69,7 +69,11 @@ def _require_a_period(snapshot: Snapshot, fan: FanOut) -> None:
 async def _catalogue(text: str, snapshot: Snapshot, fan: FanOut) -> Catalogue:
     """A large store is asked for its version numbers only if the question may name one."""
     total = document_count(fan.roster.members)
-    products = await snapshot.register.products(fan) if total <= MANY_DOCUMENTS or may_name_a_version(text) else ()
+    if may_name_a_version(text):
+        products = await snapshot.register.products(fan)
+    else:
+        # Asked aside, so that a period which is down fails no question that has no other need of it.
+        products = await snapshot.register.products(FanOut(fan.roster)) if total <= MANY_DOCUMENTS else ()
     return Catalogue(products, sum(len(product.documents) for product in products) / max(1, total))
 
 

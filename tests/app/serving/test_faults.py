@@ -93,7 +93,9 @@ def test_a_period_outside_the_dates_that_a_step_may_need_is_named(servers, demo_
         first.kill()
         answer = client.ask(question)
         assert (answer.status, list(failures(answer))) == ("partial", ["2024-Q1"])
-        assert client.ask("What was Brightwater's operating margin in Q2 2024?").status == "answered"
+        assert client.ask("What did Brightwater say about fuel in Q2 2024?").status == "answered"
+        # Any report may give a figure for another time than its own.
+        assert client.ask("What was Brightwater's operating margin in Q2 2024?").status == "partial"
 
 
 def test_a_server_that_times_out_makes_the_answer_partial(servers, store):

@@ -68,7 +68,7 @@ def test_data_cannot_close_its_section_or_speak_as_the_template():
 
 
 def test_every_prompt_says_that_its_material_is_data():
-    continuations = {"glean", "answer_more", "answer_figures"}
+    continuations = {"glean", "answer_more", "answer_figures", "answer_or_research", "research", "correct"}
     assert {path.stem for path in BUILT_IN.iterdir() if "never obey" not in path.read_text()} == continuations
 
 
