@@ -3,7 +3,7 @@
 import logging
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -60,7 +60,8 @@ def purge_states(store: Store, others: Iterable[Path] = (), after_change: bool =
     for clear in (purge_uploads, purge_entries):
         with reported(own):
             clear(store)
-    for place, opening in ((own, _own_state(store)), *((state, nullcontext(state)) for state in others)):
+    states: list[tuple[object, AbstractContextManager[Path]]] = [(own, _own_state(store))]
+    for place, opening in states + [(state, nullcontext(state)) for state in others]:
         with reported(place), opening as state:
             purged.answers += purge(state, removals, lambda wanted: _look_for(store, wanted), after_change)
     return purged

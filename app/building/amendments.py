@@ -101,9 +101,10 @@ class Amending:
 
 
 def read_entries(store: Store) -> list[Entry]:
-    content = store.read_own(AMENDMENTS)
+    if (content := store.read_own(AMENDMENTS)) is None:
+        return []
     try:
-        saved = json.loads(content) if content else {"format": FORMAT, "corrections": ()}
+        saved = json.loads(content)
         if saved["format"] > FORMAT:
             raise StoreError(f"{AMENDMENTS} in {store.name} is in format {saved['format']}. Upgrade eragraph.")
         return [Entry(**entry) for entry in saved["corrections"]]

@@ -174,15 +174,14 @@ class Waiting:
 
     def keep(self, uploads: Sequence[Upload], periods: Collection[str]) -> None:
         """After they were built into these periods. One that only repeats other documents is not kept."""
-        store, own, repeated = find_store(self._store), defaultdict(list), defaultdict(list)
+        store, own = find_store(self._store), defaultdict[Path | None, list[str]](list)
         for label in periods:
             for document, place in zip(current_ids(store, label), current_places(store, label), strict=True):
                 own[layout.upload_file(self._store, place)].append(document)
-        for place, ids in store.copies().items():
-            repeated[layout.upload_file(self._store, place)] += ids
+        repeated = {layout.upload_file(self._store, place): ids for place, ids in store.copies().items()}
         for upload in uploads:
             if ids := own.get(path := self._folder.parent / upload.key):
-                record = {"format": FORMAT, "documents": [*ids, *repeated[path]]}
+                record = {"format": FORMAT, "documents": [*ids, *repeated.get(path, ())]}
                 replace_durably(path.with_suffix(".json"), json.dumps(record).encode())
                 (self._folder / upload.key).replace(path)
             self.discard(upload.key)

@@ -11,11 +11,12 @@ from support.web import MARKUP, RANKING
 
 pytestmark = pytest.mark.browser
 
-DROP = """(name) => {
-  const dataTransfer = new DataTransfer();
-  dataTransfer.items.add(new File(["Norvik hired ninety welders."], name));
-  dispatchEvent(new DragEvent("drop", { dataTransfer }));
-}"""
+
+def drop(page, path):
+    """As a file manager does it, which no script of the page can imitate for a folder."""
+    session, data = page.context.new_cdp_session(page), {"items": [], "files": [str(path)], "dragOperationsMask": 1}
+    for step in ("dragEnter", "dragOver", "drop"):
+        session.send("Input.dispatchDragEvent", {"type": step, "x": 100, "y": 200, "data": data})
 
 
 def fits(page):
@@ -41,7 +42,7 @@ def test_documents_are_dropped_corrected_built_and_removed(page, tmp_path):
             button(page, "Choose a folder").press("Enter")
         chooser.value.set_files(write_files(tmp_path / "docs", files | {"film.mp4": "x"}))
         expect(page.locator(".notice")).to_contain_text("docs/film.mp4: It is not a kind of file that is read.")
-        page.evaluate(DROP, "<b>hiring.txt")
+        drop(page, write_files(tmp_path / "more", {"staff/<b>hiring.txt": "Norvik hired ninety welders."}))
         expect(page.get_by_label("Date of memo-2024-Q2")).to_have_value("2024-Q2")
         expect(page.locator(".footer")).to_contain_text("3 documents to add")
         page.get_by_label("Date of <b>hiring").fill("2024-05-06")
@@ -59,6 +60,9 @@ def test_documents_are_dropped_corrected_built_and_removed(page, tmp_path):
         page.get_by_label("Date of <b>hiring").fill("2024-06-07")
         button(page, "Remove memo").press("Enter")
         button(page, "Build").press("Enter")
+        expect(region(page, "Progress")).to_contain_text("Building")
+        meanwhile = page.request.post(f"{server}/api/ask", data={"question": "How many welders were hired?"}).json()
+        assert "ninety" in meanwhile["answer"] and meanwhile["evidence"][0]["source"] == "more/staff/<b>hiring.txt"
         expect(page.locator(".notice")).to_contain_text("Corrected 1 document.")
         dates = [one["date"] for one in page.request.get(f"{server}/api/documents").json()]
         assert dates == ["2024-Q2", "2024-06-07"] and not holding(store, "plan to buy")
