@@ -10,7 +10,7 @@ import posixpath
 import re
 import shutil
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -20,7 +20,7 @@ from typing import IO
 from eragraph.ingest.sources import HIDDEN, Source
 from eragraph.ingest.text import clean
 from eragraph.partition_server.format.manifest import BuildSettings
-from eragraph.partition_server.store import Store, current_ids, current_places, find_store, layout
+from eragraph.partition_server.store import Store, current_ids, current_places, find_store, is_remote, layout
 from eragraph.partition_server.store.layout import UPLOAD, UPLOADS, replace_durably
 from eragraph.shared.errors import InputError, StoreError, UsageError
 
@@ -186,6 +186,14 @@ class Waiting:
                 (self._folder / upload.key).replace(path)
             self.discard(upload.key)
 
+    def purge(self, lost_at: Mapping[str, float]) -> None:
+        """A build that is stopped just after it has published leaves its uploads waiting."""
+        for upload in self.uploads():
+            with suppress(FileNotFoundError):
+                arrived = (self._folder / upload.key).stat().st_mtime
+                if any(lost_at.get(document.id, 0.0) > arrived for document in upload.documents):
+                    self.discard(upload.key)
+
     @contextmanager
     def _explained(self) -> Iterator[None]:
         try:
@@ -210,7 +218,10 @@ def kept_uploads(store: Store) -> dict[str, list[str]]:
 def purge_uploads(store: Store) -> None:
     """A file goes as soon as one of its documents has. The store itself has the text of the others."""
     uploads = kept_uploads(store)
-    gone = {removal.document for removal in store.removals() if removal.document not in removal.heirs}
+    lost_at = {one.document: one.lost_at for one in store.removals() if one.document not in one.heirs}
+    gone = set(lost_at)
+    if not is_remote(store.name):
+        Waiting(Path(store.name)).purge(lost_at)
     if uploads and "" in gone:
         # The record does not list all that has left.
         with suppress(StoreError):

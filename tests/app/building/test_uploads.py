@@ -70,6 +70,18 @@ def test_a_file_of_many_documents_goes_with_any_of_them_and_a_copy_is_not_kept(s
     assert not holding(store, "Quito") and texts(store)["2025-Q1"] == ["Bergen ordered winches."]
 
 
+def test_an_upload_that_a_stopped_build_left_waiting_goes_too_but_can_be_added_again(store, monkeypatch):
+    trip = {"trip-2025-Q1.txt": "A crew went to Quito."}
+    add(store, trip)
+    with monkeypatch.context() as patch:
+        patch.setattr(Waiting, "keep", lambda *_: None)
+        build(store)
+    remove(store, documents=id_of(store, "Quito"))
+    assert not holding(store, "Quito")
+    add(store, trip)
+    assert build(store) == ["Added 1 document."] and kept(store) == list(trip.values())
+
+
 def test_a_file_that_gives_nothing_says_why_and_can_be_read_again(tmp_path):
     store = tmp_path / "store"
     add(store, {"a 03-04-2024.txt": "Norvik met.", "b.pdf": "%PDF-1.4 broken", "c.zip": "not a zip"})
