@@ -17,7 +17,7 @@ from eragraph.federator.query.parse import Parsed
 from eragraph.federator.writing.draft import ALL_PERIODS, Understanding
 from eragraph.federator.writing.mentions import COUNT
 from eragraph.shared.api.answers import Question
-from eragraph.shared.api.queries import SearchQuery
+from eragraph.shared.api.queries import DiffQuery, SearchQuery
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +49,10 @@ async def bind(parsed: Parsed, question: Question, today: date, snapshot: Snapsh
                 unmet = "Not worked out, as no sentence in scope has those words."
         if parsed.change:
             found, unchanged = await bind_change(binder, parsed.change, scope)
-            interpretations, unmet = [*interpretations, *found], unmet or unchanged
+            # Words that name a document and nothing else ask for all its edits, though they may label a figure too.
+            is_named = any(isinstance(one.query, DiffQuery) and one.query.title and not one.about for one in found)
+            interpretations = [*found, *interpretations] if is_named else [*interpretations, *found]
+            unmet = unmet or unchanged
     is_narrowed = search.period != question.period and not (search.near or search.as_of or search.current)
     understanding = Understanding(question.text, label, conflict, unmet, parsed.asks_more, is_narrowed)
     return Bound(understanding, tuple(interpretations), search)

@@ -207,3 +207,16 @@ def test_a_failed_period_is_said_in_the_first_line(store, tmp_path):
             answer = remote.ask("When was the tram first mentioned?")
     assert (answer.status, answer.result.date) == ("partial", "2023-05-10")
     assert answer.result.text.endswith("It may be incomplete.")
+
+
+def test_a_documents_title_asks_for_its_edits_though_it_labels_a_figure(tmp_path):
+    kept = "Goods must be unopened. Bring the receipt to any shop. Gift cards are never taken back."
+    for day, days, more in (("2023-01-10", 30, ""), ("2024-01-10", 45, " Postage is repaid too.")):
+        text = f"# Refund policy\n\nA refund may be claimed within {days} days. {kept}{more}"
+        (tmp_path / "docs").mkdir(exist_ok=True)
+        (tmp_path / "docs" / f"{day}.md").write_text(text)
+    eragraph.index(tmp_path / "docs", tmp_path / "store")
+    with eragraph.open_store(tmp_path / "store") as client:
+        answer = client.ask("What changed in the refund policy?")
+    assert answer.query.operation == "diff"
+    assert "Postage" in answer.answer
