@@ -145,8 +145,12 @@ class _Line:
         return any(candidate.fact.is_cell for candidate in self.all)
 
     @property
+    def variants(self) -> set[str]:
+        return {candidate.fact.variant for candidate in self.all}
+
+    @property
     def is_narrower(self) -> bool:
-        return all(candidate.fact.variant for candidate in self.all)
+        return "" not in self.variants
 
     @property
     def places(self) -> set[int]:
@@ -177,12 +181,23 @@ class _Line:
 def choose(placed: Sequence[tuple[Period, Candidate]]) -> list[Point]:
     """Oldest first."""
     documents = [_lines(own) for own in grouped(placed, lambda entry: entry[1].document).values()]
-    points = _choose(documents, {})
+    points = _in_scale(_choose(documents, {}))
     levels = [point for point in points if point.unit != "%" and not point.fact.is_cell]
     if len(levels) < 3:
         return points
-    points = _choose(documents, {p.time: median(_around(levels, n)) for n, p in enumerate(levels)})
+    points = _in_scale(_choose(documents, {p.time: median(_around(levels, n)) for n, p in enumerate(levels)}))
     return [point for n, point in enumerate(points) if not _strays(point, _around(points, n))]
+
+
+def _in_scale(points: Sequence[Point]) -> list[Point]:
+    """A sentence fills a gap in the main accounts only with an amount like theirs."""
+    accounts = [point for point in points if point.fact.is_cell and point.fact.doubt <= _IN_THE_ACCOUNTS]
+
+    def is_like(point: Point) -> bool:
+        nearest = min(accounts, key=lambda other: abs(other.time.span.end - point.time.span.end))
+        return abs(nearest.value) <= _DWARFS * abs(point.value)
+
+    return [point for point in points if point.fact.is_cell or not accounts or is_like(point)]
 
 
 def _lines(placed: Sequence[tuple[Period, Candidate]]) -> list[_Line]:
@@ -205,6 +220,7 @@ def _lines(placed: Sequence[tuple[Period, Candidate]]) -> list[_Line]:
 def _choose(documents: Sequence[Sequence[_Line]], usual: Mapping[Period, float]) -> list[Point]:
     by_slot = grouped(((slot, line) for own in documents for line in own for slot in line.members), lambda e: e[0])
     offers: dict[Period, list[tuple[_Line, _Line | None]]] = {}
+    namesakes: set[str] = set()
     for own in documents:
         for line in own:
             others = {
@@ -213,14 +229,18 @@ def _choose(documents: Sequence[Sequence[_Line]], usual: Mapping[Period, float])
             line.score = _score(line, own, list(others.values()), usual)
         for slot, offer in _offered(own).items():
             offers.setdefault(slot, []).append(offer)
+            if offer[0].doubt <= _IN_THE_ACCOUNTS and not offer[0].is_narrower:
+                beaten = (line for line in own if slot in line.members and not any(line.agreement(offer[0])))
+                namesakes.update(variant for line in beaten for variant in line.variants if variant)
     # A report that has only a part's or a namesake's row must not fill a gap with it.
     tables = [line for own in offers.values() for line, _ in own if line.is_table]
     surest = min((line.doubt for line in tables), default=1.0)
-    sure = [line for line in tables if line.doubt <= surest + _FAR_LESS_SURE]
+    sure = [line for line in tables if line.doubt <= surest + _FAR_LESS_SURE and not line.variants <= namesakes]
 
     def belongs(line: _Line) -> bool:
         limit = surest + _FAR_LESS_SURE * (1 if line.is_table else 2)
-        return line.doubt <= limit or any(any(line.agreement(other)) for other in sure)
+        is_near = line.doubt <= limit and not (line.variants <= namesakes and line.doubt > 0)
+        return is_near or any(any(line.agreement(other)) for other in sure)
 
     kept = {slot: [offer for offer in own if belongs(offer[0])] for slot, own in offers.items()}
     return [_settle(slot, own) for slot, own in sorted(kept.items()) if own]

@@ -11,11 +11,12 @@ from eragraph.federator.figures.series import Series, growth_of, make_series
 from eragraph.federator.figures.timing import Candidate, asked_time, filed_quarters, fiscal_years, place, slot_of
 from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.members.snapshot import Snapshot
-from eragraph.shared.api.figures import FORECAST, Fact, FactsRequest, Report
+from eragraph.shared.api.figures import FORECAST, Fact, FactsRequest, Report, is_currency
 from eragraph.shared.api.queries import FiguresQuery
 from eragraph.shared.api.scope import Filter, PartitionRef
 
 _MOST_NUMBERS, _RENAMED = 60, 0.05
+_TOTAL = re.compile(r"\b(?:total|consolidated)\b", re.IGNORECASE)
 Stated = tuple[str, Report, Fact]
 """A fact, with its period and its document."""
 
@@ -89,6 +90,10 @@ class Gatherer:
         fact, basis = candidate.fact, self.query.basis or measure.basis
         is_in_time = fact.is_own_time or not (self.query.period and candidate.report.time.year) or self.query.time
         is_on_basis = fact.basis == basis if basis else fact.basis != FORECAST
+        # A report prints its totals in tables. In its sentences, "a liability" is one of many.
+        is_in_passing = candidate.report.time.month and is_currency(fact.unit) and not fact.is_cell
+        if is_in_passing and _TOTAL.match(measure.text) and not _TOTAL.search(fact.label):
+            return False
         return bool(is_in_time) and is_on_basis and fact.doubt <= MOST_DOUBT
 
     async def _with_renamed_rows(self, measure: Measure, stated: dict[str, list[Stated]]) -> list[Series]:

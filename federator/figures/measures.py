@@ -37,6 +37,7 @@ _UNPRINTED = _any_of(
     r"|burn|use|produce|provide|bring|carry|owe|book|incur)$"
     r"|^(?:pa(?:y|id)|spen[dt]|ma[kd]e|earn(?:ed)?|have) (?:in|on|for)"
 )
+_OUTLAY = _any_of("expense|cost|spend(?:ing)?")
 _TAKINGS = _any_of("(?:revenues?|sales)$")
 _FLOW = _any_of(
     "revenues?|sales|turnover|income|profit|earnings|expenses?|costs?|spending|expenditures?|capex|opex|flows?"
@@ -97,6 +98,8 @@ def with_synonyms(names: dict[str, float], glossary: Sequence[Synonym]) -> dict[
     for _ in range(_ROUNDS):
         others = [(other, doubt + _SYNONYM) for name, doubt in newest for other in _synonyms(name, glossary)]
         newest = [found.setdefault(_stems(other[0]), other) for other in others if _stems(other[0]) not in found]
+        # Capex is capital spending, but no capital cost: only an outlay that was asked for has other words.
+        glossary = [entry for entry in glossary if entry[2] or not _OUTLAY.fullmatch(entry[1])]
     return dict(sorted(found.values(), key=lambda entry: entry[1])[:_MOST_NAMES])
 
 

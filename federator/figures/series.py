@@ -25,7 +25,7 @@ from eragraph.shared.api.figures import AT_A_DATE, FORECAST, FiscalYears, amount
 from eragraph.shared.periods import DateRange, Period
 
 _MOST_GAPS = 400
-_SURE, _UNSURE_COUNT = 0.1, 0.08
+_SURE, _UNSURE_COUNT, _UNSURE_SENTENCE, _UNSURE_CELL = 0.1, 0.08, 0.2, 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +59,30 @@ class Series:
         slots = zip(slots_in(DateRange(start, end), self.grain, self.years), range(_MOST_GAPS), strict=False)
         return [slot for slot, _ in slots if slot not in held and self.time.holds(slot.span, self.grain)]
 
-    def may_be_a_part(self, point: Point) -> bool:
+    def caveat(self, points: Sequence[Point]) -> str:
+        """Why these of its points are not sure, or "" if nothing speaks against them."""
+        if any(map(self._may_be_a_part, points)):
+            return "It may not be the whole count."
+        if any(map(_is_loose, points)):
+            return "It may be another figure with a like name."
+        return "The values are not all of one row." if self._mixes_rows(points) else ""
+
+    def _mixes_rows(self, points: Sequence[Point]) -> bool:
+        """Whether a document prints one point in one row, and another in a row that differs from it.
+
+        A restatement is no such case, since the earlier document does not have the later value.
+        """
+        stated = [point.sources[0] for point in points if not point.method]
+        rows = {(c.source, c.fact.label) for c in stated if c.fact.is_cell}
+        shown = {c.span: c.fact for c in stated}
+        beside = (c for c in self.candidates if c.span in shown and c.fact.unit == shown[c.span].unit)
+        for (_, span), own in grouped(beside, lambda c: (c.document, c.span)).items():
+            differing = [c for c in own if not agree(c.fact, shown[span])]
+            if len(differing) < len(own) and any((c.source, c.fact.label) in rows for c in differing):
+                return True
+        return False
+
+    def _may_be_a_part(self, point: Point) -> bool:
         """Whether it is a count that may be one model's, region's or site's.
 
         Money has its total in the accounts. A count often has none, so that the best match is merely the largest part.
@@ -72,6 +95,12 @@ class Series:
         is_one_of_several = fact.variant and len(kinds - {""}) > 1
         # In a report, this much doubt means that the name is pieced from headings, or is said in passing.
         return bool(is_one_of_several or (source.report.time.month and fact.doubt >= _UNSURE_COUNT))
+
+
+def _is_loose(point: Point) -> bool:
+    """A long report has a near match for almost any name."""
+    limit = _UNSURE_CELL if point.fact.is_cell else _UNSURE_SENTENCE
+    return bool(point.sources[0].report.time.month) and point.fact.doubt > limit
 
 
 def make_series(

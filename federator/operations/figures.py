@@ -54,12 +54,13 @@ async def figures(query: FiguresQuery, snapshot: Snapshot, fan: FanOut) -> Figur
         return await figures(query, snapshot, fan)
 
     coverage = scope.coverage(fan)
-    is_part = any(series.may_be_a_part(point) for series, point in decisive or _in_time(columns))
+    used = grouped(decisive or [(series, point) for series in columns for point in series.points], lambda e: e[0])
+    caveat = max((series.caveat([point for _, point in own]) for series, own in used.items()), default="")
     is_incomplete = bool(coverage.failed) or gatherer.is_cut
-    writer = FiguresWriter(computed, columns, evidence, await fan.fetch(evidence), fan.roster, is_incomplete, is_part)
+    writer = FiguresWriter(computed, columns, evidence, await fan.fetch(evidence), fan.roster, is_incomplete, caveat)
     result = writer.result(worked) if worked else None
     documents = document_count(scope.asked)
-    is_sure = writer.entries and not (withheld or is_part or _is_unsure(query, columns, decisive, documents))
+    is_sure = writer.entries and not (withheld or caveat or _is_unsure(query, columns, decisive, documents))
     return Figures(
         series=writer.series(decisive),
         evidence=tuple(evidence.values()),

@@ -33,12 +33,11 @@ class FiguresWriter:
     roster: Roster
     is_incomplete: bool
     """A period failed, or had more values than it may send."""
-    may_be_a_part: bool
+    caveat: str
 
     @property
     def _warning(self) -> str:
-        part = " It may not be the whole count." if self.may_be_a_part else ""
-        return part + (INCOMPLETE if self.is_incomplete else "")
+        return f" {self.caveat}".rstrip() + (INCOMPLETE if self.is_incomplete else "")
 
     @property
     def entries(self) -> list[Entry]:

@@ -25,6 +25,10 @@ _CHANGE = re.compile(
 _CLOSES_A_GROUP = re.compile(r"(?:net|total)\b", re.IGNORECASE)
 _OUTGOING = re.compile(phrases("outlay", "outgoing"))
 _INCOMING = re.compile(r"\b(?:income|earnings|profit|gains?|benefit|proceeds|sales of)\b(?! tax)")
+_LOSS = re.compile(
+    r"(?:(?:basic|and|diluted|total|consolidated) )*"
+    r"(?:(?:net|operating) loss|(?:net )?loss (?:per|attributable|applicable|available|from operations|before)\b.*)"
+)
 _COUNTS = re.compile(r"\b(?:shares|units|number|employees|members(?:hips)?|stores)\b")
 _PER_CENT = re.compile(r"%|\bpercent|\bper cent")
 _BASES = {
@@ -179,7 +183,8 @@ def _amount_in(table: Sequence[Row], position: int, column: int, usual_scale: fl
         return None
     (amount, written), heading = read, row.headings[column]
     # A long label says for itself what it is of, and may stand under a heading that has long ended.
-    group = "" if _CLOSES_A_GROUP.match(row.label) and words(row.label)[2:] else row.groups.rpartition(" > ")[2]
+    is_long = _CLOSES_A_GROUP.match(row.label) and words(_BRACKETED.sub("", row.label))[2:]
+    group = "" if is_long else row.groups.rpartition(" > ")[2]
     described = f"{group} {row.label} {heading}".lower()
     own_note = " ".join(
         [*_BRACKETED.findall(f"{row.label} {heading}"), *re.findall(r"[$€£] ?(?:[a-z]+|'?000)$", heading)]
@@ -281,7 +286,7 @@ def _signed(figures: Sequence[Figure], label: str) -> Iterator[Figure]:
     """A payment in brackets is no negative payment, and a loss without them is one."""
     lower, levels = _BRACKETED.sub("", label).lower(), [figure for figure in figures if not figure.moved]
     is_spent = _OUTGOING.search(lower) and all(figure.value <= 0 for figure in levels)
-    is_lost = re.fullmatch(r"(?:net|operating) loss(?: per .*)? ?", lower) and all(f.value >= 0 for f in levels)
+    is_lost = _LOSS.fullmatch(lower.strip()) and all(f.value >= 0 for f in levels)
     for figure in figures:
         if (is_spent or is_lost) and not (figure.moved or _INCOMING.search(lower)):
             written = figure.written[1:] if figure.written.startswith("-") else f"-{figure.written}"

@@ -14,6 +14,7 @@ from eragraph.shared.terms import is_unspaced, stem, words
 ANOTHER_MEASURE = 1.0
 # What each of these adds to the doubt.
 _SLIGHT, _NEAR, _NARROWED, _IN_A_PART, _FROM_AFAR, _UNLIKELY = 0.02, 0.05, 0.1, 0.15, 0.25, 0.4
+_NOT_ITS_OWN = 0.35
 _MOST_OTHER_WORDS, _LONG_NAME = 3, 4
 
 
@@ -58,13 +59,16 @@ _REMARK = re.compile(
     r"\([^()]*\)|(?<= net) of\b.*|\b(?:less (?=allow|accum)|including|at cost).*|\b(?:provided|generated|used)\b"
     r"|\b(?:less|excluding) current (?:portion|maturities|installments).*|\bdue after one year"
     r"|\band other$|\b(?:attributable|applicable|available) to (?!non|redeem).*?(?= per | — |$)"
+    r"|(?<=paid) to (?:common |ordinary )?(?:share|stock)(?:holder|owner)s$"
     r"|\b(?:at |as of )?(?:the )?end of (?:the )?(?:period|year|quarter)|(?<!\d)\d{1,2}$",
     re.IGNORECASE,
 )
 _MOVES = re.compile(phrases("up", "down"))
 _KIND = re.compile(phrases("kind"))
 _STATEMENT = re.compile(phrases("statement"))
-_ASIDE, _SEGMENT = re.compile(phrases("aside")), re.compile(r"\b(?:segment|division)\b", re.IGNORECASE)
+_FOREIGN, _HOLDINGS = re.compile(phrases("foreign")), re.compile(phrases("holdings"))
+_ASIDE = re.compile(phrases("aside", "foreign", "holdings"))
+_SEGMENT = re.compile(r"\b(?:segment|division)\b", re.IGNORECASE)
 _OPENING = re.compile(r"(?:^|\. )(?:and |but |now,? )?(?:in|for|at|within|across|excluding) ([^,]+),")
 _SETS_APART = re.compile(r"\b(?:excluding|ex|without|before|per|qoq)\b.*|环比", re.IGNORECASE)
 _SHARE_OF = re.compile(r"(?:percent(?:age)?|%|share) of\b", re.IGNORECASE)
@@ -268,7 +272,9 @@ def _fit_cell(figure: Figure, asked: frozenset[str], head: set[str], setting: Se
     doubt -= _SLIGHT * any(word.role is Role.WHOLE for part in name for word in part)
     if _SHARE_OF.search(f"{group} {figure.label} {figure.counted}") and "percent" not in asked:
         doubt += _UNLIKELY if is_pieced else _FROM_AFAR
-    doubt += _doubt_of_table(figure, setting, names_its_owner=is_pieced or is_consolidated)
+    # A row that is just "Net income" may stand under "Per share".
+    doubt += ANOTHER_MEASURE * (figure.precision <= 0.01 and "per" in _stems(group) - asked and figure.unit != "%")
+    doubt += _doubt_of_table(figure, asked, setting, names_its_owner=is_pieced or is_consolidated)
     return Fit(doubt, " ".join(variant), joined(shown))
 
 
@@ -280,14 +286,20 @@ def _doubt_of_label(figure: Figure, asked: frozenset[str], held: frozenset[str])
     return doubt + _NARROWED * bool(re.search(r"including|\(ex", figure.label) and not {"includ", "exclud"} & asked)
 
 
-def _doubt_of_table(figure: Figure, setting: Setting, names_its_owner: bool) -> float:
+def _doubt_of_table(figure: Figure, asked: frozenset[str], setting: Setting, names_its_owner: bool) -> float:
     """Negative for the subject's main accounts."""
     near = " | ".join(setting.headings[:2]).lower()
     if re.search("pro ?forma", f"{figure.lead.lower()} {near}"):
         return ANOTHER_MEASURE
+    above = " | ".join(setting.headings).lower()
+    # A note on some of the assets has its own "Total assets".
+    is_generic = asked <= _stems("assets liabilities")
+    others = _FOREIGN.search(above) or (is_generic and _HOLDINGS.search(above))
+    if others and not (names_its_owner or _ASIDE.search(figure.label.lower())):
+        return ANOTHER_MEASURE if is_generic else _NOT_ITS_OWN
     if _ASIDE.search(near):
         return _NEAR * (not names_its_owner)
-    return -_NEAR * bool(_STATEMENT.search(near) and not _ASIDE.search(" ".join(setting.headings).lower()))
+    return -_NEAR * bool(_STATEMENT.search(near) and not _ASIDE.search(above))
 
 
 def _fit_sentence(figure: Figure, asked: frozenset[str], setting: Setting) -> Fit | None:

@@ -41,6 +41,7 @@ _COMPARED = re.compile(
 _TO_A_LEVEL = re.compile(rf"(?:\b(?:to|at)|[至到为达报])[ {GAP}]*$")
 _BY = re.compile(rf"(?:{phrases('up', 'down')}(?: of|[为达])?|\bby)[ {GAP}]*$")
 _ARTICLE = re.compile(r"\ban? $")
+_INCLUDED = re.compile(rf"\binclude[ds]?[ {GAP}]*$")
 _ASIDE = re.compile(
     r",? ?as a percent(?:age)? of (?:total |net )?\w+,?|,? (?:including|which) [^\d]{1,120}?,?(?= (?:was|were) )"
 )
@@ -131,8 +132,9 @@ def _figures(text: str) -> Iterator[Figure]:
 def _labelled(figure: Figure, named: Figure | None, hidden: str, start: int, end: int) -> tuple[Figure, bool]:
     """And whether it goes on with the measure that was last named: "Sales were $5 million, up 3%"."""
     lower, counted = hidden.lower(), figure.counted
-    if _ARTICLE.search(lower, start, end) and _names_something(counted) and not _MOVES.search(counted.lower()):
-        # "Cash flow was hit by a $2 billion tax payment" measures the payment.
+    is_a_thing = _ARTICLE.search(lower, start, end) and _names_something(counted) and not _MOVES.search(counted.lower())
+    if is_a_thing or _INCLUDED.search(lower, start, end):
+        # "Cash flow was hit by a $2 billion tax payment" and "Costs included $2 billion of tax" measure the tax.
         return replace(figure, lead=hidden[:end]), False
     label_start = _label_start(lower, start, end)
     if label_start is None and named and not _names_another(counted, lower[start:end]):

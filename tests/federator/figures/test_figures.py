@@ -91,6 +91,49 @@ REPORTS = [
         "Fiscal 2021 was a good year. In fiscal 2021 we opened shops, as in fiscal 2020. Fiscal 2021 has ended.\n",
         table("Results", (2022, 2021), [("Revenue", "$95", "$80")], "52 weeks ended January 29,"),
     ),
+    report(
+        "Ulvik",
+        "2020-12-31",
+        "Capital expenditures included $5 million for software in 2020. "
+        "We recorded a liability of $6 million at December 31, 2020. Interest expense was $1 million in 2018.\n",
+        table(
+            "Consolidated statements of income",
+            (2020, 2019),
+            [
+                ("Net earnings", "$120", "$110"),
+                ("Royalties", "$50", "$45"),
+                ("Mooring royalties", "$4", "$3"),
+                ("Interest expense", "$70", "$65"),
+                ("Charter income", "$33", "$31"),
+            ],
+        ),
+        table("Charters", (2020, 2019), [("Charter income", "$37", "$35")]),
+        table("Fair value measurements", (2020, 2019), [("Total liabilities", "$9", "$8")], "December 31,"),
+        table("Equity method investees", (2020, 2019), [("Gross profit", "$19", "$18")]),
+    ),
+    report(
+        "Ulvik",
+        "2021-12-31",
+        table(
+            "Consolidated statements of operations",
+            (2021, 2020),
+            [("Charter income", "$39", "$37"), ("Rent", "$2", "$2")],
+        ),
+    ),
+    report(
+        "Ulvik",
+        "2022-12-31",
+        table(
+            "Consolidated statements of operations",
+            (2022, 2021),
+            [
+                ("Income from leases, net", "$3", "$2"),
+                ("Mooring royalties", "$6", "$5"),
+                ("Net loss attributable to shareholders", "$40", "$30"),
+                ("Diluted loss per share", "$(0.40)", "$(0.30)"),
+            ],
+        ),
+    ),
 ]
 CALL = (
     "Ida Holm: This quarter, revenue was ${} million, up {}% and 40% in constant currency. {}\n\n"
@@ -156,7 +199,7 @@ def store(tmp_path_factory):
         for day, (rate, balance) in MINUTES.items()
     )
     for number, text in enumerate([*REPORTS, *minutes]):
-        (docs / f"{'abcdefghij'[number]}.md").write_text(text, encoding="utf-8")
+        (docs / f"{'abcdefghijklm'[number]}.md").write_text(text, encoding="utf-8")
     calls = [
         {"subject": "Solberg", "date": f"{2022 + n // 4}-Q{n % 4 + 1}", "text": CALL.format(*quarter)}
         for n, quarter in enumerate(QUARTERS)
@@ -200,6 +243,8 @@ def values(found):
         pytest.param("Solberg", "cash", "2022", 8e6, id="a balance is not summed"),
         pytest.param("Solberg", "Devices operating expenses growth", "2022-Q2", 2, id="the segment last turned to"),
         pytest.param("Board", "balance", "2023-05", 900.25, id="a value under a heading"),
+        pytest.param("Ulvik", "net income", "2022", -40e6, id="a loss is a negative income"),
+        pytest.param("Ulvik", "EPS", "2022", -0.4, id="a loss per share"),
         pytest.param("Norvik", "depots", "2020", 231, id="a count is not in millions of dollars"),
     ],
 )
@@ -218,6 +263,10 @@ def test_one_value(client, subject, measure, time, value):
         ("Norvik", "harbour fees", {"time": "2020"}, "Two figures fit harbour fees for 2020 about equally"),
         ("Halden", "operating income", {"time": "2020"}, "do not give Halden's operating income"),
         ("Halden", "total assets", {"time": "2020"}, "do not give Halden's total assets"),
+        ("Ulvik", "capex", {"time": "2020"}, "do not give"),
+        ("Ulvik", "total liabilities", {"time": "2020"}, "do not give"),
+        ("Ulvik", "royalties", {"time": "2022"}, "they cover 2019 to 2020"),
+        ("Ulvik", "interest expense", {"time": "2018"}, "they cover 2019 to 2020"),
         ("Solberg", "margin", {"time": "2022"}, "give it by quarter"),
         ("Solberg", "operating expenses growth", {"time": "2022-Q1"}, "do not give"),
         ("Solberg", "margin", {"time": "2022", "compute": "total"}, "rates do not add up"),
@@ -272,6 +321,14 @@ def test_a_count_that_is_not_plainly_the_whole_is_not_sure(client, measure, comp
 def test_a_prior_years_cell_in_word_html_and_a_sheet(client, subject, value, unit):
     found = client.figures("towage revenue", subjects=[subject], time="2020", compute="value")
     assert (found.result.value, found.result.unit, found.confidence) == (value, unit, "high")
+
+
+@pytest.mark.parametrize(
+    ("measure", "caveat"), [("gross profit", "It may be another figure"), ("charter income", "not all of one row")]
+)
+def test_a_doubtful_series_says_so(client, measure, caveat):
+    found = client.figures(measure, subjects=["Ulvik"])
+    assert found.confidence == "low" and caveat in found.text.split("\n")[0]
 
 
 def test_an_analysts_aside_is_not_the_companys_figure(client):
