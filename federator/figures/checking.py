@@ -258,7 +258,16 @@ def _score(line: _Line, beside: Sequence[_Line], elsewhere: Sequence[_Line], usu
     others = [other for other in beside if other is not line and other.members.keys() & line.members.keys()]
     rivals = [other for other in others if abs(other.doubt - line.doubt) <= _FAR_LESS_SURE]
     score -= _FOR_FIRST * (not line.is_table and any(other.is_table for other in rivals))
+    score -= _FAR_LESS_SURE * _is_the_owners_share(line, rivals)
     return score + _for_size(line, slot, rivals, others) + _for_place(line, rivals)
+
+
+def _is_the_owners_share(line: _Line, rivals: Sequence[_Line]) -> bool:
+    """The accounts print income, and under it the part that is attributable. Reports differ in which they repeat."""
+    surest = min(line.all, key=lambda candidate: candidate.fact.doubt).fact
+    above = (c.fact for other in rivals for c in other.all if c.fact.page == surest.page)
+    is_under = any(fact.doubt < min(0, surest.doubt) for fact in above)
+    return is_under and bool(re.search(r"(?:attribut|avail|applic)able to\b", surest.label))
 
 
 def _for_size(line: _Line, slot: Period, rivals: Sequence[_Line], others: Sequence[_Line]) -> float:

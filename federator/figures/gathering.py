@@ -76,6 +76,10 @@ class Gatherer:
         }
         units = support((c for own in usable.values() for c in own), lambda fact: dimension(fact.unit))
         unit = max(units, key=units.__getitem__, default="") if measure.unit is None else measure.unit
+        in_accounts = (c.fact for own in usable.values() for c in own if c.fact.is_cell and c.fact.doubt < 0)
+        if measure.is_flow and measure.unit is None and any(is_currency(fact.unit) for fact in in_accounts):
+            # Repurchases are what was paid, although more sentences count the shares.
+            unit = "money"
         is_whole = query.compute in ("value", "change", "ratio") or len(self.subjects) > 1
         columns = []
         for name, own in usable.items():
@@ -92,7 +96,7 @@ class Gatherer:
         is_on_basis = fact.basis == basis if basis else fact.basis != FORECAST
         # A report prints its totals in tables. In its sentences, "a liability" is one of many.
         is_in_passing = candidate.report.time.month and is_currency(fact.unit) and not fact.is_cell
-        if is_in_passing and _TOTAL.match(measure.text) and not _TOTAL.search(fact.label):
+        if is_in_passing and _TOTAL.match(measure.text) and (fact.variant or not _TOTAL.search(fact.label)):
             return False
         return bool(is_in_time) and is_on_basis and fact.doubt <= MOST_DOUBT
 

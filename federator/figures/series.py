@@ -68,17 +68,18 @@ class Series:
         return "The values are not all of one row." if self._mixes_rows(points) else ""
 
     def _mixes_rows(self, points: Sequence[Point]) -> bool:
-        """Whether a document prints one point in one row, and another in a row that differs from it.
-
-        A restatement is no such case, since the earlier document does not have the later value.
-        """
+        """Whether the row of one point has another value for the time of a second, and it was not restated."""
         stated = [point.sources[0] for point in points if not point.method]
+        restated = {point.sources[0].span for point in points if point.restates}
         rows = {(c.source, c.fact.label) for c in stated if c.fact.is_cell}
         shown = {c.span: c.fact for c in stated}
         beside = (c for c in self.candidates if c.span in shown and c.fact.unit == shown[c.span].unit)
         for (_, span), own in grouped(beside, lambda c: (c.document, c.span)).items():
-            differing = [c for c in own if not agree(c.fact, shown[span])]
-            if len(differing) < len(own) and any((c.source, c.fact.label) in rows for c in differing):
+            same = [c.fact for c in own if agree(c.fact, shown[span])]
+            in_row = (c.fact for c in own if (c.source, c.fact.label) in rows)
+            if not same and span in restated:
+                continue
+            if any(not any(agree(fact, other) for other in (shown[span], *same)) for fact in in_row):
                 return True
         return False
 
@@ -100,7 +101,7 @@ class Series:
 def _is_loose(point: Point) -> bool:
     """A long report has a near match for almost any name."""
     limit = _UNSURE_CELL if point.fact.is_cell else _UNSURE_SENTENCE
-    return bool(point.sources[0].report.time.month) and point.fact.doubt > limit
+    return bool(point.sources[0].report.time.month) and point.fact.doubt >= limit
 
 
 def make_series(

@@ -63,6 +63,7 @@ _REMARK = re.compile(
     r"|\b(?:at |as of )?(?:the )?end of (?:the )?(?:period|year|quarter)|(?<!\d)\d{1,2}$",
     re.IGNORECASE,
 )
+_OWNERS_SHARE = re.compile(r"attributable|(?:available|applicable) to")
 _MOVES = re.compile(phrases("up", "down"))
 _KIND = re.compile(phrases("kind"))
 _STATEMENT = re.compile(phrases("statement"))
@@ -247,6 +248,7 @@ def _fit_cell(figure: Figure, asked: frozenset[str], head: set[str], setting: Se
     if missing and is_named and is_consolidated:
         # The whole is not the part that a heading further up names.
         return None
+    variant: list[str] = []
     for distance, heading in enumerate((*outer, *setting.headings)):
         if borrowed := missing & _stems(heading):
             phrase = _phrase(read_words(heading, True), borrowed)
@@ -255,11 +257,12 @@ def _fit_cell(figure: Figure, asked: frozenset[str], head: set[str], setting: Se
             doubt += _NARROWED + _NEAR * min(distance, 2) + _FROM_AFAR * bool(_other_words(naming, asked, setting)[0])
             doubt += _IN_A_PART * (is_named and any(word.stem in asked - borrowed for word in phrase))
             doubt += ANOTHER_MEASURE * any(word.role is Role.APART and word.stem not in asked for word in phrase)
+            # A row that is just "Total" is of all that its heading names: "insured liabilities".
+            variant += [] if is_named else _other_words(phrase, asked, setting)[0]
             shown.insert(0, " ".join(word.text for word in phrase))
             missing -= borrowed
     is_pieced = len(shown) > 2
 
-    variant: list[str] = []
     for part in name:
         others, is_another = _other_words(part, asked, setting)
         variant += others
@@ -282,7 +285,7 @@ def _doubt_of_label(figure: Figure, asked: frozenset[str], held: frozenset[str])
     """For the remarks that are no part of its name."""
     in_brackets = held - _stems(re.sub(r"\([^()]*\)", "", f"{figure.label} {figure.counted}"))
     doubt = _IN_A_PART * bool(in_brackets and in_brackets != asked)
-    doubt += _SLIGHT * ("attributable" in figure.label and "attributable" not in asked)
+    doubt += _SLIGHT * bool(_OWNERS_SHARE.search(figure.label) and asked.isdisjoint(_stems("attributable available")))
     return doubt + _NARROWED * bool(re.search(r"including|\(ex", figure.label) and not {"includ", "exclud"} & asked)
 
 

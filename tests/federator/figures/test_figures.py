@@ -95,18 +95,23 @@ REPORTS = [
         "Ulvik",
         "2020-12-31",
         "Capital expenditures included $5 million for software in 2020. "
+        "In 2020, the Company repurchased 2 million shares. "
         "We recorded a liability of $6 million at December 31, 2020. Interest expense was $1 million in 2018.\n",
         table(
             "Consolidated statements of income",
             (2020, 2019),
             [
                 ("Net earnings", "$120", "$110"),
+                ("Net earnings attributable to shareholders", "$101", "$92"),
                 ("Royalties", "$50", "$45"),
                 ("Mooring royalties", "$4", "$3"),
                 ("Interest expense", "$70", "$65"),
                 ("Charter income", "$33", "$31"),
+                ("Repurchases of common stock", "$(88)", "$(80)"),
             ],
         ),
+        *(table(title, (2020, 2019), [("Net earnings", "$101", "$92")]) for title in ("Highlights", "Review")),
+        table("Insured liabilities", (2020, 2019), [("Fire", "$3", "$2"), ("Total", "$7", "$4")], "December 31,"),
         table("Charters", (2020, 2019), [("Charter income", "$37", "$35")]),
         table("Fair value measurements", (2020, 2019), [("Total liabilities", "$9", "$8")], "December 31,"),
         table("Equity method investees", (2020, 2019), [("Gross profit", "$19", "$18")]),
@@ -244,6 +249,9 @@ def values(found):
         pytest.param("Solberg", "Devices operating expenses growth", "2022-Q2", 2, id="the segment last turned to"),
         pytest.param("Board", "balance", "2023-05", 900.25, id="a value under a heading"),
         pytest.param("Ulvik", "net income", "2022", -40e6, id="a loss is a negative income"),
+        pytest.param("Ulvik", "net income", "2020", 120e6, id="the accounts' own row, not the owners' share"),
+        pytest.param("Ulvik", "share repurchases", "2020", 88e6, id="what was paid, not how many"),
+        pytest.param("Ulvik", "net income attributable to shareholders", "2022", -40e6, id="the owners' loss"),
         pytest.param("Ulvik", "EPS", "2022", -0.4, id="a loss per share"),
         pytest.param("Norvik", "depots", "2020", 231, id="a count is not in millions of dollars"),
     ],
