@@ -42,6 +42,7 @@ _CHANGE_FRAME = finder(
     r"|(?:有|做了|发生了?|是)?(?:什么|如何|何|哪些|怎样的?)|后来怎么?样了?|比较|对比"
 )
 _STEPS = finder(r"\b[Tt]he (?:[a-z]+ ){1,2}(?:that|which|who|whose|where)\b[^,?]*? [A-Z]")
+_SAID_OF = finder(r"{remark} (?:about|on|regarding) ([^?]+)")
 _ANSWER_TYPES = (
     finder(r"\bhow (?:many|much|big|large|old|far|high)\b|percent|多少|几|\bwie viel"),
     finder(r"^\W*(?:when|wann)\b|\b(?:what|which) (?:date|day|year)\b|什么时候|何时|哪一?[天年]"),
@@ -153,6 +154,7 @@ def read_hints(question: str, text: str, names: Sequence[NameSpan]) -> Hints:
         _listed(bare, names),
         (sentence := Sentence.of(bare)).restored(overview_topic(sentence.text)),
         bool(TROUBLE.search(sentence.text)),
+        said[1] if (said := _SAID_OF.search(text)) else "",
     )
 
 

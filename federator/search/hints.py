@@ -40,6 +40,8 @@ class Hints:
     """What a global search is to be of, if not of the whole text. Empty for everything."""
     of_trouble: bool = False
     """An overview is to be of what went badly."""
+    said_of: str = ""
+    """The topic, where the question asks what was said or thought of one."""
     keywords: tuple[str, ...] = ()
     themes: tuple[str, ...] = ()
     """These two come from a language model."""

@@ -11,7 +11,7 @@ from eragraph.federator.search.neighbours import opens, with_neighbours
 from eragraph.federator.search.plan import Plan
 from eragraph.federator.search.rank import rank, score
 from eragraph.federator.search.retrieve import retrieve
-from eragraph.federator.search.select import leaders, select
+from eragraph.federator.search.select import leaders, naming_first, select
 from eragraph.shared.api.partition import Quote, Trait
 from eragraph.shared.periods import DateRange, add_months
 
@@ -32,7 +32,7 @@ async def search_locally(plan: Plan, snapshot: Snapshot, fan: FanOut, with_backg
     if all(not pick.slots and pick.signals["cosine"] < _UNRELATED_COSINE for pick in ranked[:_JUDGED]):
         return Found(background=background)
     steps, path = answering_chain(ranked, plan)
-    first = steps or leaders(ranked)
+    first = steps or leaders(naming_first(ranked, plan))
     empty = () if steps else tuple(_empty_cells({pick.cell for pick in first}, plan, fan))
     picks = await _with_neighbours(select(ranked, first, plan), plan, fan)
     sureness = score(confidence_signals(picks[: len(steps) or 1], ranked, plan), "confidence")

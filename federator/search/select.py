@@ -14,6 +14,7 @@ from eragraph.shared.terms import count_words
 
 # A period has nothing to say if its best is this far below the best for the same thing in another period.
 _NOTHING = 6 * UNIT
+_NAMING = 3 * UNIT
 _NEARLY = {"cosine": 0.8, "bm25": 0.7}
 # What is this far below the best of its cell is no evidence.
 _UNRELATED = 10 * UNIT
@@ -25,6 +26,17 @@ _LATER_IN_CELL = 2 * UNIT
 _FORMULA = 3
 # Two sentences that have this share of their words in common have the same wording.
 _SAME_WORDING = 0.75
+
+
+def naming_first(ranked: Sequence[Pick], plan: Plan) -> list[Pick]:
+    """Asked what was said of a topic, a quote that names it opens the reply, unless it ranks far below."""
+    asked = plan.asked[0]
+    topic = asked.slots_in(plan.hints.said_of) & ~asked.absent
+
+    def names_it(pick: Pick) -> bool:
+        return bool(topic) and not topic & ~asked.slots_in(pick.quote.text) and not pick.signals["states_nothing"]
+
+    return sorted(ranked, key=lambda pick: -round(pick.score, 4) - _NAMING * names_it(pick))
 
 
 def leaders(ranked: Sequence[Pick]) -> list[Pick]:

@@ -133,3 +133,13 @@ def test_a_word_is_not_called_missing_from_a_period_that_is_down(demo_store, tmp
         answer = client.ask("How deep was the flood?")
     assert answer.status == "partial"
     assert 'No document that could be searched has "deep" or "flood"' in answer.answer
+
+
+def test_what_was_said_of_a_topic_opens_with_a_quote_that_names_it(tmp_path):
+    text = (
+        "Ola Sand: Our view is that the view from the new deck draws passengers, in my view.\n\n"
+        + "Ola Sand: The engines were serviced in the spring, as they are in every year.\n\n" * 3
+        + "Mira Holt: Orders from the northern yards for the Tern, among other hulls and spare parts, doubled."
+    )
+    with open_rows(tmp_path, [{"date": "2023-05-01", "title": "Briefing", "text": text}]) as client:
+        assert "Tern" in client.ask("What was Ola Sand's view on the Tern?").evidence[0].text
