@@ -53,7 +53,7 @@ _FRAME = finder(
     r"|(?:有|发生了?)?(?:什么|怎么?样的?|如何)"
 )
 _NO_MEASURE = finder(
-    r"{mention discuss modal negation overview}|\b(?:why|who|where|about|after|before|because|sa(?:ys?|id))\b"
+    r"{mention discuss modal negation overview cause}|\b(?:who|where|about|after|before|because|sa(?:ys?|id))\b"
     r"|\b(?:view|stance|position|opinion|news|comments?)s?\b|[;:(]|为什么|原因|谁|关于|哪些"
 )
 _ASKS_VALUE = finder(

@@ -44,10 +44,10 @@ _CHANGE_FRAME = finder(
 _STEPS = finder(r"\b[Tt]he (?:[a-z]+ ){1,2}(?:that|which|who|whose|where)\b[^,?]*? [A-Z]")
 _SAID_OF = finder(r"{remark} (?:about|on|regarding) ([^?]+)")
 _ANSWER_TYPES = (
-    finder(r"\bhow (?:many|much|big|large|old|far|high)\b|percent|多少|几|\bwie viel"),
+    finder(r"\bhow (?:many|much|big|large|old|far|high)\b|\b(?:number|amount) of\b|percent|多少|几|\bwie viel"),
     finder(r"^\W*(?:when|wann)\b|\b(?:what|which) (?:date|day|year)\b|什么时候|何时|哪一?[天年]"),
     finder(r"\b(?:who|whom|where|which)\b|谁|哪"),
-    finder(r"\b(?:why|warum)\b|为什么|为何"),
+    finder(r"{cause}|\bwarum\b|为什么|为何"),
     finder(
         r"\b(?:was|were|did|had|ever|used to|formerly|previously|originally)\b"
         r"|^(?:who|what|which) \w+ed\b|曾|以前|原来|当时"

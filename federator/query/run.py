@@ -34,17 +34,23 @@ async def run(
         find = partial(_finding, interpretation, bound.search.evidence_words, snapshot, fan, vectors)
         if not (finding or (isinstance(interpretation.query, FiguresQuery) and searched and searched.plan.refused)):
             finding = await find()
+            if finding and isinstance(interpretation.query, TimelineQuery) and hints.answer_type.amount:
+                finding = _in_place_of_a_change(finding)
         elif (
             finding
             and isinstance(interpretation.query, TimelineQuery)
             and _is_one_figure(finding)
             and (told := await find())
         ):
-            finding = replace(told, text=f"No change was worked out.\n{told.text}", is_sure=False)
+            finding = _in_place_of_a_change(told)
     stands_alone = finding and finding.is_sure and not isinstance(finding.query, FiguresQuery)
     if stands_alone and not (bound.understanding.asks_more or for_a_model):
         return finding, None
     return finding, searched or await search()
+
+
+def _in_place_of_a_change(told: Finding) -> Finding:
+    return replace(told, text=f"No change was worked out.\n{told.text}", is_sure=False)
 
 
 def _is_one_figure(finding: Finding) -> bool:

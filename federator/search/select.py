@@ -14,7 +14,7 @@ from eragraph.shared.terms import count_words
 
 # A period has nothing to say if its best is this far below the best for the same thing in another period.
 _NOTHING = 6 * UNIT
-_NAMING = 3 * UNIT
+_NAMING, _AS_GOOD = 3 * UNIT, 2 * UNIT
 _NEARLY = {"cosine": 0.8, "bm25": 0.7}
 # What is this far below the best of its cell is no evidence.
 _UNRELATED = 10 * UNIT
@@ -47,8 +47,9 @@ def leaders(ranked: Sequence[Pick]) -> list[Pick]:
         top = best.setdefault((pick.cell.target, pick.cell.asked), pick)
         if pick.score >= top.score - _NOTHING and is_on_topic(pick, top):
             firsts.setdefault(pick.cell, pick)
-    # A subject's later report tells of the earlier times too.
-    newest = max((cell.period for cell in firsts if cell.target), default=None)
+    # A subject's later report tells of the earlier times too, so the newest that answers well goes first.
+    good = (cell for cell, pick in firsts.items() if cell.target and pick.score >= ranked[0].score - _AS_GOOD)
+    newest = max((cell.period for cell in good), default=None)
     return sorted(firsts.values(), key=lambda pick: pick.cell != Cell(ranked[0].cell.target, newest or ""))
 
 

@@ -308,6 +308,7 @@ def test_a_threshold_is_in_base_units():
         "Who led Norvik in 2023?",
         "What were Norvik's sales, margin and debt in 2023?",
         "When did the ferry sink in 2023?",
+        "What caused the drop in freight income in 2021?",
     ],
 )
 def test_a_figure_is_not_sought_where_none_is_asked_for(question):
