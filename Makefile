@@ -14,7 +14,7 @@ test: .venv/installed-dev
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadscope
 
 test-browser: .venv/installed-dev
-	$(BIN)/pytest -m browser
+	$(BIN)/pytest -m browser tests/app/http
 
 test-slow: .venv/installed-dev
 	$(PIP) --editable ".[dev,s3,ray,ocr]"

@@ -5,6 +5,8 @@ import shutil
 import pytest
 
 import eragraph
+from eragraph.federator.search.found import Cell, Pick
+from eragraph.federator.search.select import leaders
 from support.rows import open_rows
 
 HARBOUR = """# Harbour trust minutes
@@ -145,23 +147,17 @@ def test_what_was_said_of_a_topic_opens_with_a_quote_that_names_it(tmp_path):
         assert "Tern" in client.ask("What was Ola Sand's view on the Tern?").evidence[0].text
 
 
-@pytest.fixture(scope="module")
-def yards(tmp_path_factory):
-    texts = {
-        "2023-02-01": "Norvik bought the Holm shipyard, its largest acquisition. We plan to close some shops soon.",
-        "2023-11-01": "The weather was mild. Acquisition costs of fuel were stable. We plan to open some shops soon.",
-    }
-    rows = [{"date": day, "company": "Norvik", "text": text} for day, text in texts.items()]
-    with open_rows(tmp_path_factory.mktemp("yards"), rows) as client:
-        yield client
+@pytest.mark.parametrize(("score", "first"), [(0.85, "2023-Q4"), (0.7, "2023-Q1")])
+def test_a_subjects_newest_period_leads_unless_another_answers_far_better(score, first):
+    ranked = [Pick(period, None, own, Cell("Norvik", period)) for period, own in (("2023-Q1", 0.9), ("2023-Q4", score))]
+    assert leaders(ranked)[0].period == first
 
 
-def test_a_subjects_newest_period_does_not_lead_one_that_answers_far_better(yards):
-    answer = yards.ask("Which shipyard acquisition did Norvik make in 2023?")
-    assert "Holm" in answer.evidence[0].text
-
-
-def test_quotes_in_place_of_a_change_in_an_amount_are_not_sure(yards):
-    answer = yards.ask("How did the number of shops change over time?")
+def test_quotes_in_place_of_a_change_in_an_amount_are_not_sure(tmp_path):
+    texts = {"2023-02-01": "We plan to close some shops soon.", "2023-11-01": "We plan to open some shops soon."}
+    with open_rows(
+        tmp_path, [{"date": day, "company": "Norvik", "text": text} for day, text in texts.items()]
+    ) as client:
+        answer = client.ask("How did the number of shops change over time?")
     assert answer.confidence == "low"
     assert answer.answer.startswith(("No change was worked out.", "Not worked out"))
