@@ -15,7 +15,7 @@ ROOT = Path(__file__).parents[1]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 EXTRAS = PROJECT["optional-dependencies"]
 RUNTIME = [Requirement(line) for line in chain(PROJECT["dependencies"], EXTRAS["s3"], EXTRAS["ocr"])]
-TOOLS = "pytest", "hypothesis", "reportlab", "xlwt"
+TOOLS = "pytest", "hypothesis", "httpx", "openpyxl", "python-pptx", "reportlab", "xlsxwriter", "xlwt"
 TESTS = "tests/ingest", "tests/shared/model", "tests/shared/embedding", "tests/federator/research"
 
 
