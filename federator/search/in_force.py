@@ -11,6 +11,7 @@ from eragraph.federator.search.found import Found, Pick
 from eragraph.federator.search.plan import Plan
 from eragraph.federator.search.rank import UNIT, rank
 from eragraph.federator.search.retrieve import retrieve
+from eragraph.federator.search.terms import asking_slots
 from eragraph.federator.versions.register import ids_by_period
 from eragraph.federator.versions.series import Version, Versions
 from eragraph.federator.versions.wording import Sentence, Text, counterparts, likenesses, says_otherwise, sentences_of
@@ -51,6 +52,7 @@ async def search_in_force(
         return found
     if asks_for_state:
         found = replace(found, picks=tuple(_newest_first(found.picks, versions)))
+        found = _with_later_word(found, plan, versions)
     earlier = plan.among(ids_by_period(superseded))
     if not earlier.scope.filters:
         return found
@@ -84,6 +86,37 @@ def _newest_first(picks: Sequence[Pick], versions: Versions) -> list[Pick]:
         *(p for p in picks if not restates(p)),
     ]
     return [replace(pick, leads=leaders.get(pick.cell) is pick) for pick in ordered]
+
+
+def _with_later_word(found: Found, plan: Plan, versions: Versions) -> Found:
+    """A later document may overturn a fact in other words, and without the names that the question has.
+
+    The newest quote with the asked words leads if it also has a name or number of the answer, and otherwise follows it.
+    """
+    if not found.picks or plan.is_grid or versions.series_of(found.picks[0].quote.document.id):
+        return found
+    lead, asked = found.picks[0], plan.asked[0]
+    topic = asked.slots_in(asked.text) & ~(asked.name_slots | asked.absent | asking_slots(asked.text))
+    values, dated = _values(lead.quote.text, asked.text), lead.quote.document.date
+
+    def is_later_word(pick: Pick) -> bool:
+        is_later = pick.quote.document.date.start >= dated.end and not dated.is_undated
+        is_theirs = pick.quote.document.subject == lead.quote.document.subject and not pick.signals["states_nothing"]
+        return is_later and is_theirs and not topic & ~asked.slots_in(pick.quote.text)
+
+    later = [p for p in found.candidates if topic and is_later_word(p) and _values(p.quote.text, asked.text) - values]
+    if not later:
+        return found
+    sequels = [pick for pick in later if _values(pick.quote.text, asked.text) & values]
+    last = replace(max(sequels or later, key=lambda pick: pick.quote.document.date), leads=True, cell=lead.cell)
+    rest = (pick for pick in found.picks[1:] if pick.key != last.key)
+    return replace(found, picks=_within([*((last, lead) if sequels else (lead, last)), *rest], plan))
+
+
+def _values(text: str, question: str) -> set[str]:
+    """The words of its names and numbers, but for its first word and those of the question."""
+    marked = (word for word in text.split()[1:] if word[0].isupper() or any(map(str.isdigit, word)))
+    return set(terms(" ".join(marked))) - set(terms(question))
 
 
 async def _with_older(

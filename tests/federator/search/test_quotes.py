@@ -161,3 +161,18 @@ def test_quotes_in_place_of_a_change_in_an_amount_are_not_sure(tmp_path):
         answer = client.ask("How did the number of shops change over time?")
     assert answer.confidence == "low"
     assert answer.answer.startswith(("No change was worked out.", "Not worked out"))
+
+
+@pytest.mark.parametrize(
+    ("later", "leads"),
+    [("Per Lund succeeds Ida Berg as harbourmaster.", True), ("Our harbourmaster, Per Lund, spoke.", False)],
+)
+def test_a_later_word_on_what_holds_now_is_shown_however_it_is_worded(tmp_path, later, leads):
+    texts = {
+        "2021-03-01": "The harbourmaster of Holm Quay is Ida Berg.",
+        "2023-09-01": f"The roof was mended.\n\n{later}",
+    }
+    with open_rows(tmp_path, [{"date": day, "text": text} for day, text in texts.items()]) as client:
+        answer = client.ask("Who is the harbourmaster of Holm Quay now?")
+    assert "Per Lund" in answer.answer
+    assert ("Per Lund" in answer.evidence[0].text) == leads
