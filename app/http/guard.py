@@ -47,7 +47,11 @@ class ProblemReply:
 
 
 DOCUMENTED: dict[int | str, dict[str, Any]] = {
-    "4XX": {"model": ProblemReply, "description": "The request is refused, and the reply says why."},
+    "4XX": {
+        "model": ProblemReply,
+        "description": "The request is refused, and the reply says why: in plain text, if it is not valid HTTP.",
+        "content": {"text/plain": {}},
+    },
     "5XX": {"model": ProblemReply, "description": "The partitions or the model failed."},
 }
 INTERNAL = Problem("internal", "The server failed. Its log has the details.")

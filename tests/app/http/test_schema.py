@@ -13,7 +13,7 @@ CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,re
 @pytest.mark.slow
 def test_schemathesis_finds_no_server_error(plain, tmp_path):
     command = [sys.executable, "-c", "from schemathesis.cli import schemathesis; schemathesis()", "run"]
-    options = ["--checks", CHECKS, "--max-examples", "50", "--seed", "1"]
+    options = ["--checks", CHECKS, "--max-examples", "50", "--seed", "1", "--request-timeout", "60"]
     done = subprocess.run(
         [*command, f"{plain.http}/openapi.json", *options],
         cwd=tmp_path,

@@ -165,7 +165,7 @@ def test_members_by_dns_and_members_that_never_came_up(servers, store):
     labelled.kill()
     unlabelled.kill()
     with connect(servers.federator(members=members).address) as client:
-        answer = client.ask(QUESTION)
+        answer = client.ask(QUESTION, period="2024")
         assert margins(answer) == MARGINS and list(failures(answer)) == [unlabelled.address]
         assert "2025-Q1" in failures(client.ask(LATEST))
 

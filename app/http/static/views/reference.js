@@ -62,15 +62,16 @@ function shape(label, schema, shapes, required) {
 
 function operation(method, path, route, shapes, signal) {
   const parameters = route.parameters ?? [];
-  const request = route.requestBody?.content["application/json"].schema;
+  const request = route.requestBody?.content["application/json"]?.schema;
   const [status, success] = Object.entries(route.responses)[0];
   const replied = success.content?.["application/json"]?.schema;
   const inputs = parameters.map(({ name, required, schema, description }) =>
     h("input", { name, required, placeholder: schema.default ?? description?.replaceAll("`", "") }),
   );
+  const example = (request && shapeOf(request, shapes).examples?.[0]) ?? {};
   const body =
     request &&
-    h("textarea", { rows: 5, spellcheck: "false" }, JSON.stringify(shapeOf(request, shapes).examples[0], null, 2));
+    h("textarea", { rows: 5, spellcheck: "false" }, JSON.stringify(example, null, 2));
   const output = h("div.stack", { "aria-live": "polite" });
 
   async function attempt() {
