@@ -50,7 +50,7 @@ def test_readers_and_models_work_at_both_ends_of_the_ranges(tmp_path, version_of
 
     def run(*arguments):
         done = subprocess.run([python, "-m", *arguments], cwd=ROOT, env=unlocked, capture_output=True, text=True)
-        assert done.returncode == 0, (done.stdout + done.stderr)[-6_000:]
+        assert done.returncode == 0, done.stdout[-6_000:] + done.stderr[-1_000:]
 
     # torch has no range of ours, and is held so that a CPU build can serve.
     held = [f"{name}=={versions[name]}" for name in ("torch", *TOOLS)]

@@ -76,6 +76,9 @@ def _is_runner_up(pick: Pick, best: Pick, read: Container[tuple[str, int]]) -> b
     period, passage = pick.key
     if is_title(pick.quote) or is_about_another(pick, best) or (opens(pick.quote) and (period, passage + 1) in read):
         return False
+    # A row of the same table that lacks one of the asked words is another thing's, and its figures would mislead.
+    if pick.quote.traits & best.quote.traits & Trait.ROW and _place(pick) == _place(best) and best.slots & ~pick.slots:
+        return False
     reads_on = (period, passage - 1) in read and _place(pick) == _place(best)
     return pick.score >= best.score - (_CLOSE_IF_NEXT if reads_on else _CLOSE)
 

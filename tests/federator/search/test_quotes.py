@@ -176,3 +176,11 @@ def test_a_later_word_on_what_holds_now_is_shown_however_it_is_worded(tmp_path, 
         answer = client.ask("Who is the harbourmaster of Holm Quay now?")
     assert "Per Lund" in answer.answer
     assert ("Per Lund" in answer.evidence[0].text) == leads
+
+
+def test_the_other_rows_of_a_table_are_not_shown_beside_the_one_asked_for(tmp_path):
+    table = "| Route | Adult fare | Child fare |\n|---|---|---|\n| East line | $41 | $26 |\n| West line | $38 | $21 |"
+    with open_rows(tmp_path, [{"date": "2023-03-01", "text": f"# Fares\n\n{table}"}]) as client:
+        answer = client.ask("What is the child fare on the West line?").answer
+    assert "$21" in answer
+    assert "$26" not in answer
