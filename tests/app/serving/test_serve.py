@@ -101,7 +101,7 @@ def test_an_empty_store_is_served_until_it_fills(servers, tmp_path):
 @pytest.mark.parametrize(
     ("command", "status", "remedy"),
     [
-        ("serve --store {missing} --listen {free} --http {free}", 1, "eragraph index"),
+        ("serve --store {missing} --read-only --listen {free} --http {free}", 1, "eragraph index"),
         ("serve --store {store} --listen {free} --http {busy}", 1, "another --http"),
         ("serve --store {store} --listen 0.0.0.0:0 --http {free}", 2, "--insecure"),
         ("partition serve {missing}", 1, "STORE/partitions/2024-Q1"),
