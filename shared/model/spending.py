@@ -91,7 +91,7 @@ class _Limits:
         is_far_fewer = _SMALLEST_CONTEXT <= counted < sum(map(_least_tokens, (prompt.data, *results)))
         # A prompt that was only a little too long is known by filling a usual context to the last token.
         fills_context = counted >= 4_095 and 1 in (counted.bit_count(), (counted + 1).bit_count())
-        if is_far_fewer or (fills_context and self.longest_read < counted < prompt.tokens):
+        if is_far_fewer or (fills_context and self.longest_read < counted < _most_tokens(prompt)):
             return True
         self.longest_read = max(self.longest_read, counted)
         return False

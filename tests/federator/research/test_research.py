@@ -1,6 +1,7 @@
 """The loop, on a real store. The stand-in rejects any history that a real server would."""
 
 import asyncio
+import itertools
 import json
 import re
 
@@ -29,8 +30,8 @@ def with_tools(server):
     return [call for call in server.calls if "tools" in call.body]
 
 
-def endless(call):
-    return [("grep", {"phrase": ["Fuel costs", f"word{len(call.body['messages'])}x{call.at}"], "limit": 20})]
+def endless(call, numbers=itertools.count()):
+    return [("grep", {"phrase": ["Fuel costs", f"word{next(numbers):06}"], "limit": 20})]
 
 
 def test_enough_evidence_costs_one_streamed_call_with_no_tools(server, ask):
