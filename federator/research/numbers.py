@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from eragraph.shared.api.answers import Evidence
 from eragraph.shared.documents import ROW_COLUMNS
+from eragraph.shared.model.texts import without_commas
 
 _SCALES = {"thousand": 1e3, "million": 1e6, "billion": 1e9, "trillion": 1e12, "万亿": 1e12, "万": 1e4, "亿": 1e8}
 _SHORT_SCALES = {"k": 1e3, "m": 1e6, "mn": 1e6, "mm": 1e6, "b": 1e9, "bn": 1e9}
@@ -21,7 +22,6 @@ _ROW = re.compile(rf"{ROW_COLUMNS}|\d\)?; [$(\d]")
 _RANGE = re.compile(r" ?(?:to|and|[-–~至到]) ?")
 YEAR = re.compile(r"(?<![\d.,$])(?:1[89]|20)\d\d(?!\d|[.,]\d)")
 _MOST_DECIMALS = 20
-_THOUSANDS = re.compile(r"\d{1,3}(?:,\d{3})+(?:\.\d+)?")
 _PLAIN_CONSTANTS = frozenset({*range(13), 24, 30, 52, 60, 90, 360, 365, 366, 0.5, *(10**n for n in range(13))})
 
 
@@ -53,7 +53,7 @@ def figures_in(text: str) -> list[Figure]:
     figures, following = list[Figure](), len(text)
     for found in reversed(list(_FIGURE.finditer(text))):
         digits, word = found["digits"], (found["scale"] or found["short"] or "").lower()
-        plain = digits.replace(",", "" if _THOUSANDS.fullmatch(digits) else ".")
+        plain = without_commas(digits)
         number = float(plain) if plain.count(".") < 2 else plain
         scale, is_percent = (_SCALES | _SHORT_SCALES).get(word, 1), bool(found["percent"])
         opens_range = figures and _RANGE.fullmatch(text, found.end(), following) and not YEAR.fullmatch(digits)

@@ -238,7 +238,11 @@ def missing_figures(claim: str, source: str) -> list[str]:
     return list(dict.fromkeys(figure for figure in figures if _value(figure) not in held))
 
 
+def without_commas(number: str) -> str:
+    """Commas that group thousands go, and any other is a decimal point."""
+    return number.replace(",", "" if _THOUSANDS.fullmatch(number) else ".")
+
+
 def _value(number: str) -> str:
-    plain = number.replace(",", "" if _THOUSANDS.fullmatch(number) else ".")
-    whole, _, fraction = plain.partition(".")
+    whole, _, fraction = without_commas(number).partition(".")
     return f"{whole.lstrip('0')}.{fraction.rstrip('0')}"
