@@ -8,7 +8,7 @@ from dataclasses import replace
 from eragraph.federator.versions.series import undated
 from eragraph.federator.versions.wording import ADDED, REMOVED, REWORDED, has_other_figure, unnumbered
 from eragraph.federator.writing.draft import Finding
-from eragraph.federator.writing.lines import clipped, flat
+from eragraph.federator.writing.lines import first_words, flat
 from eragraph.shared.api.answers import Evidence
 from eragraph.shared.api.federator import Change, Diff, WordingChange
 from eragraph.shared.api.queries import DiffQuery
@@ -53,7 +53,7 @@ def _wording(diff: Diff, kind: str, cite: _Citations) -> Iterator[str]:
     yield f"{' and '.join(filter(None, list(titles)[:2])) or 'Wording'}, {diff.before} → {diff.after}: {listed}{cut}."
     for own in [kind] if kind else (ADDED, REMOVED):
         if sections := _whole_sections([_last_side(edit) for edit in diff.wording if edit.change == own]):
-            names = (f"{clipped(name, _SECTION_WORDS)} {cite(first)}" for name, first in sections.items())
+            names = (f"{first_words(name, _SECTION_WORDS)} {cite(first)}" for name, first in sections.items())
             yield f"  Sections {own}: {'; '.join(names)}"
     shown = _weightiest([edit for edit in diff.wording if edit.change == kind] or diff.wording)
     yield from (f"  {_edit(edit, cite)}" for edit in shown)
@@ -103,12 +103,14 @@ def _weightiest(edits: Sequence[WordingChange]) -> list[WordingChange]:
 def _edit(edit: WordingChange, cite: _Citations) -> str:
     sides = [side for side in (edit.before, edit.after) if side]
     section = "".join(_sections(sides[-1])[-1:])
-    lead = edit.change.capitalize() + (f" ({clipped(section, _SECTION_WORDS)})" if section else "")
+    lead = edit.change.capitalize() + (f" ({first_words(section, _SECTION_WORDS)})" if section else "")
     texts = [flat(side.text) for side in sides]
     first = next(changed_spans(*texts), None) if len(texts) == 2 else None
     shown = [_from(text, span[0]) for text, span in zip(texts, first, strict=True)] if first else texts
     size = _EDIT_WORDS // len(sides)
-    return f"{lead}: " + " → ".join(f"{clipped(text, size)} {cite(s)}" for text, s in zip(shown, sides, strict=True))
+    return f"{lead}: " + " → ".join(
+        f"{first_words(text, size)} {cite(s)}" for text, s in zip(shown, sides, strict=True)
+    )
 
 
 def _from(text: str, position: int) -> str:

@@ -12,7 +12,7 @@ from eragraph.federator.figures.series import Series
 from eragraph.federator.figures.timing import DOCUMENT, NEAR, Candidate
 from eragraph.federator.members.evidence import Source
 from eragraph.federator.members.roster import Roster
-from eragraph.federator.writing.lines import INCOMPLETE, clipped, first_few, flat, from_to, marks, plural, quoted
+from eragraph.federator.writing.lines import INCOMPLETE, first_few, first_words, flat, from_to, marks, plural, quoted
 from eragraph.shared.api.answers import Evidence, Result, SeriesPoint
 from eragraph.shared.api.figures import AT_A_DATE, REPORTED, VALUES_LINE, amount_text
 from eragraph.shared.api.partition import Quote
@@ -147,14 +147,14 @@ class FiguresWriter:
             times = sorted({Period(point.time.span, self._when(series, point)) for series, point in known})
             said += f"; they cover {_stretches(times, any(series.grain == DOCUMENT for series, _ in known))}"
         elif near:
-            labels = [f"“{clipped(label, _LABEL_WORDS)}”" for label in near]
+            labels = [f"“{first_words(label, _LABEL_WORDS)}”" for label in near]
             said += f". The nearest labels are {first_few(labels, 3, ', ')}"
         return f"{said}.{' Some periods could not be asked.' if self.is_incomplete else ''}"
 
     def _dispute(self, series: Series, point: Point) -> str:
         both = [c for c in (point.sources[0], point.rival) if c]
         listed = " and ".join(
-            f"{clipped(c.fact.label, _LABEL_WORDS)}, {flat(c.fact.written)} {self._mark(c)}" for c in both
+            f"{first_words(c.fact.label, _LABEL_WORDS)}, {flat(c.fact.written)} {self._mark(c)}" for c in both
         )
         return f"Two figures fit {flat(series.measure.text)} for {self._where(series, point)} about equally: {listed}."
 
@@ -171,7 +171,7 @@ class FiguresWriter:
                 yield f"{basis.capitalize()}, unlike the other values{whose}: {self._times(series, own)}."
         labels = sorted(grouped(series.points, lambda point: point.fact.variant).values(), key=len, reverse=True)
         for own in labels[1:_NAMED]:
-            yield f"Printed as “{clipped(own[-1].fact.label, _LABEL_WORDS)}”: {self._times(series, own)}."
+            yield f"Printed as “{first_words(own[-1].fact.label, _LABEL_WORDS)}”: {self._times(series, own)}."
         if any(re.search(r"\d\D* (?:to|and) \D*\d|[至到~]", point.fact.written) for point in series.points):
             yield "A range counts as its midpoint."
         if series.gaps:
@@ -215,7 +215,7 @@ class FiguresWriter:
         """The label that was matched. What was worked out has none."""
         if not points or any(len({c.fact.label for c in p.sources}) > 1 or "against" in p.method for p in points):
             return flat(series.measure.text)
-        label = clipped(mode(point.fact.label for point in points), _LABEL_WORDS)
+        label = first_words(mode(point.fact.label for point in points), _LABEL_WORDS)
         is_said = not series.measure.moved or any(word in label.lower() for word in ("change", "growth", "crease"))
         return label if is_said else f"{label} {'growth' if points[0].unit == '%' else 'change'}"
 

@@ -21,7 +21,7 @@ def flat(text: str) -> str:
     return _LOOKS_LIKE_A_CITATION.sub(r"(\1)", " ".join(text.split()))
 
 
-def clipped(text: str, most: int) -> str:
+def first_words(text: str, most: int) -> str:
     """Its first words, on one line."""
     words = flat(text).split()
     return " ".join(words[:most]) + ("…" if len(words) > most else "")
@@ -54,7 +54,7 @@ def heading_of(quote: Quote) -> str:
     # Of "Ida Berg, Treasurer", the name is enough.
     name = heading.partition(", ")[0]
     is_name = 1 < len(name.split()) <= _NAME_WORDS and all(word[0].isupper() for word in name.split())
-    return clipped(name if is_name else heading, _HEADING_WORDS)
+    return first_words(name if is_name else heading, _HEADING_WORDS)
 
 
 def quoted(evidence: Evidence, quote: Quote) -> str:

@@ -7,7 +7,7 @@ from itertools import groupby
 from eragraph.federator.members.roster import Roster
 from eragraph.federator.versions.series import Series, Version, Versions
 from eragraph.federator.writing.draft import Finding, either
-from eragraph.federator.writing.lines import INCOMPLETE, clipped, first_few, flat, from_to, label_of, marks
+from eragraph.federator.writing.lines import INCOMPLETE, first_few, first_words, flat, from_to, label_of, marks
 from eragraph.shared.api.answers import Evidence, Result
 from eragraph.shared.api.federator import Matches
 from eragraph.shared.api.queries import GrepQuery
@@ -162,7 +162,9 @@ def _quotes(evidence: Sequence[Evidence], query: GrepQuery, is_list: bool) -> It
     for item in evidence:
         text = flat(item.text if query.phrases else item.title or item.source)
         label = (
-            f"{label_of(item)}, {clipped(item.title, _TITLE_WORDS)}" if with_titles and item.title else label_of(item)
+            f"{label_of(item)}, {first_words(item.title, _TITLE_WORDS)}"
+            if with_titles and item.title
+            else label_of(item)
         )
         yield f"{label}: {'the same' if text == previous else _around(text, query.phrases)} [{item.n}]"
         previous = text
