@@ -104,10 +104,11 @@ def _with_later_word(found: Found, plan: Plan, versions: Versions) -> Found:
         is_theirs = pick.quote.document.subject == lead.quote.document.subject and not pick.signals["states_nothing"]
         return is_later and is_theirs and not topic & ~asked.slots_in(pick.quote.text)
 
-    later = [p for p in found.candidates if topic and is_later_word(p) and _values(p.quote.text, asked.text) - values]
+    on_topic = [(p, _values(p.quote.text, asked.text)) for p in found.candidates if topic and is_later_word(p)]
+    later = [pick for pick, own in on_topic if own - values]
     if not later:
         return found
-    sequels = [pick for pick in later if _values(pick.quote.text, asked.text) & values]
+    sequels = [pick for pick, own in on_topic if own - values and own & values]
     last = replace(max(sequels or later, key=lambda pick: pick.quote.document.date), leads=True, cell=lead.cell)
     rest = (pick for pick in found.picks[1:] if pick.key != last.key)
     return replace(found, picks=_within([*((last, lead) if sequels else (lead, last)), *rest], plan))
