@@ -5,7 +5,7 @@ import os
 import tempfile
 from pathlib import Path
 
-from benchmarks import building, fit, growth, peers, quality, questions, research, scale, tokens
+from benchmarks import building, fit, growth, peers, quality, questions, research, scale, tenfold, tokens
 from benchmarks.bench import Bench
 from eragraph import Model
 
@@ -16,6 +16,7 @@ PARTS = {
     "questions": questions.measure,
     "growth": growth.measure,
     "scale": scale.measure,
+    "tenfold": tenfold.measure,
     "tokens": tokens.measure,
     "peers": peers.measure,
     "research": research.measure,
