@@ -13,9 +13,8 @@ import eragraph
 from benchmarks.bench import Bench, Rows
 from benchmarks.sets import indexed
 from eragraph import Answer, Model
-from eragraph.federator.research.citations import claimed_figures
-from eragraph.federator.research.numbers import figures_in
 from eragraph.shared.model.calls import run
+from eragraph.shared.model.numbers import claimed_figures, figures_in
 from eragraph.shared.model.spending import Spending
 from eragraph.shared.model.texts import Prompt, json_objects, sections
 

@@ -9,7 +9,8 @@ from eragraph.shared.api.answers import Evidence
 _MARKUP = re.compile(
     r"[\\`*\[\]<>|~]|(?<!\w)_|_(?!\w)|&(?=#?\w+;)|^(?:[#+=]|-(?![\d$€£]))|(?<=^\d)[.)](?= )|(?<=^\d\d)[.)](?= )"
 )
-_CITATION = re.compile(r"(?<!\\)\[(\d{1,9})\]")
+MARK = re.compile(r"(?<!\\)\[(\d{1,9})\]")
+"""A citation as we write it."""
 # These would open a tag, a link or an image, or define a note. A backslash before one could undo its escape.
 _ACTIVE = re.compile(r"\\(?=[\\<(:])|<|(?<=\])[(:]")
 
@@ -27,8 +28,8 @@ def without_links(markdown: str) -> str:
 def with_footnotes(markdown: str, evidence: Iterable[Evidence]) -> str:
     """Each `[n]` that cites some of the evidence becomes `[^n]`, with a note that gives document, date and page."""
     known = {quote.n: quote for quote in evidence}
-    cited = sorted(known.keys() & map(int, _CITATION.findall(markdown)))
-    text = _CITATION.sub(lambda found: f"[^{int(found[1])}]" if int(found[1]) in known else found[0], markdown)
+    cited = sorted(known.keys() & map(int, MARK.findall(markdown)))
+    text = MARK.sub(lambda found: f"[^{int(found[1])}]" if int(found[1]) in known else found[0], markdown)
     return "\n".join([text.rstrip(), "", *(f"[^{n}]: {escaped(source_of(known[n]))}" for n in cited)]).rstrip()
 
 

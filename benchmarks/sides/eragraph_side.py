@@ -8,7 +8,7 @@ from job import ACTION, FOLDER, GLOBAL, INDEX, JOB, LOCAL, OVERVIEWS, QUESTIONS,
 from eragraph import Model, index, open_store
 
 # The peers import all that they need at the start, and so off the clock.
-for module in ("openai.resources", "eragraph.partition_server.indexing.pipeline"):
+for module in ("eragraph.shared.model.endpoint", "eragraph.partition_server.indexing.pipeline"):
     import_module(module)
 
 model = Model("stand-in", URL)

@@ -8,34 +8,28 @@ from itertools import pairwise, takewhile
 from typing import TypeVar
 
 from eragraph.federator.research.calculator import Calculation
-from eragraph.federator.research.numbers import (
+from eragraph.shared.api.answers import Answer, Evidence, Result, SeriesPoint
+from eragraph.shared.footnotes import MARK
+from eragraph.shared.model.numbers import (
     YEAR,
     Figure,
     as_figure,
-    figures_in,
+    claimed_figures,
     is_among,
     is_plain_constant,
     stands_in,
     stands_in_quote,
 )
-from eragraph.shared.api.answers import Answer, Evidence, Result, SeriesPoint
-from eragraph.shared.model.texts import clip, without_reasoning
+from eragraph.shared.model.texts import CITATION, clip, without_reasoning
 from eragraph.shared.sentences import split_sentences
 from eragraph.shared.tools.lines import text_of
 
 NO_ANSWER = "NO_ANSWER"
 Citing = TypeVar("Citing", Result, SeriesPoint)
 
-CITATION = re.compile(
-    r"[\[【]\^?(?:(?:source|evidence)s?:? ?)?(\d{1,9}(?: ?[,;，–-] ?\d{1,9}){0,30})[\]】]", re.IGNORECASE
-)
-_MARK = re.compile(r"\[(\d{1,9})\]")
 _SPACED_CITATION = re.compile(rf"( ?){CITATION.pattern}", re.IGNORECASE)
 _NUMBERS = re.compile(r"(\d+)(?: ?[–-] ?(\d+))?")
 _NO_ANSWER = re.compile(rf"\W{{0,4}}{NO_ANSWER}[\s*`.:,;—–-]*")
-_NOT_A_FIGURE = re.compile(
-    r"^[\s#]*\d{1,2}[.)]\s|\b(?:FY)?\d{4}-(?:Q[1-4]|W\d\d|\d\d(?:-\d\d)?)\b|\b(?:[QHW]|FY)\d+\b", re.ASCII
-)
 _NAME_WITH_DIGITS = re.compile(r"(?<![\w$€£.,])(?=[\w-]*\d)(?=[\w-]*[A-Za-z])[A-Za-z0-9-]+")
 _QUOTATION = re.compile(r'(?<!\w)"([^"\n]+)"|“([^”\n]+)”|「([^」\n]+)」|«([^»\n]+)»|„([^“\n]+)“', re.ASCII)
 _OMISSION = re.compile(r"…|\.\.\.|\[[^\]]*\]")
@@ -166,10 +160,6 @@ def check_answer(written: str, sources: Sources, is_cut: bool = False) -> Checke
     )
 
 
-def claimed_figures(claim: str) -> list[Figure]:
-    return figures_in(_NOT_A_FIGURE.sub(" ", CITATION.sub(" ", claim)))
-
-
 def _sentences(text: str) -> list[str]:
     """A citation belongs to the sentence before it, on whichever side of the full stop it stands.
 
@@ -214,6 +204,8 @@ def _unsupported(
     sentence: str, cited: Collection[int], sources: Sources, calculated: Sequence[Calculation]
 ) -> tuple[str, ...]:
     """The years and the names of the question need no source. Nor does a year in a heading, which cites nothing."""
+    if not claimed_figures(sentence):
+        return ()
     asked = " ".join(sources.asked)
     dated = " ".join(f"{item.when} {item.context} {item.text}" for item in sources.evidence.values() if not cited)
     names, years = set(_NAME_WITH_DIGITS.findall(asked)), set(YEAR.findall(f"{asked} {dated}"))
@@ -241,6 +233,8 @@ def _misplaced(sentence: str, series: Sequence[SeriesPoint]) -> tuple[str, ...]:
 
 def _misquoted(sentence: str, cited: Collection[int], sources: Sources) -> tuple[str, ...]:
     """The words must be the same and in order, with each omission marked. Case and punctuation may differ."""
+    if not _QUOTATION.search(sentence):
+        return ()
     own = sorted((sources.evidence[n] for n in cited), key=lambda item: (item.document, item.start))
     labels = (text for item in own for text in (text_of(item), item.context, item.title, item.subject))
     texts = [_words(text) for text in ([" ".join(item.text for item in own), *labels] if own else sources.asked)]
@@ -275,7 +269,7 @@ def _numbers(listed: str) -> Iterator[int]:
 def renumbered(answer: Answer) -> Answer:
     """With the evidence that its text cites first, in that order."""
     known = {item.n: item for item in answer.evidence}
-    order = dict.fromkeys([*(n for n in map(int, _MARK.findall(answer.answer)) if n in known), *known])
+    order = dict.fromkeys([*(n for n in map(int, MARK.findall(answer.answer)) if n in known), *known])
     numbers = {old: new for new, old in enumerate(order, 1)}
 
     def moved(part: Citing) -> Citing:
@@ -286,7 +280,7 @@ def renumbered(answer: Answer) -> Answer:
     return replace(
         answer,
         explanation=explanation and replace(explanation, scores=tuple(scores)),
-        answer=_MARK.sub(lambda found: f"[{numbers.get(int(found[1]), found[1])}]", answer.answer),
+        answer=MARK.sub(lambda found: f"[{numbers.get(int(found[1]), found[1])}]", answer.answer),
         evidence=tuple(replace(known[old], n=new) for old, new in numbers.items()),
         result=answer.result and moved(answer.result),
         series=tuple(map(moved, answer.series)),

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import chain, zip_longest
 from typing import TypeVar
 
 from eragraph.federator.answerer import Background
-from eragraph.federator.research.citations import CITATION
 from eragraph.shared.api.answers import Answer, Evidence, Point, SeriesPoint
 from eragraph.shared.api.figures import amount_text
-from eragraph.shared.model.texts import clip, first_lines, line_tokens
+from eragraph.shared.model.texts import CITATION, clip, first_lines, line_tokens
 
 Item = TypeVar("Item")
 
@@ -119,6 +119,7 @@ def _evidence_text(evidence: Iterable[Evidence]) -> str:
     return "\n".join(lines)
 
 
+@lru_cache(maxsize=2048)
 def plain(text: str, tokens: int) -> str:
     """On one line, and with nothing that could be taken for one of our citations."""
     return CITATION.sub(r"(\1)", clip(text, tokens))

@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-from eragraph.federator.research.citations import CITATION, Checked, renumbered
+from eragraph.federator.research.citations import Checked, renumbered
 from eragraph.federator.research.loop import Research
 from eragraph.federator.writing.brief import as_brief
 from eragraph.federator.writing.draft import gap_lines
 from eragraph.shared.api.answers import ANSWERED, HIGH, LOW, NO_EVIDENCE, PARTIAL, Answer
 from eragraph.shared.footnotes import without_links
-from eragraph.shared.model.texts import CallError, echoes_prompt
+from eragraph.shared.model.texts import CITATION, CallError, echoes_prompt
 
 _NEAREST_ONLY = "Low confidence: these are only the nearest passages."
 

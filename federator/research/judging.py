@@ -5,12 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from eragraph.federator.alignment.decisions import Doubt, Doubted, Judge, Verdict
-from eragraph.federator.research.citations import claimed_figures
 from eragraph.federator.research.context import period_list, plain
-from eragraph.federator.research.numbers import stands_in_quote
 from eragraph.shared.api.answers import Evidence, Point
 from eragraph.shared.errors import ModelError, UsageError
 from eragraph.shared.model.calls import each, run
+from eragraph.shared.model.numbers import claimed_figures, stands_in_quote
 from eragraph.shared.model.settings import Model
 from eragraph.shared.model.spending import Spending
 from eragraph.shared.model.texts import (

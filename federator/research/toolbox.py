@@ -7,12 +7,12 @@ from typing import Any
 
 from eragraph.federator.operations.requests import parse_periods
 from eragraph.federator.research.calculator import calculate
-from eragraph.federator.research.citations import CITATION, Sources
+from eragraph.federator.research.citations import Sources
 from eragraph.shared.api.answers import Answer, Coverage, Evidence, Failure, Question, Step
 from eragraph.shared.api.federator import Diff, FederatorApi, Figures, Matches, Reading, SearchResults, Timeline
 from eragraph.shared.api.queries import GrepQuery, ReadQuery, Scope, SearchQuery, check, parameters
 from eragraph.shared.errors import EragraphError, UnavailableError, UsageError
-from eragraph.shared.model.texts import ToolCall, as_data, clip, first_lines
+from eragraph.shared.model.texts import CITATION, ToolCall, as_data, clip, first_lines
 from eragraph.shared.periods import Calendar
 from eragraph.shared.tools import TOOLS, Tool
 from eragraph.shared.tools.lines import counted, coverage_lines, named, quote_lines

@@ -7,12 +7,11 @@ from collections.abc import Sequence
 from functools import cached_property, partial
 
 import numpy as np
-from openai import AsyncOpenAI
 
 from eragraph.shared.embedding import PREFIXES, Progress, Vectors, encodable, unit_rows
 from eragraph.shared.errors import ModelError, UsageError
 from eragraph.shared.model.calls import each, run
-from eragraph.shared.model.endpoint import address_of, endpoint_at
+from eragraph.shared.model.endpoint import Endpoint, address_of, endpoint_at
 from eragraph.shared.model.settings import EmbedderName, Model
 from eragraph.shared.model.texts import RejectedError
 
@@ -100,15 +99,13 @@ class RemoteEmbedder:
             self._batch_texts = min(self._batch_texts, half)
         return first[0] + second[0], is_clipped
 
-    async def _send(self, texts: Sequence[str], client: AsyncOpenAI) -> _Rows:
+    async def _send(self, texts: Sequence[str], endpoint: Endpoint) -> _Rows:
         name = self._model.name
-        async with asyncio.timeout(self._model.timeout):
-            # The package would ask for base64, which not every server writes.
-            response = await client.embeddings.with_raw_response.create(
-                model=name, input=list(texts), encoding_format="float"
-            )
+        body = {"model": name, "input": list(texts), "encoding_format": "float"}
+        async with asyncio.timeout(self._model.timeout), endpoint.post("embeddings", body) as response:
+            content = await response.read()
         try:
-            items = sorted(json.loads(response.content)["data"], key=lambda item: item.get("index") or 0)
+            items = sorted(json.loads(content)["data"], key=lambda item: item.get("index") or 0)
             rows = [[float(value) for value in item["embedding"]] for item in items]
         except (ValueError, KeyError, TypeError, AttributeError):
             rows = []

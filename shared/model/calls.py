@@ -9,7 +9,7 @@ import json
 import re
 import secrets
 import threading
-from collections.abc import Awaitable, Callable, Coroutine, Iterable
+from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable, Coroutine, Iterable
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -21,7 +21,7 @@ from eragraph.shared.model.texts import CallError, Message, Prompt, ToolCall, as
 from eragraph.shared.terms import count_tokens
 
 if TYPE_CHECKING:
-    from openai import AsyncOpenAI
+    from eragraph.shared.model.endpoint import Endpoint
 
 # The older name goes first. A server that knows only the newer one says so, while Ollama ignores it in silence.
 _LIMIT_OPTIONS = ("max_tokens", "max_completion_tokens")
@@ -50,6 +50,16 @@ Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 _starting = threading.Lock()
+
+
+class ServerError(Exception):
+    """One attempt failed. Its words are the server's own, and may hold the key: `Endpoint.call` lets none out."""
+
+    def __init__(self, error: object, status: int | None = None, wait: float = 0.0) -> None:
+        super().__init__(str(_part(error, "message") or error or "no reason was given"))
+        self.code, self.wait = str(_part(error, "code")), wait
+        # A gateway that has already sent 200 gives the real status as the error's code.
+        self.status = status or (int(self.code) if re.fullmatch(r"[45][0-9][0-9]", self.code) else None)
 
 
 @dataclass(slots=True)
@@ -130,9 +140,7 @@ def request_body(model: Model, prompt: Prompt, limit: int, stream: bool, refused
     messages = [{"role": _SYSTEM_ROLE, "content": prompt.instructions}, {"role": "user", "content": prompt.data}]
     if _SYSTEM_ROLE in refused:
         messages = [{"role": "user", "content": f"{prompt.instructions}\n\n{prompt.data}"}]
-    # Half a surrogate pair cannot be sent.
-    encoded = json.dumps([*messages, *prompt.turns], ensure_ascii=False).encode("utf-8", "replace")
-    body: dict[str, Any] = {"model": model.name, "messages": json.loads(encoded)}
+    body: dict[str, Any] = {"model": model.name, "messages": [*messages, *prompt.turns]}
     if prompt.tools:
         body["tools"] = [{"type": "function", "function": tool} for tool in prompt.tools]
     if model.reasoning_effort:
@@ -181,7 +189,7 @@ def blamed_option(body: dict[str, Any], complaint: str) -> str | None:
 
 
 async def send(
-    client: "AsyncOpenAI",
+    endpoint: "Endpoint",
     body: dict[str, Any],
     received: Received,
     limit: int,
@@ -189,41 +197,48 @@ async def send(
     on_text: Callable[[str], None] | None,
 ) -> None:
     """Fill `received`. The time-out covers a whole reply, or each gap in a streamed one."""
-    from openai import APIError, AsyncStream
 
     def take(part: object) -> None:
+        if error := _part(part, "error"):
+            raise ServerError(error)
         if (text := received.add(part)) and on_text:
             on_text(text)
 
     try:
-        async with asyncio.timeout(timeout) as deadline:
-            response = await client.chat.completions.with_raw_response.create(**body)
-            if not body.get("stream") or "json" in response.headers.get("content-type", ""):
-                whole = json.loads(await response.http_response.aread())
-                if error := _part(whole, "error"):
-                    raise APIError("An error came as the reply.", response.http_request, body=error)
+        async with asyncio.timeout(timeout) as deadline, endpoint.post("chat/completions", body) as response:
+            if not body.get("stream") or "json" in response.content_type:
+                take(whole := json.loads(await response.read()))
                 if not _part(whole, "choices"):
                     raise ValueError
-                take(whole)
             else:
-                # As plain JSON: making the package's own objects would cost more than all the rest of a question.
-                async with response.parse(to=AsyncStream[object]) as chunks:
-                    async for chunk in chunks:
-                        before = received.estimated_tokens
-                        take(chunk)
-                        if received.estimated_tokens > before:
-                            deadline.reschedule(asyncio.get_running_loop().time() + timeout)
-                        if received.estimated_tokens >= limit and not received.finish:
-                            received.finish = "length"
-                            break
+                async for chunk in _events(response.content):
+                    before = received.estimated_tokens
+                    take(chunk)
+                    if received.estimated_tokens > before:
+                        deadline.reschedule(asyncio.get_running_loop().time() + timeout)
+                    if received.estimated_tokens >= limit and not received.finish:
+                        received.finish = "length"
+                        break
                 if not (received.finish or received.completion_tokens):
                     raise CallError(BROKE_OFF)
             if not (received.finish in _COMPLETE or received.is_truncated or received.is_withheld):
-                raise APIError(f'its reply ended with "{received.finish}"', response.http_request, body=None)
+                raise ServerError(f'its reply ended with "{received.finish}"')
     except (ValueError, RecursionError):
         raise CallError(
             "The model server's reply is not that of a chat API. Check the address, which usually ends in /v1."
         ) from None
+
+
+async def _events(lines: AsyncIterable[bytes]) -> AsyncIterator[object]:
+    """The JSON of each server-sent event. The stream is read to its end, so that its connection can be used again."""
+    data = b""
+    async for line in lines:
+        if line.startswith(b"data:"):
+            data += line.removeprefix(b"data:")
+        elif line.isspace():
+            if data.strip() not in (b"", b"[DONE]"):
+                yield json.loads(data)
+            data = b""
 
 
 def _said(complaint: str) -> str:

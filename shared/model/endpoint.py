@@ -1,9 +1,12 @@
 """One OpenAI-compatible server: its address and key, the pacing of calls to it, and what is done when one fails."""
 
 import asyncio
+import atexit
+import json
 import math
 import os
 import re
+import ssl
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager, suppress
@@ -12,10 +15,12 @@ from email.utils import parsedate_to_datetime
 from functools import cache
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
+from urllib.request import getproxies, proxy_bypass
 
-import openai
+import aiohttp
 
 from eragraph.shared.errors import ModelError, UsageError
+from eragraph.shared.model.calls import ServerError, run
 from eragraph.shared.model.settings import Model
 from eragraph.shared.model.texts import CallError, RejectedError
 
@@ -32,13 +37,15 @@ FIRST_DELAY = 0.5
 _LONGEST_DELAY = 60.0
 LOADING_DELAY = 2.0
 _CONNECT_SECONDS = 10.0
+# Many servers close an idle connection after five seconds.
+_IDLE_SECONDS = 4.0
+_LONGEST_LINE = 1 << 22
 _QUOTED_CHARACTERS = 300
 # A call that hung by chance must not slow a long-running server for good.
 _CEILING_SECONDS = 1_800
 
 # llama.cpp and Ollama report an input that is too long as a fault of their own.
 _TOO_LONG = re.compile(r"too (?:large|long)|exceeds the", re.IGNORECASE)
-_TIMEOUTS = (TimeoutError, openai.APITimeoutError)
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,7 +132,7 @@ class _Limiter:
             self._served += 1
             if time.monotonic() >= self._resume_at:
                 self._window += 1
-        except _TIMEOUTS:
+        except TimeoutError:
             # A server that queues calls has just shown how many it gets through in one time-out. Half of that is safe.
             if (served := self._served - served_before) or self._in_flight > 1:
                 self._ceiling = min(self._ceiling, max(served // 2, 1))
@@ -141,44 +148,68 @@ class _Limiter:
         self._window = 1
 
 
+class _UnreachableError(ServerError):
+    pass
+
+
+class _SlowError(ServerError):
+    pass
+
+
 class Endpoint:
     def __init__(self, address: ModelAddress) -> None:
         self._address = address
         self._limiter = _limiter(address.url)
-        self._client = _client(address)
+        self._session = _session(address)
 
-    async def call(self, model: Model, send: Callable[[openai.AsyncOpenAI], Awaitable[Outcome]]) -> Outcome:
+    @asynccontextmanager
+    async def post(self, path: str, body: Mapping[str, Any]) -> AsyncIterator[aiohttp.ClientResponse]:
+        """For use within `call`. Leaving before the reply's end hangs up."""
+        # Half a surrogate pair cannot be sent.
+        content = json.dumps(body, ensure_ascii=False).encode("utf-8", "replace")
+        try:
+            async with self._session.post(f"{self._address.url}/{path}", data=content, allow_redirects=False) as reply:
+                if reply.status >= 300:
+                    raise ServerError(_error_in(await reply.read()), reply.status, seconds_to_wait(reply.headers))
+                yield reply
+        except TimeoutError:
+            raise
+        except aiohttp.ClientError:
+            raise _UnreachableError("") from None
+
+    async def call(self, model: Model, send: Callable[["Endpoint"], Awaitable[Outcome]]) -> Outcome:
         """Run `send` in its turn, and again after a failure that may pass."""
         attempt, patient_until = 0, time.monotonic() + model.timeout
         while True:
             turn = _Turn()
             try:
                 async with self._limiter.slot(model.concurrency, turn):
-                    return await send(self._client)
-            except (openai.APIError, TimeoutError) as error:
-                if turn.was_queued:
-                    continue
-                if _is_loading(error) and time.monotonic() < patient_until:
-                    self._limiter.pause(LOADING_DELAY)
-                    continue
-                attempt += 1
-                delay = _retry_after(error) or min(FIRST_DELAY * 2 ** (attempt - 1), _LONGEST_DELAY)
-                if attempt >= _attempts(error) or delay > max(model.timeout, _LONGEST_DELAY):
-                    # The cause is left off because a server may echo the key in it.
-                    raise self._explain(model, error) from None
-                if _status(error) == 429 or _retry_after(error):
-                    self._limiter.pause(delay)
-                else:
-                    await asyncio.sleep(delay)
+                    return await send(self)
+            except (ServerError, TimeoutError) as failure:
+                error = failure if isinstance(failure, ServerError) else _SlowError("")
+            if turn.was_queued:
+                continue
+            if _is_loading(error) and time.monotonic() < patient_until:
+                self._limiter.pause(LOADING_DELAY)
+                continue
+            attempt += 1
+            delay = error.wait or min(FIRST_DELAY * 2 ** (attempt - 1), _LONGEST_DELAY)
+            if attempt >= _attempts(error) or delay > max(model.timeout, _LONGEST_DELAY):
+                # The cause is left off because a server may echo the key in it.
+                raise self._explain(model, error) from None
+            if error.status == 429 or error.wait:
+                self._limiter.pause(delay)
+            else:
+                await asyncio.sleep(delay)
 
-    def _explain(self, model: Model, error: Exception) -> ModelError:
-        server = f"The model server at {self._address.url}"
-        if isinstance(error, _TIMEOUTS):
+    def _explain(self, model: Model, error: ServerError) -> ModelError:
+        server, status = f"The model server at {self._address.url}", error.status
+        said = str(error).replace(self._address.key, "[key]") if self._address.key else str(error)
+        said = " ".join(said[:_QUOTED_CHARACTERS].split()).rstrip(".")
+        if isinstance(error, _SlowError):
             return CallError(f"{server} did not reply within {model.timeout:g} s. Raise --llm-timeout if it is slow.")
-        if isinstance(error, openai.APIConnectionError):
+        if isinstance(error, _UnreachableError):
             return ModelError(f"{server} cannot be reached. Check the address, and that the server is running.")
-        said = self._quote(error)
-        status = _status(error)
         if _is_loading(error):
             return ModelError(f"{server} is still loading its model after {model.timeout:g} s. Raise --llm-timeout.")
         if _is_rejection(error):
@@ -197,13 +228,6 @@ class Endpoint:
             case _:
                 return CallError(f"{server} failed ({f'HTTP {status}: ' if status else ''}{said}).")
 
-    def _quote(self, error: Exception) -> str:
-        body = getattr(error, "body", None)
-        said = str(body.get("message") or body if isinstance(body, dict) else body or error)
-        if self._address.key:
-            said = said.replace(self._address.key, "[key]")
-        return " ".join(said[:_QUOTED_CHARACTERS].split()).rstrip(".")
-
 
 @cache
 def endpoint_at(address: ModelAddress) -> Endpoint:
@@ -216,52 +240,60 @@ def _limiter(url: str) -> _Limiter:
     return _Limiter()
 
 
-def _client(address: ModelAddress) -> openai.AsyncOpenAI:
-    # The package insists on a key, and would otherwise fill in this and the account's ids from the environment.
-    key = address.key or "none"
-    headers: dict[str, Any] = {"Authorization": f"Bearer {key}"}
-    if not address.is_openai:
-        headers |= {"OpenAI-Organization": openai.omit, "OpenAI-Project": openai.omit}
-    return openai.AsyncOpenAI(
-        base_url=address.url,
-        api_key=key,
-        default_headers=headers,
-        max_retries=0,
-        timeout=openai.Timeout(None, connect=_CONNECT_SECONDS),
-        http_client=openai.DefaultAsyncHttpxClient(follow_redirects=False, trust_env=not address.is_local),
+def _session(address: ModelAddress) -> aiohttp.ClientSession:
+    """The `openai` package would take ten times the processor time for each call, and most of a second to load."""
+    headers = {"Content-Type": "application/json", "Authorization": f"Bearer {address.key or 'none'}"}
+    if address.is_openai:
+        account = {"OpenAI-Organization": "OPENAI_ORG_ID", "OpenAI-Project": "OPENAI_PROJECT_ID"}
+        headers |= {header: os.environ[name] for header, name in account.items() if os.environ.get(name)}
+    # aiohttp's own reading of the environment costs a thread for each call, and takes passwords from .netrc.
+    parts = urlsplit(address.url)
+    proxies = {} if address.is_local or proxy_bypass(parts.netloc) else getproxies()
+    proxy = proxies.get(parts.scheme) or proxies.get("all")
+    session = aiohttp.ClientSession(
+        connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=_IDLE_SECONDS, ssl=_trust(parts.scheme)),
+        headers=headers,
+        proxy=f"http://{proxy}" if proxy and "://" not in proxy else proxy,
+        timeout=aiohttp.ClientTimeout(sock_connect=_CONNECT_SECONDS),
+        read_bufsize=_LONGEST_LINE,
     )
+    atexit.register(lambda: run(session.close()))
+    return session
 
 
-def _status(error: Exception) -> int | None:
-    """A gateway that has already sent 200 gives the real status as the error's code."""
-    if isinstance(error, openai.APIStatusError):
-        return error.status_code
-    code = str(getattr(error, "code", ""))
-    return int(code) if re.fullmatch(r"[45][0-9][0-9]", code) else None
+def _trust(scheme: str) -> ssl.SSLContext | bool:
+    """The same certificates as are trusted for downloads. Some builds of Python have none of their own."""
+    if scheme != "https":
+        return True
+    from httpx2 import create_ssl_context
+
+    return create_ssl_context()
 
 
-def _is_loading(error: Exception) -> bool:
-    return _status(error) == 503 and "loading" in str(getattr(error, "body", "")).lower()
+def _error_in(content: bytes) -> object:
+    try:
+        body = json.loads(content)
+    except (ValueError, RecursionError):
+        return content.decode(errors="replace")
+    return body.get("error", body) if isinstance(body, dict) else body
 
 
-def _is_rejection(error: Exception) -> bool:
-    status = _status(error)
-    return status in (400, 413, 422) or (status == 500 and _TOO_LONG.search(str(error)) is not None)
+def _is_loading(error: ServerError) -> bool:
+    return error.status == 503 and "loading" in str(error).lower()
 
 
-def _attempts(error: Exception) -> int:
+def _is_rejection(error: ServerError) -> bool:
+    return error.status in (400, 413, 422) or (error.status == 500 and _TOO_LONG.search(str(error)) is not None)
+
+
+def _attempts(error: ServerError) -> int:
     if _is_rejection(error):
         return 1
-    if isinstance(error, _TIMEOUTS):
+    if isinstance(error, _SlowError):
         return _TIMEOUT_ATTEMPTS
-    status = _status(error)
-    if status == 429:
-        return 1 if getattr(error, "code", "") == "insufficient_quota" else RATE_LIMIT_ATTEMPTS
-    return 1 if status and status < 500 and status not in (408, 409) else FAULT_ATTEMPTS
-
-
-def _retry_after(error: Exception) -> float:
-    return seconds_to_wait(error.response.headers) if isinstance(error, openai.APIStatusError) else 0.0
+    if error.status == 429:
+        return 1 if error.code == "insufficient_quota" else RATE_LIMIT_ATTEMPTS
+    return 1 if error.status and error.status < 500 and error.status not in (408, 409) else FAULT_ATTEMPTS
 
 
 def seconds_to_wait(headers: Mapping[str, str]) -> float:

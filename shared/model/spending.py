@@ -7,7 +7,7 @@ import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING
 
 from eragraph.shared.errors import BudgetError, ModelError
@@ -24,18 +24,20 @@ from eragraph.shared.model.texts import (
 )
 from eragraph.shared.terms import count_tokens
 
+if TYPE_CHECKING:
+    from eragraph.shared.model.endpoint import Endpoint
+
 # Only the server knows its vocabulary. The smallest in use need up to a fifth more tokens than our estimate for
 # English, one for every digit, and one for every byte of a script that they lack.
 _VOCABULARY_MARGIN = 1.2
 _TEMPLATE_TOKENS, _TURN_TOKENS = 40, 12
 # The largest still need a token for each plain word or number, and this share of our estimate for other scripts.
 _LEAST_SHARE_OF_SCRIPTS = 0.4
+# No prompt has more words than this share of our estimate, so a count that reaches it needs no closer look.
+_MOST_WORDS = 0.9
 
 _WORD = re.compile(r"[^\W_]+")
 _COSTLY = re.compile(r"[0-9\x80-\U0010ffff]")
-
-if TYPE_CHECKING:
-    from openai import AsyncOpenAI
 
 # A reasoning model thinks within the same limit as it answers, and writes nothing if that runs out first.
 # The first figure suits small servers. The second, which OpenAI advises, is taken once a model has run out.
@@ -58,10 +60,14 @@ _MORE_CONTEXT = (
 
 def _most_tokens(prompt: Prompt) -> int:
     """The most that a server is expected to count for a prompt."""
-    text = prompt.text
-    cheap, count = _COSTLY.subn(" ", text)
-    plain, costly = count_tokens(cheap), len(text.encode("utf-8", "replace")) - len(cheap) + count
-    return math.ceil(plain * _VOCABULARY_MARGIN) + costly + _TEMPLATE_TOKENS + _TURN_TOKENS * len(prompt.turns)
+    most = sum(map(_most_in_line, filter(None, prompt.text.split("\n"))))
+    return math.ceil(most) + _TEMPLATE_TOKENS + _TURN_TOKENS * len(prompt.turns)
+
+
+@lru_cache(maxsize=2048)
+def _most_in_line(line: str) -> float:
+    cheap, count = _COSTLY.subn(" ", line)
+    return (count_tokens(cheap) + 1) * _VOCABULARY_MARGIN + len(line.encode("utf-8", "replace")) - len(cheap) + count
 
 
 def _least_tokens(text: str) -> float:
@@ -88,7 +94,8 @@ class _Limits:
         """Whether the server dropped a part of the prompt in silence, going by how many tokens it counted."""
         # Some servers leave out of their count what they had cached: the instructions, or all of a repeated prompt.
         results = (turn["content"] for turn in prompt.turns if turn["role"] == "tool")
-        is_far_fewer = _SMALLEST_CONTEXT <= counted < sum(map(_least_tokens, (prompt.data, *results)))
+        is_fewer = _SMALLEST_CONTEXT <= counted < _MOST_WORDS * prompt.tokens
+        is_far_fewer = is_fewer and counted < sum(map(_least_tokens, (prompt.data, *results)))
         # A prompt that was only a little too long is known by filling a usual context to the last token.
         fills_context = counted >= 4_095 and 1 in (counted.bit_count(), (counted + 1).bit_count())
         if is_far_fewer or (fills_context and self.longest_read < counted < _most_tokens(prompt)):
@@ -268,18 +275,16 @@ class Spending:
         most: int,
         refused: frozenset[str],
         on_text: Callable[[str], None] | None,
-        client: "AsyncOpenAI",
+        endpoint: "Endpoint",
     ) -> tuple[Reply, bool]:
         """The reply, and whether reasoning took the room that it needed."""
-        from openai import APIError
-
         expected, received = _most_tokens(prompt), calls.Received()
         async with self._budget.grant(expected, min(prompt.reply_tokens // _LEAST_REPLY_SHARE, most), most) as grant:
             body = calls.request_body(self.model, prompt, grant.reply_tokens, on_text is not None, refused)
             try:
-                await calls.send(client, body, received, grant.reply_tokens, self.model.timeout, on_text)
-            except (APIError, TimeoutError, CallError, asyncio.CancelledError) as error:
-                if received.pieces or received.total_tokens or not isinstance(error, APIError | CallError):
+                await calls.send(endpoint, body, received, grant.reply_tokens, self.model.timeout, on_text)
+            except (calls.ServerError, TimeoutError, CallError, asyncio.CancelledError) as error:
+                if received.pieces or received.total_tokens or not isinstance(error, calls.ServerError | CallError):
                     # The server may have carried on, and may charge for all that it was allowed.
                     self._record(prompt, received, grant)
                     grant.spent = max(grant.spent, expected + grant.reply_tokens)
@@ -299,8 +304,9 @@ class Spending:
         text, truncated = without_reasoning("".join(received.pieces)), received.is_truncated
         made, message = received.tool_calls()
         reply = Reply(text, truncated, truncated and grant.reply_tokens < most, made, message)
-        thought = received.usage(prompt).completion_tokens - count_tokens(text)
-        return reply, truncated and not reply.starved and thought > most * _REASONING_SHARE
+        if not truncated or reply.starved:
+            return reply, False
+        return reply, received.usage(prompt).completion_tokens - count_tokens(text) > most * _REASONING_SHARE
 
     def _record(self, prompt: Prompt, received: calls.Received, grant: _Grant) -> None:
         usage = received.usage(prompt)

@@ -3,10 +3,9 @@
 import json
 import math
 import re
-import unicodedata
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property, lru_cache
 from itertools import islice
 from pathlib import Path
 from string import Template
@@ -47,9 +46,10 @@ _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]")
 # Bounds the work on a reply that is all braces.
 _MOST_OPENINGS = 500
 
-_PERIOD_CODE = re.compile(r"\b(?:[QHW]|FY)\d+\b", re.ASCII)
-_NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
-_THOUSANDS = re.compile(r"\d{1,3}(?:,\d{3})+(?:\.\d+)?")
+CITATION = re.compile(
+    r"[\[【]\^?(?:(?:source|evidence)s?:? ?)?(\d{1,9}(?: ?[,;，–-] ?\d{1,9}){0,30})[\]】]", re.IGNORECASE
+)
+"""In any of the ways that models write one."""
 
 
 @dataclass(frozen=True)
@@ -73,18 +73,27 @@ class Prompt:
 
     @cached_property
     def tokens(self) -> int:
-        return count_tokens(self.text)
+        return sum(map(line_tokens, filter(None, self.text.split("\n"))))
 
 
 def instructions(name: str, folder: Path | None, **values: object) -> str:
     """The text of `NAME.txt`, from `folder` if it is there, with each `$name` filled in."""
-    path = folder / f"{name}.txt" if folder and (folder / f"{name}.txt").is_file() else BUILT_IN / f"{name}.txt"
+    path = folder / f"{name}.txt" if folder else None
+    return Template(_users_prompt(path) if path and path.is_file() else _built_in(name)).safe_substitute(values).strip()
+
+
+def _users_prompt(path: Path) -> str:
     if path.stat().st_size > MAX_PROMPT_BYTES:
         raise UsageError(f"{path} is larger than a prompt may be (200 kB).")
     try:
-        return Template(path.read_text(encoding="utf-8-sig")).safe_substitute(values).strip()
+        return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
         raise UsageError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from error
+
+
+@cache
+def _built_in(name: str) -> str:
+    return (BUILT_IN / f"{name}.txt").read_text(encoding="utf-8")
 
 
 def echoes_prompt(reply: str) -> bool:
@@ -112,7 +121,9 @@ def clip(text: str, tokens: int) -> str:
     return f"{line.rpartition(' ')[0] if ' ' in line[-20:] else line}…"
 
 
+@lru_cache(maxsize=2048)
 def line_tokens(line: str) -> int:
+    """Kept, since a line is counted to see whether it fits, and again as a part of its prompt."""
     return count_tokens(line) + 1
 
 
@@ -229,20 +240,3 @@ def as_number(value: object) -> float | None:
 def as_whole_numbers(value: object) -> list[int]:
     numbers = map(as_number, as_list(value))
     return list(dict.fromkeys(int(number) for number in numbers if number is not None and number.is_integer()))
-
-
-def missing_figures(claim: str, source: str) -> list[str]:
-    """The claim's numbers that the source lacks. "1,200" is 1200, and "12.60" and "12,6" are 12.6."""
-    held = {_value(number) for number in _NUMBER.findall(unicodedata.normalize("NFKC", source))}
-    figures = _NUMBER.findall(_PERIOD_CODE.sub(" ", unicodedata.normalize("NFKC", claim)))
-    return list(dict.fromkeys(figure for figure in figures if _value(figure) not in held))
-
-
-def without_commas(number: str) -> str:
-    """Commas that group thousands go, and any other is a decimal point."""
-    return number.replace(",", "" if _THOUSANDS.fullmatch(number) else ".")
-
-
-def _value(number: str) -> str:
-    whole, _, fraction = without_commas(number).partition(".")
-    return f"{whole.lstrip('0')}.{fraction.rstrip('0')}"

@@ -20,6 +20,7 @@ from eragraph.shared.api.federator import (
     Timeline,
 )
 from eragraph.shared.api.queries import GrepQuery, ReadQuery, SearchQuery
+from eragraph.shared.footnotes import MARK
 from eragraph.shared.tools.lines import (
     any_of,
     clipped,
@@ -41,7 +42,7 @@ _PERIODS, _MANY_PERIODS, _SOURCES = 14, 48, 6
 # A short row takes as much room as a sentence, with its title and headings.
 _WORDS_IN_A_RESULT = 30
 _ANSWER_CHARACTERS_FOR_A_WORD = 3
-_CITATION = re.compile(r"\[(\d{1,9})\]")
+
 _PATTERN = re.compile(r"[|*\\^]|\.[+?]")
 
 
@@ -70,8 +71,8 @@ def figures(_: object, reply: Figures) -> Iterator[str]:
 def _cited(text: str, evidence: Sequence[Evidence]) -> Iterator[str]:
     """With each quote's id in place of its number, and then where the first few stand."""
     quotes = {str(quote.n): quote for quote in evidence}
-    yield from _CITATION.sub(lambda n: f"[{quotes[n[1]].id}]" if n[1] in quotes else n[0], text).splitlines()
-    cited = [quotes[n] for n in dict.fromkeys(_CITATION.findall(text)) if n in quotes]
+    yield from MARK.sub(lambda n: f"[{quotes[n[1]].id}]" if n[1] in quotes else n[0], text).splitlines()
+    cited = [quotes[n] for n in dict.fromkeys(MARK.findall(text)) if n in quotes]
     yield from (f"[{quote.id}] {named(quote)} {place_of(quote)}".rstrip() for quote in cited[:_SOURCES])
 
 

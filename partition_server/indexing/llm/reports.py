@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from eragraph.partition_server.contents import Community, Entity, Finding, Passage, Relation
 from eragraph.shared.documents import ROW, Document
+from eragraph.shared.model.numbers import claimed_figures, stands_in
 from eragraph.shared.model.texts import (
     Prompt,
     Reply,
@@ -16,7 +17,6 @@ from eragraph.shared.model.texts import (
     first_lines,
     json_objects,
     line_tokens,
-    missing_figures,
     sections,
 )
 from eragraph.shared.terms import count_tokens
@@ -126,7 +126,8 @@ def read_report(quoted: Community, brief: Brief, reply: Reply) -> Community | No
         cited = [brief.evidence[n] for n in as_whole_numbers(written.get("sources")) if n in brief.evidence]
         text = clip(as_text(written.get("text")), _WRITTEN_TOKENS)
         if cited and any(map(str.isalnum, text)):
-            is_sound = not missing_figures(text, " ".join(line.partition(" ")[2] for _, line in cited))
+            source = " ".join(line.partition(" ")[2] for _, line in cited)
+            is_sound = all(stands_in(figure, source) for figure in claimed_figures(text))
             findings.append(Finding(tuple(n for n, _ in cited), text if is_sound else ""))
     title, summary = as_text(report.get("title")), as_text(report.get("summary"))
     if not (findings and title and summary):

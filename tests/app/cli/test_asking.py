@@ -71,7 +71,7 @@ def test_quick_commands_load_no_model(demo_store, command):
     )
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "click" in loaded
-    assert not loaded & {"torch", "onnxruntime", "openai", "tokenizers", "numpy", "grpc"}
+    assert not loaded & {"torch", "onnxruntime", "aiohttp", "tokenizers", "numpy", "grpc"}
 
 
 def test_every_public_name_resolves():

@@ -187,7 +187,7 @@ def test_a_partition_server_stays_light(servers, store):
     for mode in ("local", "global"):
         assert json.loads(run("ask", QUESTION, "--mode", mode, "--server", address, "--json").stdout)["evidence"]
     loaded = set(re.findall(r"\| +([\w.]+)$", partitions.stderr(), re.MULTILINE))
-    heavy = {"torch", "sentence_transformers", "onnxruntime", "openai", "igraph", "networkx", "pandas", "fastapi"}
+    heavy = {"torch", "sentence_transformers", "onnxruntime", "aiohttp", "igraph", "networkx", "pandas", "fastapi"}
     assert "faiss" in loaded
     assert sorted(loaded & {*heavy, "tokenizers", "huggingface_hub", "eragraph.federator.service"}) == []
     peak = re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{partitions.process.pid}/status").read_text())

@@ -6,10 +6,10 @@ from dataclasses import replace
 import pytest
 
 from eragraph.federator.answerer import Background, Refinement
-from eragraph.federator.research.citations import CITATION
 from eragraph.federator.research.model_answerer import ModelAnswerer
 from eragraph.shared.api.answers import Answer, Coverage, Evidence, Failure, Point, Question, Result, SeriesPoint, Turn
 from eragraph.shared.api.partition import EntityInfo, ExploreReply, RelationInfo, ReportInfo
+from eragraph.shared.model.texts import CITATION
 from support.model_replies import section
 from support.model_server import HANG_SECONDS, Response, cutting_to
 

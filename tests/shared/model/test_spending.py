@@ -237,3 +237,20 @@ def test_openais_key_and_account_go_to_no_other_server(server, monkeypatch):
         monkeypatch.setenv(name, KEY)
     ask(Spending(server.model()))
     assert KEY not in str(server.calls[0].headers)
+
+
+def test_a_server_elsewhere_is_reached_through_the_proxy_and_one_here_is_not(server, monkeypatch):
+    with ModelServer() as proxy:
+        monkeypatch.setenv("http_proxy", proxy.url.split("/")[2])
+        monkeypatch.setenv("no_proxy", "")
+        ask(Spending(server.model()))
+        assert (len(server.calls), len(proxy.calls)) == (1, 0)
+        monkeypatch.setattr("eragraph.shared.model.endpoint._LOOPBACK", ())
+        ask(Spending(server.model()))
+        assert (len(server.calls), len(proxy.calls)) == (1, 1)
+
+
+def test_a_stream_may_have_comments_and_events_of_several_lines(server):
+    events = b':\r\n\r\ndata:{"choices": [{"delta":\r\ndata: {"content": "Hi."}, "finish_reason": "stop"}]}\r\n\r\n'
+    server.script = lambda call: Response(raw=events, headers={"Content-Type": "text/event-stream"})
+    assert ask(Spending(server.model()), len).text == "Hi."

@@ -3,12 +3,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from eragraph.shared.errors import UsageError
+from eragraph.shared.model.numbers import claimed_figures, stands_in
 from eragraph.shared.model.texts import (
     BUILT_IN,
     clip,
     instructions,
     json_objects,
-    missing_figures,
     sections,
     without_reasoning,
 )
@@ -53,7 +53,7 @@ def test_any_reply_can_be_searched_for_json(parts):
     ],
 )
 def test_missing_figures(claim, source, missing):
-    assert missing_figures(claim, source) == missing
+    assert [figure.written for figure in claimed_figures(claim) if not stands_in(figure, source)] == missing
 
 
 @given(st.text(), st.integers(1, 20))

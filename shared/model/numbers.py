@@ -4,19 +4,24 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 
 from eragraph.shared.api.answers import Evidence
 from eragraph.shared.documents import ROW_COLUMNS
-from eragraph.shared.model.texts import without_commas
+from eragraph.shared.model.texts import CITATION
 
 _SCALES = {"thousand": 1e3, "million": 1e6, "billion": 1e9, "trillion": 1e12, "万亿": 1e12, "万": 1e4, "亿": 1e8}
 _SHORT_SCALES = {"k": 1e3, "m": 1e6, "mn": 1e6, "mm": 1e6, "b": 1e9, "bn": 1e9}
 _FIGURE = re.compile(
-    r"(?P<money>[$€£¥] ?\(?)?(?P<digits>\d+(?:[.,]\d+)*)\)?"
+    r"(?=[$€£¥\d])(?P<money>[$€£¥] ?\(?)?(?P<digits>\d+(?:[.,]\d+)*)\)?"
     rf"(?: ?(?P<percent>%|per ?cent)|[ -]?(?P<scale>{'|'.join(_SCALES)})"
     rf"|(?(money)(?P<short>{'|'.join(_SHORT_SCALES)})\b))?",
     re.IGNORECASE,
 )
+_NOT_A_FIGURE = re.compile(
+    r"^[\s#]*\d{1,2}[.)]\s|\b(?:FY)?\d{4}-(?:Q[1-4]|W\d\d|\d\d(?:-\d\d)?)\b|\b(?:[QHW]|FY)\d+\b", re.ASCII
+)
+_THOUSANDS = re.compile(r"\d{1,3}(?:,\d{3})+(?:\.\d+)?")
 _NAMED_SCALE = re.compile(r"(?<!\d[ -])\b(thousand|million|billion)|(万|亿)元", re.IGNORECASE)
 _ROW = re.compile(rf"{ROW_COLUMNS}|\d\)?; [$(\d]")
 _RANGE = re.compile(r" ?(?:to|and|[-–~至到]) ?")
@@ -47,13 +52,19 @@ class Figure:
         return gap <= step * (0.500001 if self.number * 10**self.decimals >= 10 or self.decimals else 1e-6)
 
 
-def figures_in(text: str) -> list[Figure]:
+@lru_cache(maxsize=256)
+def claimed_figures(claim: str) -> tuple[Figure, ...]:
+    """Citations, the numbers of a list and the labels of periods claim nothing."""
+    return figures_in(_NOT_A_FIGURE.sub(" ", CITATION.sub(" ", claim)))
+
+
+def figures_in(text: str) -> tuple[Figure, ...]:
     """Both "12.60" and "12,6" are 12.6, and "1,200" is 1200. In "5 to 6 million", both are millions."""
     text = unicodedata.normalize("NFKC", text)
     figures, following = list[Figure](), len(text)
     for found in reversed(list(_FIGURE.finditer(text))):
         digits, word = found["digits"], (found["scale"] or found["short"] or "").lower()
-        plain = without_commas(digits)
+        plain = digits.replace(",", "" if _THOUSANDS.fullmatch(digits) else ".")
         number = float(plain) if plain.count(".") < 2 else plain
         scale, is_percent = (_SCALES | _SHORT_SCALES).get(word, 1), bool(found["percent"])
         opens_range = figures and _RANGE.fullmatch(text, found.end(), following) and not YEAR.fullmatch(digits)
@@ -62,15 +73,20 @@ def figures_in(text: str) -> list[Figure]:
         decimals = min(len(plain.partition(".")[2]), _MOST_DECIMALS)
         figures.append(Figure(digits, number, decimals, scale, is_percent, bool(found["money"])))
         following = found.start()
-    return figures[::-1]
+    return tuple(reversed(figures))
+
+
+@lru_cache(maxsize=256)
+def _read(source: str) -> tuple[tuple[Figure, ...], set[float], bool]:
+    """Its figures, the scales that it names apart from them, and whether it is a table's row, which may lack signs."""
+    named = {_SCALES[(english or chinese).lower()] for english, chinese in _NAMED_SCALE.findall(source)}
+    return figures_in(source), named, bool(named or _ROW.search(source))
 
 
 def stands_in(figure: Figure, source: str) -> bool:
     """With its digits, and no other scale or kind; or restated in another scale, as 1,577 million is 1.6 billion."""
-    # A table names its scale once, apart from its numbers, and may leave out a row's signs.
-    named = {_SCALES[(english or chinese).lower()] for english, chinese in _NAMED_SCALE.findall(source)}
-    is_row = bool(named or _ROW.search(source))
-    for own in figures_in(source):
+    figures, named, is_row = _read(source)
+    for own in figures:
         if own.is_percent != figure.is_percent and not (figure.is_bare or (own.is_bare and is_row)):
             continue
         scales = {own.scale} if own.scale > 1 else named
