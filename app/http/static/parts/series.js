@@ -1,4 +1,4 @@
-// Figures: a table whose cells open their sources, a chart, and a file for spreadsheets.
+// Figures: a chart, a table whose cells open their sources, and a file for spreadsheets.
 
 import { get } from "../api.js";
 import { fill, h } from "../dom.js";
@@ -30,7 +30,7 @@ export function figures(reply, asked, signal) {
     pinTable(reply),
     download,
   );
-  return h("section.stack.figures", { "aria-label": "Figures" }, table(reply, asked, signal), foot, charts(reply));
+  return h("section.stack.figures", { "aria-label": "Figures" }, charts(reply), table(reply, asked, signal), foot);
 }
 
 /** One scale and one number of decimals for all these values. They are exact where that is short. */
