@@ -14,6 +14,15 @@ from support.servers import Servers
 _CLIENTS, _LOAD_SECONDS = 16, 20
 ONE_PERIOD = [f"What was Microsoft's {metric} in FY2023 Q2?" for metric in METRICS]
 ALL_PERIODS = [f"What was Microsoft's {metric}?" for metric in METRICS]
+SERIES = ("Azure revenue growth", *METRICS)
+# No two share a noun, so that each has its sentences still to be read.
+NEW_SERIES = (
+    "effective tax rate",
+    "commercial bookings growth",
+    "annuity mix",
+    "earnings per share",
+    "unearned revenue",
+)
 OVERVIEWS = ["What are the main themes?", "What are the key risks?", "What were the major trends in demand?"]
 
 
@@ -47,6 +56,26 @@ def _warm(name: str, client: eragraph.Client) -> Rows:
     (fresh,) = milliseconds(lambda question: client.ask(f"{question} {uuid4().hex[:8]}"), ALL_PERIODS)
     yield f"`{name}`: local, all periods, with a word never asked before", f"{fresh:.1f} ms"
     yield f"`{name}`: global, all periods", f"{overview:.0f} ms"
+    yield from _series(name, client)
+
+
+def _series(name: str, client: eragraph.Client) -> Rows:
+    """Each against a plain question over the same periods."""
+    calls = {
+        "ask": lambda measure: client.ask(f"What was {measure} in each quarter?").series,
+        "figures": lambda measure: client.figures(measure).series,
+    }
+    (plain,) = milliseconds(client.ask, ALL_PERIODS)
+    for command, call in calls.items():
+        (taken,) = milliseconds(call, SERIES)
+        yield f"`{name}`: a series over all periods, by `{command}`", f"{taken:.1f} ms: {taken / plain:.1f}"
+    times = []
+    for measure in NEW_SERIES:
+        began = time.perf_counter()
+        assert calls["ask"](measure)
+        times.append(1000 * (time.perf_counter() - began))
+    taken = statistics.median(times)
+    yield f"`{name}`: a series of a measure never asked before", f"{taken:.1f} ms: {taken / plain:.1f}"
 
 
 def _under_load(address: str) -> Rows:

@@ -4,7 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from statistics import median
 from typing import TypeVar
 
@@ -125,62 +125,46 @@ def agree(first: Fact, second: Fact) -> bool:
     return gap <= 0.51 * max(first.precision, second.precision) and gap <= 0.05 * abs(first.value)
 
 
-@dataclass(slots=True)
 class _Line:
     """The rows and sentences of one document that give the same values for the same times."""
 
-    members: dict[Period, list[Candidate]] = field(default_factory=dict)
-    score: float = 0.0
-
-    @property
-    def all(self) -> list[Candidate]:
-        return [candidate for own in self.members.values() for candidate in own]
-
-    @property
-    def doubt(self) -> float:
-        return min(candidate.fact.doubt for candidate in self.all)
-
-    @property
-    def is_table(self) -> bool:
-        return any(candidate.fact.is_cell for candidate in self.all)
-
-    @property
-    def variants(self) -> set[str]:
-        return {candidate.fact.variant for candidate in self.all}
-
-    @property
-    def is_narrower(self) -> bool:
-        return "" not in self.variants
-
-    @property
-    def places(self) -> set[int]:
-        return {candidate.fact.page or candidate.fact.passage for candidate in self.all}
+    def __init__(self, members: dict[Period, list[Candidate]]) -> None:
+        self.members = members
+        self.all = [candidate for own in members.values() for candidate in own]
+        self.best = {slot: _most_exact(own) for slot, own in members.items()}
+        self.doubt = min([candidate.fact.doubt for candidate in self.all])
+        self.is_table = any(candidate.fact.is_cell for candidate in self.all)
+        self.variants = {candidate.fact.variant for candidate in self.all}
+        self.places = len({candidate.fact.page or candidate.fact.passage for candidate in self.all})
+        self.merit = self.score = 0.0
+        """Before and after it is held against the values of the times around it."""
 
     def size(self, slot: Period) -> float:
-        return abs(self.best(slot).fact.value)
-
-    def best(self, slot: Period) -> Candidate:
-        """Of those that are sure enough, the most exact."""
-        own = self.members[slot]
-        sure = [c for c in own if c.fact.doubt <= min(other.fact.doubt for other in own) + _FAR_LESS_SURE]
-        return min(
-            sure,
-            key=lambda c: (
-                not c.fact.is_cell,
-                c.fact.precision,
-                c.fact.basis != REPORTED,
-                len(c.fact.label),
-                c.fact.doubt,
-            ),
-        )
+        return abs(self.best[slot].fact.value)
 
     def agreement(self, other: "_Line") -> list[bool]:
-        return [agree(self.best(slot).fact, other.best(slot).fact) for slot in self.members if slot in other.members]
+        return [agree(own.fact, same.fact) for slot, own in self.best.items() if (same := other.best.get(slot))]
+
+
+def _most_exact(candidates: Sequence[Candidate]) -> Candidate:
+    """Of those that are sure enough."""
+    if len(candidates) == 1:
+        return candidates[0]
+    most = min(candidate.fact.doubt for candidate in candidates) + _FAR_LESS_SURE
+    return min(
+        (candidate for candidate in candidates if candidate.fact.doubt <= most),
+        key=lambda c: (not c.fact.is_cell, c.fact.precision, c.fact.basis != REPORTED, len(c.fact.label), c.fact.doubt),
+    )
 
 
 def choose(placed: Sequence[tuple[Period, Candidate]]) -> list[Point]:
     """Oldest first."""
     documents = [_lines(own) for own in grouped(placed, lambda entry: entry[1].document).values()]
+    by_slot = grouped(((slot, line) for own in documents for line in own for slot in line.members), lambda e: e[0])
+    for own in documents:
+        for line in own:
+            elsewhere = (other for slot in line.members for _, other in by_slot[slot][:50] if other not in own)
+            line.merit = _merit(line, own, elsewhere)
     points = _in_scale(_choose(documents, {}))
     levels = [point for point in points if point.unit != "%" and not point.fact.is_cell]
     if len(levels) < 3:
@@ -201,35 +185,30 @@ def _in_scale(points: Sequence[Point]) -> list[Point]:
 
 
 def _lines(placed: Sequence[tuple[Period, Candidate]]) -> list[_Line]:
-    def place(entry: tuple[Period, Candidate]) -> object:
-        fact = entry[1].fact
-        return (fact.passage, fact.label, fact.basis) if fact.is_cell else entry
-
-    rows = [_Line({slot: [candidate] for slot, candidate in own}) for own in grouped(placed, place).values()]
+    rows = grouped(
+        placed, lambda e: (e[1].fact.passage, e[1].fact.label, e[1].fact.basis) if e[1].fact.is_cell else id(e)
+    )
+    single = [_Line({slot: [candidate] for slot, candidate in own}) for own in rows.values()]
     lines: list[_Line] = []
-    for row in sorted(rows, key=lambda row: (not row.is_table, -len(row.members), row.all[0].fact.precision)):
-        same = next((line for line in lines if (shared := line.agreement(row)) and all(shared)), None)
+    for row in sorted(single, key=lambda row: (not row.is_table, -len(row.members), row.all[0].fact.precision)):
+        same = next((n for n, line in enumerate(lines) if (shared := line.agreement(row)) and all(shared)), None)
         if same is None:
             lines.append(row)
-            continue
-        for slot, own in row.members.items():
-            same.members.setdefault(slot, []).extend(own)
+        else:
+            known = lines[same].members
+            lines[same] = _Line(known | {slot: known.get(slot, []) + own for slot, own in row.members.items()})
     return lines
 
 
 def _choose(documents: Sequence[Sequence[_Line]], usual: Mapping[Period, float]) -> list[Point]:
-    by_slot = grouped(((slot, line) for own in documents for line in own for slot in line.members), lambda e: e[0])
     offers: dict[Period, list[tuple[_Line, _Line | None]]] = {}
     namesakes: set[str] = set()
     for own in documents:
         for line in own:
-            others = {
-                id(o): o for slot in line.members for _, o in by_slot[slot][:50] if all(o is not mine for mine in own)
-            }
-            line.score = _score(line, own, list(others.values()), usual)
+            line.score = line.merit - _for_leaping(line, usual)
         for slot, offer in _offered(own).items():
             offers.setdefault(slot, []).append(offer)
-            if offer[0].doubt <= _IN_THE_ACCOUNTS and not offer[0].is_narrower:
+            if offer[0].doubt <= _IN_THE_ACCOUNTS and "" in offer[0].variants:
                 beaten = (line for line in own if slot in line.members and not any(line.agreement(offer[0])))
                 namesakes.update(variant for line in beaten for variant in line.variants if variant)
     # A report that has only a part's or a namesake's row must not fill a gap with it.
@@ -246,15 +225,20 @@ def _choose(documents: Sequence[Sequence[_Line]], usual: Mapping[Period, float])
     return [_settle(slot, own) for slot, own in sorted(kept.items()) if own]
 
 
-def _score(line: _Line, beside: Sequence[_Line], elsewhere: Sequence[_Line], usual: Mapping[Period, float]) -> float:
+def _for_leaping(line: _Line, usual: Mapping[Period, float]) -> float:
+    slot = max(line.members)
+    if line.is_table or not (usual.get(slot) and line.size(slot)):
+        return 0
+    off = abs(math.log(line.size(slot) / usual[slot])) - math.log(_NEAR)
+    return _FAR_OFF_DOUBT * min(1, max(0, off) / math.log(_FAR_OFF / _NEAR))
+
+
+def _merit(line: _Line, beside: Sequence[_Line], elsewhere: Iterable[_Line]) -> float:
     """`beside` are the lines of its document, and `elsewhere` those of others for the same times."""
-    score = _FOR_PAGES * math.log2(min(len(line.places), 16)) * (1 if line.is_table else 0.5) - line.doubt
+    score = _FOR_PAGES * math.log2(min(line.places, 16)) * (1 if line.is_table else 0.5) - line.doubt
     score += _FOR_OTHER_DOCUMENTS * any(any(line.agreement(other)) for other in elsewhere)
     score += _OTHER_BASIS * all(candidate.fact.basis != REPORTED for candidate in line.all)
     slot = max(line.members)
-    if line.size(slot) and usual.get(slot) and not line.is_table:
-        off = abs(math.log(line.size(slot) / usual[slot])) - math.log(_NEAR)
-        score -= _FAR_OFF_DOUBT * min(1, max(0, off) / math.log(_FAR_OFF / _NEAR))
     others = [other for other in beside if other is not line and other.members.keys() & line.members.keys()]
     rivals = [other for other in others if abs(other.doubt - line.doubt) <= _FAR_LESS_SURE]
     score -= _FOR_FIRST * (not line.is_table and any(other.is_table for other in rivals))
@@ -273,8 +257,8 @@ def _is_the_owners_share(line: _Line, rivals: Sequence[_Line]) -> bool:
 def _for_size(line: _Line, slot: Period, rivals: Sequence[_Line], others: Sequence[_Line]) -> float:
     """The whole is larger than its parts."""
     size, first = line.size(slot), line.all[0]
-    exact = (o for o in others if slot in o.members and o.is_table and o.doubt <= _TOO_CLOSE and not o.is_narrower)
-    times = 1 if line.is_narrower or not line.is_table else _DWARFS if len(line.places) == 1 else math.inf
+    exact = (o for o in others if slot in o.members and o.is_table and o.doubt <= _TOO_CLOSE and "" in o.variants)
+    times = 1 if "" not in line.variants or not line.is_table else _DWARFS if line.places == 1 else math.inf
     if any(other.size(slot) > times * size for other in exact):
         return -_FAR_LESS_SURE
     is_sure = line.is_table or (first.report.time.year and all(line.doubt <= o.doubt + _FOR_FIRST for o in rivals))
@@ -306,7 +290,7 @@ def _offered(lines: Sequence[_Line]) -> dict[Period, tuple[_Line, _Line | None]]
         shared = [slot for slot in line.members if slot in offered]
         for slot in shared:
             winner, rival = offered[slot]
-            is_other = not agree(winner.best(slot).fact, line.best(slot).fact)
+            is_other = not agree(winner.best[slot].fact, line.best[slot].fact)
             is_of_one_sentence = not line.is_table and line.all[0].source == winner.all[0].source
             is_close = line.score > winner.score - _TOO_CLOSE and line.is_table >= winner.is_table
             if is_other and is_close and not (rival or is_of_one_sentence):
@@ -332,21 +316,21 @@ def _settle(slot: Period, offers: Sequence[tuple[_Line, _Line | None]]) -> Point
     surest = min((line for line, _ in offers), key=lambda line: line.doubt)
 
     def order(offer: tuple[_Line, _Line | None]) -> tuple[object, ...]:
-        line, own = offer[0], offer[0].best(slot)
+        line, own = offer[0], offer[0].best[slot]
         is_near = line.doubt <= max(surest.doubt, 0) + (_AS_SURE if line.is_table else _FAR_LESS_SURE)
         is_near = is_near or (line.is_table and any(line.agreement(surest))) or not own.is_dated
         return is_near, own.fact.is_cell, own.fact.is_cell or own.fact.is_own_time, own.reported_on, line.score
 
     line, rival = max(offers, key=order)
-    latest = line.best(slot)
-    agreeing = [(other.best(slot), own) for other, own in offers if agree(other.best(slot).fact, latest.fact)]
+    latest = line.best[slot]
+    agreeing = [(other.best[slot], own) for other, own in offers if agree(other.best[slot].fact, latest.fact)]
     # The most exact of them is cited, and of equals the one in the time's own report.
     sure = [c for c, _ in agreeing if c.fact.doubt <= latest.fact.doubt + _AS_SURE]
     cited = min(sure, key=lambda c: (not c.fact.is_cell, c.fact.precision, not c.fact.is_own_time))
     # Another document that has no doubt of the value settles it.
-    against, restated = rival.best(slot) if rival and all(own for _, own in agreeing) else None, None
+    against, restated = rival.best[slot] if rival and all(own for _, own in agreeing) else None, None
     for other, _ in offers:
-        own = other.best(slot)
+        own = other.best[slot]
         if agree(own.fact, latest.fact) or not (own.fact.is_cell and latest.fact.is_cell and own.is_dated):
             continue
         if own.reported_on < latest.reported_on and _is_the_same_row(other, line, slot):

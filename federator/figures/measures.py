@@ -37,7 +37,7 @@ _UNPRINTED = _any_of(
     r"|burn|use|produce|provide|bring|carry|owe|book|incur)$"
     r"|^(?:pa(?:y|id)|spen[dt]|ma[kd]e|earn(?:ed)?|have) (?:in|on|for)"
 )
-_OUTLAY = _any_of("expense|cost|spend(?:ing)?")
+_OUTLAYS = ("expense", "cost", "spend", "spending")
 _TAKINGS = _any_of("(?:revenues?|sales)$")
 _FLOW = _any_of(
     "revenues?|sales|turnover|income|profit|earnings|expenses?|costs?|spending|expenditures?|capex|opex|flows?"
@@ -99,18 +99,19 @@ def with_synonyms(names: dict[str, float], glossary: Sequence[Synonym]) -> dict[
         others = [(other, doubt + _SYNONYM) for name, doubt in newest for other in _synonyms(name, glossary)]
         newest = [found.setdefault(_stems(other[0]), other) for other in others if _stems(other[0]) not in found]
         # Capex is capital spending, but no capital cost: only an outlay that was asked for has other words.
-        glossary = [entry for entry in glossary if entry[2] or not _OUTLAY.fullmatch(entry[1])]
+        glossary = [entry for entry in glossary if entry[2] or entry[1].lower() not in _OUTLAYS]
     return dict(sorted(found.values(), key=lambda entry: entry[1])[:_MOST_NAMES])
 
 
 def _synonyms(name: str, glossary: Sequence[Synonym]) -> Iterator[str]:
-    held = _stems(name)
+    held, is_ascii = _stems(name), name.isascii()
+    whole = held - {"total", "number"}
     for stems, other, is_whole in glossary:
-        if stems == held - {"total", "number"} or (stems <= held and not is_whole):
+        if stems == whole or (stems <= held and not is_whole):
             rest = [word for word in _split(name) if not _stems(word) or _stems(word) - stems]
             if not _stems(other) & _stems(" ".join(rest)):
                 yield " ".join([*rest, other])
-        elif not name.isascii() and len(stems) == 1 and (own := min(stems)) in name and other not in name:
+        elif not is_ascii and len(stems) == 1 and (own := min(stems)) in name and other not in name:
             yield name.replace(own, other)
 
 

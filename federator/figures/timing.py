@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
+from functools import lru_cache
 
 from eragraph.shared.api.figures import AT_A_DATE, FORECAST, Fact, FiscalYears, Report, StatedTime
 from eragraph.shared.periods import DAY, Calendar, DateRange, Period
@@ -82,6 +83,7 @@ def usual_grain(candidates: Sequence[Candidate]) -> str:
     return max(weights, key=lambda grain: weights[grain] * votes[grain])
 
 
+@lru_cache(maxsize=1 << 12)
 def period_at(day: date, grain: str, years: FiscalYears) -> Period:
     period = years.calendar.period_of(day, grain)
     return replace(period, label=_shifted(period.label, -years.lag))
@@ -148,9 +150,9 @@ def _first_end(span: DateRange) -> date:
 def filed_quarters(reports: Iterable[Report], years: FiscalYears, calendar: Calendar) -> dict[str, str]:
     """For each quarter by which a report is dated, the subject's own name for the quarter that it reports on."""
     found = {}
-    for report in reports:
+    for report in (report for report in reports if report.time.month):
         own, filed = years.span(report.time), calendar.period_of(report.date.start, QUARTER)
-        if own and report.time.month and filed.span == report.date:
+        if own and filed.span == report.date:
             found[filed.label] = period_at(own.last - NEAR, QUARTER, years).label
     return found
 

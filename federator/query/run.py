@@ -13,6 +13,7 @@ from eragraph.federator.operations.story import story
 from eragraph.federator.query.bind import Bound
 from eragraph.federator.query.bind.binder import Interpretation
 from eragraph.federator.search.hints import Hints
+from eragraph.federator.search.targets import read_names
 from eragraph.federator.search.terms import QueryVectors
 from eragraph.federator.writing.changes import tell_changes
 from eragraph.federator.writing.draft import Finding, Searched
@@ -22,13 +23,17 @@ from eragraph.shared.api.answers import HIGH
 from eragraph.shared.api.queries import DiffQuery, FiguresQuery, GrepQuery, TimelineQuery
 from eragraph.shared.errors import NotFoundError, UsageError
 
+_FEW_PERIODS = 8
+
 
 async def run(
     bound: Bound, hints: Hints, snapshot: Snapshot, fan: FanOut, vectors: QueryVectors, for_a_model: bool
 ) -> tuple[Finding | None, Searched | None]:
     search = partial(find_passages, bound.search, hints, snapshot, fan, vectors, for_a_model)
-    # A figure comes with the quotes around it, and is not sought for a subject that the store lacks.
-    searched = await search() if any(isinstance(r.query, FiguresQuery) for r in bound.interpretations) else None
+    # A figure is not sought for a subject that the store lacks, and only the search can tell that a name is one.
+    seeks_figures = any(isinstance(r.query, FiguresQuery) for r in bound.interpretations)
+    has_new_names = seeks_figures and read_names(bound.search.text, snapshot, list(fan.roster.by_label)).unlinked
+    searched = await search() if has_new_names else None
     finding: Finding | None = None
     for interpretation in bound.interpretations:
         find = partial(_finding, interpretation, bound.search.evidence_words, snapshot, fan, vectors)
@@ -43,10 +48,15 @@ async def run(
             and (told := await find())
         ):
             finding = _in_place_of_a_change(told)
-    stands_alone = finding and finding.is_sure and not isinstance(finding.query, FiguresQuery)
-    if stands_alone and not (bound.understanding.asks_more or for_a_model):
+    if finding and _stands_alone(finding) and not (bound.understanding.asks_more or for_a_model):
         return finding, None
     return finding, searched or await search()
+
+
+def _stands_alone(finding: Finding) -> bool:
+    """A few figures come with the quotes around them. A long series has quotes enough of its own."""
+    is_long = len({item.period for item in finding.evidence}) > _FEW_PERIODS
+    return finding.is_sure and (is_long or not isinstance(finding.query, FiguresQuery))
 
 
 def _in_place_of_a_change(told: Finding) -> Finding:

@@ -4,6 +4,8 @@ import re
 import unicodedata
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import lru_cache
+from typing import NamedTuple
 
 from eragraph.shared.api.figures import REPORTED, StatedTime
 from eragraph.shared.language import patterns
@@ -17,22 +19,19 @@ GAP = "·"
 
 def phrases(*names: str) -> str:
     """A pattern for the named lists. It does not begin or end inside a Latin word."""
-    return rf"(?:{START}|(?![a-z]))(?:{'|'.join(WORDS[name] for name in names)})(?:{END}|(?<![a-z]))"
+    return rf"(?! |(?<=[a-z])[a-z])(?:{'|'.join(WORDS[name] for name in names)})(?!(?<=[a-z])[a-z])"
 
 
-def _table(prefix: str) -> list[tuple[re.Pattern[str], list[str]]]:
-    return [(re.compile(pattern), name.split()[1:]) for name, pattern in WORDS.items() if name.startswith(prefix)]
+@lru_cache(maxsize=1 << 10)
+def _meaning(kind: str, text: str | None) -> list[str]:
+    """The rest of the name of the list that has it: "unit USD 0.01" gives "USD" and "0.01" for "cents"."""
+    lists = (name for name in WORDS if text and name.startswith(kind) and re.fullmatch(WORDS[name], text))
+    return next(lists, "").split()[1:]
 
 
-def _any(table: list[tuple[re.Pattern[str], list[str]]]) -> str:
-    return "|".join(pattern.pattern for pattern, _ in table)
-
-
-def _meaning(table: list[tuple[re.Pattern[str], list[str]]], text: str | None) -> list[str]:
-    return next((meaning for pattern, meaning in table if pattern.fullmatch(text)), []) if text else []
-
-
-_SCALES, _SIGNS, _UNITS = _table("scale "), _table("sign "), _table("unit ")
+_SCALES, _SIGNS, _UNITS = (
+    "|".join(WORDS[name] for name in WORDS if name.startswith(kind)) for kind in ("scale", "sign", "unit")
+)
 # After an amount of money, these are not metres and millimetres.
 _SHORT_SCALES = {"m": 1e6, "mm": 1e6, "b": 1e9}
 _ONES = (
@@ -52,15 +51,15 @@ _NUMBER = (
     r"|[一二两三四五六七八九十][零一二三四五六七八九十百千]{0,6}"
 )
 _AMOUNT = re.compile(
-    rf"(?<![a-z\d.#/_'@])(?<![a-z]-)(?P<minus>(?<![\d%])-|(?:{WORDS['minus']}) ?)?"
-    rf"(?:(?P<sign>{_any(_SIGNS)}) ?)?(?P<inner>-)?(?P<hundredths>百分之)?(?P<number>{_NUMBER})(?![.,/]?\d)[+多余]?"
-    rf"(?: ?(?P<scale>{_any(_SCALES)}|(?(sign)(?:mm|m|b)|(?!))){END}[多余]?)?"
-    rf"(?:[ -]?(?P<unit>{_any(_UNITS)})(?:{END}|(?<![a-z]))| ?(?P<classifier>{WORDS['classifier']}))?"
+    rf"(?<![a-z\d.#/_'@])(?! )(?<![a-z]-)(?P<minus>(?<![\d%])-|(?:{WORDS['minus']}) ?)?"
+    rf"(?:(?P<sign>{_SIGNS}) ?)?(?P<inner>-)?(?P<hundredths>百分之)?(?P<number>{_NUMBER})(?![.,/]?\d)[+多余]?"
+    rf"(?: ?(?P<scale>{_SCALES}|(?(sign)(?:mm|m|b)|(?!))){END}[多余]?)?"
+    rf"(?:[ -]?(?P<unit>{_UNITS})(?:{END}|(?<![a-z]))| ?(?P<classifier>{WORDS['classifier']}))?"
     r"(?:(?![a-z\d])|(?<![a-z\d]))"
 )
 _RANGE = re.compile(r" ?(?:to|-|~|至|到) ?")
-_SCALE, _SIGN = re.compile(rf"(?<![a-z\d])(?:{_any(_SCALES)}){END}"), re.compile(rf"{START}(?:{_any(_SIGNS)}){END}")
-_UNIT = re.compile(rf"{START}(?:{_any(_UNITS)}){END}")
+_SCALE, _SIGN = re.compile(rf"(?<![a-z\d])(?:{_SCALES}){END}"), re.compile(rf"{START}(?:{_SIGNS}){END}")
+_UNIT = re.compile(rf"{START}(?:{_UNITS}){END}")
 
 _NAME_BEFORE = re.compile(r"(?<![\w])[A-Z][\w.&]* $|\b(?:version|section|item|note|page|issue|no\.|step|phase) $")
 _FRACTIONS = str.maketrans({"½": "-1/2", "¼": "-1/4", "¾": "-3/4", "，": ", "}) | str.maketrans("–−‑’İ", "---'I", "®™")
@@ -79,8 +78,7 @@ class Amount:
     """What its last digit stands for."""
 
 
-@dataclass(frozen=True, slots=True)
-class Figure:
+class Figure(NamedTuple):
     """An amount with the words that say what it measures.
 
     In "In China, sales of tea rose 5% online", the lead is "In China" and the label "sales of tea rose".
@@ -117,18 +115,23 @@ class Figure:
         return (self.low + self.high) / 2
 
 
+def total(*weights: tuple[float, object]) -> float:
+    """The sum of those whose condition holds."""
+    return sum([weight for weight, holds in weights if holds])
+
+
+@lru_cache(maxsize=1 << 10)
 def tidy(text: str) -> str:
     """One spelling for each digit and mark. Lower case leaves its length as it is."""
-    return " ".join(
-        unicodedata.normalize("NFKC", re.sub(r"(?<!\d)-(?=[13]/[24])", "", text.translate(_FRACTIONS))).split()
-    )
+    text = re.sub(r"-(?<!\d-)(?=[13]/[24])", "", text if text.isascii() else text.translate(_FRACTIONS))
+    return " ".join(unicodedata.normalize("NFKC", text).split())
 
 
 def read_amounts(text: str) -> list[Amount]:
     """`text` is tidy, and its times are hidden. The numbers in names, such as "Falcon 9", are none."""
     lower, found = text.lower(), list[Amount]()
     # The second number of "2-3" follows a hyphen, as that of "COVID-19" does.
-    for match in _AMOUNT.finditer(re.sub(r"(?<=[\d%])-(?=[$€£]?\d+(?![\d/]))", "~", lower)):
+    for match in _AMOUNT.finditer(re.sub(r"-(?<=[\d%]-)(?=[$€£]?\d+(?![\d/]))", "~", lower)):
         amount = _amount(match)
         if found and _is_range(lower, found[-1], amount):
             first = found.pop()
@@ -140,23 +143,24 @@ def read_amounts(text: str) -> list[Amount]:
     return found
 
 
+@lru_cache(maxsize=1 << 10)
 def units_in(heading: str) -> tuple[float, str]:
     """What a table's heading says of the cells below: "(€ millions)" gives 1e6 and "EUR"."""
     # "€m" and "$000" are two words each.
     lower = re.sub(r"(?<=[$€£¥₹]) ?'?000\b", " thousand", re.sub(r"(?<=[$€£¥₹])(?=[a-z])", " ", heading.lower()))
     scale, sign, unit = (pattern.search(lower) for pattern in (_SCALE, _SIGN, _UNIT))
-    name, factor = _meaning(_UNITS, unit and unit[0]) or ("", "1")
+    name, factor = _meaning("unit", unit and unit[0]) or ("", "1")
     if sign:
         following = re.split("[,;)]", lower[sign.end() :])[0].strip()
-        name, factor = _meaning(_SIGNS, sign[0])[0], str(_SHORT_SCALES.get(following, 1))
-    return float(factor) * float((_meaning(_SCALES, scale and scale[0]) or ["1"])[0]), name
+        name, factor = _meaning("sign", sign[0])[0], str(_SHORT_SCALES.get(following, 1))
+    return float(factor) * float((_meaning("scale", scale and scale[0]) or ["1"])[0]), name
 
 
 def _amount(match: re.Match[str]) -> Amount:
-    scale = _SHORT_SCALES.get(match["scale"]) or float((_meaning(_SCALES, match["scale"]) or ["1"])[0])
-    unit, factor = _meaning(_UNITS, match["unit"]) or ("%" if match["hundredths"] else "", "1")
+    scale = _SHORT_SCALES.get(match["scale"]) or float((_meaning("scale", match["scale"]) or ["1"])[0])
+    unit, factor = _meaning("unit", match["unit"]) or ("%" if match["hundredths"] else "", "1")
     if match["sign"]:
-        unit, factor = _meaning(_SIGNS, match["sign"])[0], "1"
+        unit, factor = _meaning("sign", match["sign"])[0], "1"
     value = _number(match["number"]) * scale * float(factor) * (-1 if match["minus"] or match["inner"] else 1)
     value = float(f"{value:.12g}")
     decimals = re.search(r"\.(\d+)$|,(\d\d?)$|/()", match["number"])

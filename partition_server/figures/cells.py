@@ -104,8 +104,7 @@ def read_cells(table: Sequence[Row], position: int, usual_scale: float) -> Itera
         figure, heading = _amount_in(table, position, n, usual_scale), row.headings[n]
         if figure and time is not None and None not in outer:
             figures.append(
-                replace(
-                    figure,
+                figure._replace(
                     label=_MARK.sub("", label).strip(f"{GAP} ,"),
                     counted=column,
                     lead=groups,
@@ -276,7 +275,7 @@ def _unambiguous(figures: Sequence[Figure]) -> list[Figure]:
     amounts = {(figure.counted, figure.time) for figure in figures if figure.unit != "%"}
     return [
         # A percentage beside an amount is its share of something.
-        replace(f, doubt=f.doubt + _A_SHARE * (f.unit == "%" and (f.counted, f.time) in amounts))
+        f._replace(doubt=f.doubt + _A_SHARE * (f.unit == "%" and (f.counted, f.time) in amounts))
         for f in figures
         if len(values[f.counted, f.time, f.unit, f.moved]) == 1
     ]
@@ -290,6 +289,6 @@ def _signed(figures: Sequence[Figure], label: str) -> Iterator[Figure]:
     for figure in figures:
         if (is_spent or is_lost) and not (figure.moved or _INCOMING.search(lower)):
             written = figure.written[1:] if figure.written.startswith("-") else f"-{figure.written}"
-            yield replace(figure, low=-figure.high, high=-figure.low, written=written)
+            yield figure._replace(low=-figure.high, high=-figure.low, written=written)
         else:
             yield figure

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import lru_cache
+from typing import NamedTuple
 
 from eragraph.partition_server.figures.amounts import GAP, WORDS, Figure, phrases, tidy
 from eragraph.shared.api.figures import ADJUSTED
@@ -72,6 +73,7 @@ _ASIDE = re.compile(phrases("aside", "foreign", "holdings"))
 _SEGMENT = re.compile(r"\b(?:segment|division)\b", re.IGNORECASE)
 _OPENING = re.compile(r"(?:^|\. )(?:and |but |now,? )?(?:in|for|at|within|across|excluding) ([^,]+),")
 _SETS_APART = re.compile(r"\b(?:excluding|ex|without|before|per|qoq)\b.*|环比", re.IGNORECASE)
+_AFTER_A_VALUE = re.compile(r"\d%|\$\d|\b(?:bringing|resulting)\b")
 _SHARE_OF = re.compile(r"(?:percent(?:age)?|%|share) of\b", re.IGNORECASE)
 
 
@@ -81,31 +83,48 @@ class Word:
     stem: str
     role: Role
     is_name: bool
-
-    @property
-    def names(self) -> bool:
-        return self.role in (Role.NAMING, Role.APART, Role.OUTLAY)
+    names: bool = False
+    """It says what is measured."""
 
 
-@lru_cache(maxsize=1 << 14)
+@lru_cache(maxsize=1 << 15)
 def read_words(text: str, in_prose: bool = False) -> tuple[Word, ...]:
-    for pattern, spelling in _SPELLINGS:
-        text = pattern.sub(spelling, text)
-    links = {n for link in _LINK.finditer(text.lower()) for n in range(*link.span())} if in_prose else set()
+    text, tokens = _tokens(text)
+    if not in_prose:
+        return tuple([word for _, word in tokens])
+    links = {n for link in _LINK.finditer(text.lower()) for n in range(*link.span())}
     found: list[Word] = []
+    for start, word in tokens:
+        is_link = start in links and not (word.is_name and start)
+        # A participle is a verb after its subject, and otherwise part of a name: "unearned revenue".
+        is_verb = word.text.endswith("ed") and word.role is Role.NAMING and text[start - 1] != "-"
+        if (is_link and word.role in (Role.NAMING, Role.APART)) or (is_verb and _ends_a_subject(found)):
+            word = Word(word.text, word.stem, Role.BREAK, word.is_name)
+        found.append(word)
+    return tuple(found)
+
+
+@lru_cache(maxsize=1 << 10)
+def _tokens(text: str) -> tuple[str, list[tuple[int, Word]]]:
+    """The text in one spelling, and its words with their places."""
+    for pattern, spelling in _SPELLINGS:
+        text = pattern.sub(spelling, text) if pattern.search(text) else text
+    found = []
     for token in _TOKEN.finditer(text):
         start = token.start()
         for word in _cut(token[0]):
-            is_name = not word.islower() and word.isascii() and (start > 0 or not word[1:].islower())
-            role = _role(word.lower())
-            is_verb = start in links and not (is_name and start) and role in (Role.NAMING, Role.APART)
-            # A participle is a verb after its subject, and otherwise part of a name: "unearned revenue".
-            is_participle = in_prose and word.endswith("ed") and role is Role.NAMING and text[start - 1] != "-"
-            is_verb |= is_participle and _ends_a_subject(found)
-            role = Role.BREAK if is_verb else role
-            found.append(Word(word, _stem(word.lower()), role, is_name and word[0].isalpha()))
+            found.append((start, _word(word, start == 0)))
             start += len(word)
-    return tuple(found)
+    return text, found
+
+
+@lru_cache(maxsize=1 << 15)
+def _word(text: str, is_first: bool) -> Word:
+    lower = text.lower()
+    role = next((role for role, pattern in _ROLES.items() if pattern.fullmatch(lower)), None)
+    role = role or (Role.NAMING if words(lower) else Role.BREAK)
+    is_name = text.isascii() and text[0].isalpha() and not text.islower() and not (is_first and text[1:].islower())
+    return Word(text, _stem(lower), role, is_name, role in (Role.NAMING, Role.APART, Role.OUTLAY))
 
 
 def _stem(word: str) -> str:
@@ -114,31 +133,38 @@ def _stem(word: str) -> str:
 
 
 def _cut(token: str) -> list[str]:
-    if not is_unspaced(token):
+    if token.isascii() or not is_unspaced(token):
         return [token]
     import rjieba
 
     return list(rjieba.cut(token))
 
 
-@lru_cache(maxsize=1 << 14)
-def _role(word: str) -> Role:
-    role = next((role for role, pattern in _ROLES.items() if pattern.fullmatch(word)), None)
-    return role or (Role.NAMING if words(word) else Role.BREAK)
-
-
 def _ends_a_subject(before: Sequence[Word]) -> bool:
     return bool(before) and before[-1].role not in (Role.ARTICLE, Role.PREPOSITION) and before[-1].text[0] != GAP
 
 
-@lru_cache(maxsize=1 << 10)
-def asked_words(name: str) -> tuple[Word, ...]:
+@dataclass(frozen=True, slots=True, eq=False)
+class Name:
+    """One name of the measure that was asked for."""
+
+    words: tuple[Word, ...]
     """Those that a label must have."""
-    found = read_words(tidy(name))
-    return tuple(w for w in found if w.names or w.role is Role.PLAIN) or tuple(w for w in found if words(w.text))
+    stems: frozenset[str]
+    wholes: frozenset[str]
+    """The stems of words such as "global", which may mean the whole, or be part of a name."""
+    is_total: bool
 
 
-@dataclass(frozen=True, slots=True)
+@lru_cache(maxsize=1 << 10)
+def read_name(text: str) -> Name:
+    found = read_words(tidy(text))
+    needed = tuple(w for w in found if w.names or w.role is Role.PLAIN) or tuple(w for w in found if words(w.text))
+    wholes = frozenset(word.stem for word in found if word.role is Role.WHOLE) - {"total", "consolid"}
+    return Name(needed, frozenset(word.stem for word in needed), wholes, bool(re.match(r"(?i)total\b", text)))
+
+
+@dataclass(frozen=True, slots=True, eq=False)
 class Setting:
     """What stands around a passage."""
 
@@ -151,8 +177,7 @@ class Setting:
     """The stems of its document's subject."""
 
 
-@dataclass(frozen=True, slots=True)
-class Fit:
+class Fit(NamedTuple):
     doubt: float
     variant: str
     label: str
@@ -160,26 +185,28 @@ class Fit:
     """The part of the subject that the text around it is about, where the label itself names none."""
 
 
-def fit(figure: Figure, name: str, setting: Setting) -> Fit | None:
+@lru_cache(maxsize=1 << 15)
+def fit(figure: Figure, name: Name, setting: Setting) -> Fit | None:
     """None unless all the words of the name are said of this figure."""
-    asked = frozenset(word.stem for word in asked_words(name))
-    has_subject = bool(asked & setting.subject)
-    asked = (asked - setting.subject if figure.is_cell else asked) or asked
-    head = {word.stem for word in asked_words(name)[-1:]}
-    found = _fit_cell(figure, asked, head, setting) if figure.is_cell else _fit_sentence(figure, asked, setting)
-    wholes = {word.stem for word in read_words(name) if word.role is Role.WHOLE} - {"total", "consolid"}
-    if found and not wholes <= _stems(found.label, figure.label, figure.lead, figure.counted):
-        # "Global" may mean the whole, or be part of a name.
-        found = replace(found, doubt=found.doubt + _NARROWED)
-    if found and found.variant and re.match(r"total\b", name, re.IGNORECASE):
+    if figure.is_cell:
+        head = {word.stem for word in name.words[-1:]}
+        found = _fit_cell(figure, name.stems - setting.subject or name.stems, head, setting)
+    else:
+        found = _fit_sentence(figure, name.stems, setting)
+    if not found:
+        return None
+    if name.wholes and not name.wholes <= _stems(found.label, figure.label, figure.lead, figure.counted):
+        found = found._replace(doubt=found.doubt + _NARROWED)
+    if found.variant and name.is_total:
         # "Total assets" are no kind of assets.
-        return replace(found, doubt=found.doubt + (_UNLIKELY if figure.is_cell else _IN_A_PART))
+        return found._replace(doubt=found.doubt + (_UNLIKELY if figure.is_cell else _IN_A_PART))
     # "Norvik Cloud" is a name of its own, for which no other cloud stands in.
-    return None if found and found.variant and has_subject and figure.is_cell else found
+    return None if found.variant and figure.is_cell and name.stems & setting.subject else found
 
 
-def _stems(*texts: str) -> set[str]:
-    return {word.stem for text in texts for word in read_words(text)}
+@lru_cache(maxsize=1 << 16)
+def _stems(*texts: str) -> frozenset[str]:
+    return frozenset([word.stem for text in texts for word in read_words(text)])
 
 
 def _other_words(found: Sequence[Word], asked: frozenset[str], setting: Setting) -> tuple[list[str], bool]:
@@ -190,9 +217,11 @@ def _other_words(found: Sequence[Word], asked: frozenset[str], setting: Setting)
     held = [n for n, word in enumerate(found) if word.stem in asked]
     others, is_another = [], False
     for n, word in enumerate(found):
+        if not word.names or word.stem in asked or word.stem in setting.subject:
+            continue
         is_outlay = word.role is Role.OUTLAY and held and n > held[0]
         ends_the_subject = n and found[n - 1].stem in setting.subject and is_legal_suffix(word.text.lower())
-        if not word.names or n in held or word.stem in setting.subject or is_outlay or ends_the_subject:
+        if is_outlay or ends_the_subject:
             continue
         others.append(word.text.lower())
         if not held or word.role is Role.APART:
@@ -220,6 +249,7 @@ def _phrase(found: Sequence[Word], stems: Iterable[str]) -> Sequence[Word]:
     return found[start:end]
 
 
+@lru_cache(maxsize=1 << 13)
 def _core(label: str, moved: bool) -> tuple[Word, ...]:
     return read_words(_REMARK.sub(" ", _MOVEMENT.sub(" ", label) if moved else label))
 
@@ -278,7 +308,7 @@ def _fit_cell(figure: Figure, asked: frozenset[str], head: set[str], setting: Se
     # A row that is just "Net income" may stand under "Per share".
     doubt += ANOTHER_MEASURE * (figure.precision <= 0.01 and "per" in _stems(group) - asked and figure.unit != "%")
     doubt += _doubt_of_table(figure, asked, setting, names_its_owner=is_pieced or is_consolidated)
-    return Fit(doubt, " ".join(variant), joined(shown))
+    return Fit(doubt, " ".join(variant), joined(*shown))
 
 
 def _doubt_of_label(figure: Figure, asked: frozenset[str], held: frozenset[str]) -> float:
@@ -307,7 +337,9 @@ def _doubt_of_table(figure: Figure, asked: frozenset[str], setting: Setting, nam
 
 def _fit_sentence(figure: Figure, asked: frozenset[str], setting: Setting) -> Fit | None:
     missing = asked - _stems(figure.label, figure.counted)
-    clause = re.split(r"\d%|\$\d|\b(?:bringing|resulting)\b", figure.lead)[-1]
+    if missing == asked:
+        return None
+    clause = _AFTER_A_VALUE.split(figure.lead)[-1]
     around = (
         (figure.tail, _NEAR),
         (clause, _NARROWED),
@@ -315,7 +347,8 @@ def _fit_sentence(figure: Figure, asked: frozenset[str], setting: Setting) -> Fi
         (figure.part, _IN_A_PART),
         (" | ".join((figure.lead, *setting.headings, setting.title)), _FROM_AFAR),
     )
-    if missing == asked or not missing - setting.subject <= _stems(*(text for text, _ in around)):
+    is_borrowed = bool(missing - setting.subject)
+    if is_borrowed and not missing - setting.subject <= _stems(*[text for text, _ in around]):
         return None
     label, counted = read_words(figure.label, True), read_words(figure.counted, True)
     earlier, name = _name_in(label, asked)
@@ -333,9 +366,8 @@ def _fit_sentence(figure: Figure, asked: frozenset[str], setting: Setting) -> Fi
             # "A cut of 500 jobs" is no number of jobs.
             variant.append(label[-2].text.lower())
         shown = [f"{shown[0]} {_spelled(counted, asked)}"]
-    is_borrowed = bool(missing - setting.subject)
     for text, distance in around:
-        if borrowed := missing & _stems(text):
+        if borrowed := missing and missing & _stems(text):
             # A word that is borrowed from a longer name brings the rest of it: "the Intelligent Cloud segment".
             phrase = _phrase(read_words(text, True), borrowed)
             variant += _names(phrase, asked, setting)
@@ -352,7 +384,7 @@ def _fit_sentence(figure: Figure, asked: frozenset[str], setting: Setting) -> Fi
     doubt += _NARROWED * bool(
         _names(beside, asked, setting) or _other_words(read_words(figure.tail, True), asked, setting)[0]
     )
-    return Fit(doubt, " ".join(dict.fromkeys(variant)), joined(shown), figure.part * is_bare)
+    return Fit(doubt, " ".join(dict.fromkeys(variant)), joined(*shown), figure.part * is_bare)
 
 
 def _narrowing(figure: Figure, clause: str, asked: frozenset[str], setting: Setting) -> list[str]:
@@ -371,7 +403,7 @@ def _narrowing(figure: Figure, clause: str, asked: frozenset[str], setting: Sett
 
 def _name_in(clause: Sequence[Word], asked: frozenset[str]) -> tuple[Sequence[Word], Sequence[Word]]:
     """A clause before the name of the measure, and from there on. The name may hang from a noun: "the cost of…"."""
-    held = [max(n for n, word in enumerate(clause) if word.stem == own) for own in asked & {w.stem for w in clause}]
+    held = {word.stem: n for n, word in enumerate(clause) if word.stem in asked}.values()
     if not held:
         return clause, ()
     start, hangs = min(held), False
@@ -394,7 +426,9 @@ def _name_in(clause: Sequence[Word], asked: frozenset[str]) -> tuple[Sequence[Wo
 
 def _names(found: Sequence[Word], asked: frozenset[str], setting: Setting) -> list[str]:
     """Its proper names, other than the subject's and those that were asked for."""
-    return [w.text.lower() for w in found if w.is_name and w.names and w.stem not in asked | setting.subject]
+    return [
+        w.text.lower() for w in found if w.is_name and w.names and not (w.stem in asked or w.stem in setting.subject)
+    ]
 
 
 def _spelled(found: Sequence[Word], asked: frozenset[str] = frozenset()) -> str:
@@ -423,11 +457,12 @@ def name_of(figure: Figure) -> tuple[str, frozenset[str]]:
                 " ".join([*(verb.text for verb in verbs[-1:]), parts[2] or figure.tail]),
                 parts[3] * bool(parts[2]),
             ]
-            found[1] = tuple(replace(verb, role=Role.NAMING) for verb in verbs[-1:] if any(map(_spelled, found[2:])))
+            found[1] = tuple(replace(verb, names=True) for verb in verbs[-1:] if any(map(_spelled, found[2:])))
     stems = frozenset(word.stem for own in found for word in own if word.names)
-    return (joined(parts), stems) if stems else ("", stems)
+    return (joined(*parts), stems) if stems else ("", stems)
 
 
-def joined(parts: Iterable[str]) -> str:
+@lru_cache(maxsize=1 << 13)
+def joined(*parts: str) -> str:
     plain = (" ".join(part.replace(GAP, " ").split()).replace(" ,", ",").strip(" ,:—-") for part in parts)
     return re.sub(r"(?<=[\u4e00-\u9fff]) (?=[\u4e00-\u9fff])", "", ", ".join(dict.fromkeys(filter(None, plain))))

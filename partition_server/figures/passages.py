@@ -1,18 +1,19 @@
 """The figures of a partition's passages, each with what the text around it adds: its time, its part, its owner.
 
-Nothing is stored for them. They are read when first asked for, and kept while the partition is open.
+Nothing is stored for them. A passage is read when it is first asked for, and kept while the partition is open.
 """
 
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import accumulate
 from weakref import WeakKeyDictionary, proxy
 
 import numpy as np
 
-from eragraph.partition_server.figures.amounts import WORDS, Figure, tidy, units_in
+from eragraph.partition_server.figures.amounts import WORDS, Figure, tidy, total, units_in
 from eragraph.partition_server.figures.cells import Row, read_cells, read_row
 from eragraph.partition_server.figures.labels import Role, Setting, name_of, read_words
 from eragraph.partition_server.figures.reports import OwnTime, own_time
@@ -20,23 +21,30 @@ from eragraph.partition_server.figures.sentences import read_sentence
 from eragraph.partition_server.figures.times import PART, QUARTER, UNSAID, YEAR, filled_in, heading_time, read_times
 from eragraph.partition_server.format.partition import Partition
 from eragraph.partition_server.format.vectors import Rows
-from eragraph.partition_server.search.selection import Mask
-from eragraph.shared.api.figures import FORECAST, StatedTime
+from eragraph.partition_server.search.selection import Mask, document_subjects
+from eragraph.shared.api.figures import FORECAST, Report, StatedTime
 from eragraph.shared.api.partition import Trait
 from eragraph.shared.terms import terms
 
 _ROUGH, _UNTIMED, _OTHER_TIME = 0.08, 0.22, 0.33
-_OPENING_PASSAGES, _LOOKED_BACK, _LONGEST_PART, _LONGEST_TABLE = 40, 4, 30, 200
-_MOST_KEPT, _BARE_WORDS = 50_000, 2
+_LOOKED_BACK, _LONGEST_PART, _LONGEST_TABLE = 4, 30, 200
+_MOST_KEPT, _BARE_WORDS = 200_000, 2
 # A sentence of at most so many words can be the heading of the next.
 _SHORT_LEAD = 14
 # One who asks in this share of their sentences is a guest, whose figures are not the subject's own.
 _ASKING_SHARE = 0.15
+_IN_WORDS = re.compile(r"(?i)\b(?:two|three|four|five|six|seven|eight|nine|ten)\b|[二两三四五六七八九十]")
 _IS_ROUGH = re.compile("over|more|less|near|almost|超|逾|近")
-_NAMES_A_LENGTH = re.compile(r"year|quarter|half|month|annual|\b(?:q|h|fy)\d|\d{4}|[年季]", re.IGNORECASE)
+_NAMES_A_LENGTH = re.compile(r"year|quarter|half|month|annual|[年季]|\d{4}|[qhy]\d")
 _HAPPENED = re.compile(r"\b(?:was|were|grew|rose|fell|(?<!expect)\w{3,}ed (?:to|at|by)|maintain|keep)\b")
 _MILESTONE = re.compile(r"\b(?:surpass|exceed|top|cross|pass)p?(?:ed|ing)$")
-_TRANSITION = rf"(?:^|\. )(?:[a-z'’]+,? ){{0,3}}(?:{WORDS['transition']})\b|^(?:[^\s\d]+ ){{1,8}}(?:segment|division)\b"
+_TRANSITION = re.compile(
+    rf"(?:^|\. )(?:[a-z'’]++,? ){{0,3}}(?:{WORDS['transition']})\b|^(?:[^\s\d]++ ){{1,8}}(?:segment|division)\b", re.I
+)
+_OF_THE_WHOLE = re.compile(r"(?:\w++ ){0,3}(?:company|consolidated)\b", re.I)
+_PROPER_NAME = re.compile(
+    r"(?<=[\w,] )[A-Z][a-z]\w*+(?:(?: and| &)? [A-Z]\w++)*+(?! \d\d?\b)|^(?:[A-Z]\w+ )+(?=segment)"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,243 +54,238 @@ class Dated:
     is_own_time: bool
 
 
-class PassageFigures:
-    def __init__(self, partition: Partition) -> None:
-        self._partition: Partition = proxy(partition)
-        self._table = partition.passages
-        self._owners, self._traits = self._table.numbers("document"), self._table.numbers("traits")
-        self._figures: dict[int, list[Dated]] = {}
+@dataclass(frozen=True, slots=True)
+class Passage:
+    figures: list[Dated]
+    setting: Setting
+    page: int
+
+
+class DocumentFigures:
+    """Its passages are counted from its own first one."""
+
+    def __init__(self, partition: Partition, position: int, subject_id: str) -> None:
+        table = partition.passages
+        self.first, self.end = table.numbers("document").searchsorted([position, position + 1]).tolist()
+        self._position, self._subject_id = position, subject_id
+        self._info, self._calendar = partition.document_infos[position], partition.manifest.settings.calendar
+        self._subject = frozenset(terms(self._info.subject))
+        self._texts: list[str] = table.cells("text", self.first, self.end)
+        self._contexts: list[str] = table.cells("context", self.first, self.end)
+        self._pages: list[int | None] = table.cells("page", self.first, self.end)
+        self._traits: list[int] = table.numbers("traits")[self.first : self.end].tolist()
+        self._table_contexts = Counter(c for c, t in zip(self._contexts, self._traits, strict=True) if t & Trait.ROW)
+        self._passages: dict[int, Passage | None] = {}
         self._rows: dict[int, Row] = {}
-        self._own_times: dict[int, OwnTime] = {}
-        self._scales: dict[int, float] = {}
-        self._openers: set[int] = set()
-        self._guests: dict[int, set[str]] = {}
+
+    def passage(self, n: int, lead: int) -> Passage | None:
+        """None if it has no figure. `lead` is the passage that may serve as its heading, or else itself."""
+        if n not in self._passages:
+            figures = self._cells(n) if self._traits[n] & Trait.ROW else self._in_prose(n)
+            placed = ((f, self._own.place(f.time, f.basis == FORECAST)) for f in figures if f.time)
+            dated = [Dated(figure, *time) for figure, time in placed if time]
+            self._passages[n] = Passage(dated, self._setting(n, lead), self._pages[n] or 0) if dated else None
+        return self._passages[n]
 
     @cached_property
-    def may_have_figures(self) -> Mask:
-        is_statement = self._traits & (Trait.QUESTION | Trait.HEADING | Trait.FILLER) == 0
-        in_words = self._table.holding(
-            "text", r"\b(?:two|three|four|five|six|seven|eight|nine|ten)\b|[二两三四五六七八九十]"
-        )
-        found: Mask = is_statement & ((self._traits & (Trait.FIGURE | Trait.ROW) != 0) | in_words)
-        return found
+    def report(self) -> Report:
+        years = self._own.fiscal_years if self._own.shows_fiscal_years else None
+        return Report(self._position, self._subject_id, self._own.date, self._own.time, years)
 
     @cached_property
-    def leads(self) -> tuple[Rows, Rows]:
-        """For each passage, the short sentence before it, and the one that turned to its part of the subject.
+    def parts(self) -> dict[int, tuple[int, str]]:
+        """For each passage about a part of the subject, the one that turned to that part, and the part's name."""
+        parts: dict[int, tuple[int, str]] = {}
+        for n, text in enumerate(self._texts):
+            if not self._traits[n] & (Trait.ROW | Trait.HEADING) and (
+                turn := _TRANSITION.search(text) if ". " in text else _TRANSITION.match(text)
+            ):
+                self._mark_part(n, text[turn.end() :], parts)
+        return parts
 
-        Its own row stands where it has none.
-        """
-        rows = np.arange(self._table.size)
-        is_lead = (self._table.numbers("words") <= _SHORT_LEAD) & (self._traits & (Trait.FIGURE | Trait.ROW) == 0)
-        follows = np.append(False, is_lead[:-1] & (self._owners[1:] == self._owners[:-1]))[: len(rows)]
-        parts = rows.copy()
-        turns = self._table.holding("text", _TRANSITION) & (self._traits & (Trait.ROW | Trait.HEADING) == 0)
-        for turn in np.flatnonzero(turns).tolist():
-            self._mark_part(turn, parts)
-        return rows - follows, parts
-
-    def _mark_part(self, turn: int, parts: Rows) -> None:
+    def _mark_part(self, turn: int, topic: str, parts: dict[int, tuple[int, str]]) -> None:
         """ "Next, the Cloud segment" holds until the speaker turns again, or speaks of the whole."""
-        text, context = self._text(turn), self._table.cell("context", turn)
-        found = re.search(_TRANSITION, text, re.IGNORECASE)
-        topic = re.split(r"\. |, | was | \$", text[found.end() :] if found else "")[0]
-        said = read_words(tidy(f"to {topic}"), True)
-        is_segment = "segment" in text.lower() or "division" in text.lower()
+        said = read_words(tidy("to " + re.split(r"\. |, | was | \$", topic)[0]), True)
+        is_segment = bool(re.search("segment|division", self._texts[turn].lower()))
         is_part = (is_segment or any(w.is_name for w in said)) and not any(w.role is Role.WHOLE for w in said)
-        opener = turn if is_part and (self._part_name(turn) or is_segment) else None
-        for row in range(turn, min(self._table.size, turn + _LONGEST_PART)):
-            if self._owners[row] != self._owners[turn] or self._table.cell("context", row) != context:
+        opener, name = turn, self._part_name(turn) if is_part else ""
+        holds = is_part and bool(name or is_segment)
+        for n in range(turn, min(len(self._texts), turn + _LONGEST_PART)):
+            if self._contexts[n] != self._contexts[turn]:
                 break
-            if opener is not None and re.match(r"(?:\w+ ){0,3}(?:company|consolidated)\b", self._text(row).lower()):
-                opener = None
-            if opener is not None and not self._part_name(opener):
-                opener = row
-            parts[row] = row if opener is None else opener
-            self._openers.update(() if opener is None else [opener])
+            holds = holds and not _OF_THE_WHOLE.match(self._texts[n])
+            if holds and not name:
+                opener, name = n, self._part_name(n)
+            if holds:
+                parts[n] = opener, name
+            else:
+                parts.pop(n, None)
 
-    def _part_name(self, row: int) -> str:
+    def _part_name(self, n: int) -> str:
         """The first proper name in a sentence, other than the subject's."""
-        subject = self._subject(int(self._owners[row]))
-        hidden, _ = read_times(tidy(self._text(row)))
-        names = re.findall(
-            r"(?<=[\w,] )[A-Z][a-z]\w*+(?:(?: and| &)? [A-Z]\w++)*+(?! \d\d?\b)|(?<=^)(?:[A-Z]\w+ )+(?=segment)", hidden
-        )
-        return next((name.strip() for name in names if not subject.issuperset(terms(name))), "")
+        names = _PROPER_NAME.findall(read_times(tidy(self._texts[n]))[0])
+        return next((name.strip() for name in names if not self._subject.issuperset(terms(name))), "")
 
-    def of(self, row: int) -> list[Dated]:
-        if row not in self._figures:
-            if len(self._figures) > _MOST_KEPT:
-                self._figures, self._rows = {}, {}
-            figures = self._cells(row) if self._traits[row] & Trait.ROW else self._in_prose(row)
-            own = self.own_time(int(self._owners[row]))
-            placed = ((f, own.place(f.time, f.basis == FORECAST)) for f in figures if f.time)
-            self._figures[row] = [Dated(figure, *time) for figure, time in placed if time]
-        return self._figures.get(row, [])
-
-    def setting(self, row: int) -> Setting:
-        document = int(self._owners[row])
-        if self._traits[row] & Trait.ROW:
-            section, *rest = self._row(row).about or ("",)
+    def _setting(self, n: int, lead: int) -> Setting:
+        if self._traits[n] & Trait.ROW:
+            section, *rest = self._row(n).about or ("",)
             captions = [part for part in rest if not part.startswith("(")]
-            headings = (self._row(row).corner, *captions, *reversed(section.split(" > ")))
+            headings = (self._row(n).corner, *captions, *reversed(section.split(" > ")))
         else:
-            headings = tuple(reversed(tidy(self._table.cell("context", row)).split(" > ")))
-        before = int(self.leads[0][row])
-        previous = tidy(self._text(before)) if before != row else ""
-        title = self._partition.document_infos[document].title
-        return Setting(tuple(filter(None, headings)), title, previous, self._subject(document))
-
-    def own_time(self, document: int) -> OwnTime:
-        if document not in self._own_times:
-            rows = self._rows_of(document)
-            has_tables = bool((self._traits[rows] & Trait.ROW).any())
-            ended = (
-                self._table.cell(column, row)
-                for column, held in self._ended.items()
-                for row in (rows[held[rows]].tolist() if has_tables else ())
-            )
-            self._own_times[document] = own_time(
-                self._partition.document_infos[document],
-                self._partition.manifest.settings.calendar,
-                [self._text(row) for row in rows[:_OPENING_PASSAGES].tolist()],
-                ended,
-                map(self._text, rows.tolist()),
-            )
-        return self._own_times[document]
+            headings = tuple(reversed(tidy(self._contexts[n]).split(" > ")))
+        previous = tidy(self._texts[lead]) if lead != n else ""
+        return Setting(tuple(filter(None, headings)), self._info.title, previous, self._subject)
 
     @cached_property
-    def _ended(self) -> dict[str, Mask]:
-        return {column: self._table.holding(column, r"\bended\b") for column in ("text", "context")}
-
-    def _text(self, row: int) -> str:
-        return str(self._table.cell("text", row))
-
-    def _rows_of(self, document: int) -> Rows:
-        return np.arange(*self._owners.searchsorted([document, document + 1]))
-
-    def _subject(self, document: int) -> frozenset[str]:
-        return frozenset(terms(self._partition.document_infos[document].subject))
+    def _own(self) -> OwnTime:
+        return own_time(self._info, self._calendar, self._texts, self._contexts if self._table_contexts else ())
 
     @cached_property
-    def _last_headings(self) -> Rows:
-        rows = np.arange(self._table.size)
-        return np.maximum.accumulate(np.where(self._traits & Trait.HEADING != 0, rows, -1))
+    def _sections(self) -> list[str]:
+        """The last heading before each passage."""
+        headings = (tidy(s)[:100] if t & Trait.HEADING else "" for s, t in zip(self._texts, self._traits, strict=True))
+        return list(accumulate(headings, lambda last, heading: heading or last))
 
-    def _row(self, row: int) -> Row:
-        if row not in self._rows:
-            above = int(self._last_headings[row])
-            section = tidy(self._text(above))[:100] if above >= 0 and self._owners[above] == self._owners[row] else ""
-            self._rows[row] = read_row(self._text(row), self._table.cell("context", row), section)
-        return self._rows[row]
+    def _row(self, n: int) -> Row:
+        if n not in self._rows:
+            self._rows[n] = read_row(self._texts[n], self._contexts[n], self._sections[n])
+        return self._rows[n]
 
-    def _cells(self, row: int) -> Iterator[Figure]:
+    def _cells(self, n: int) -> Iterator[Figure]:
+        row, first, last = self._row(n), n, n
+
         def is_beside(other: int) -> bool:
-            is_row = 0 <= other < self._table.size and self._traits[other] & Trait.ROW
-            is_near = is_row and abs(other - row) < _LONGEST_TABLE and self._owners[other] == self._owners[row]
-            return bool(is_near) and self._row(other).about == self._row(row).about
+            is_near = 0 <= other < len(self._texts) and abs(other - n) < _LONGEST_TABLE
+            return bool(is_near and self._traits[other] & Trait.ROW) and self._row(other).about == row.about
 
-        first = last = row
         while is_beside(first - 1):
             first -= 1
         while is_beside(last + 1):
             last += 1
-        document = int(self._owners[row])
-        table = [self._row(other) for other in range(first, last + 1)]
-        for figure in read_cells(table, row - first, self._usual_scale(document)):
-            yield replace(figure, doubt=figure.doubt + _OTHER_TIME * self._lacks_a_time(figure, document))
-        if not any(map(str.isdigit, self._row(row).label)) and any(len(cell) > 40 for cell in self._row(row).cells):
-            yield from self._in_prose(row)
+        for figure in read_cells([self._rows[other] for other in range(first, last + 1)], n - first, self._usual_scale):
+            yield figure._replace(doubt=figure.doubt + _OTHER_TIME) if self._lacks_a_time(figure.time) else figure
+        if not any(map(str.isdigit, row.label)) and any(len(cell) > 40 for cell in row.cells):
+            yield from self._in_prose(n)
 
-    def _lacks_a_time(self, figure: Figure, document: int) -> bool:
+    def _lacks_a_time(self, time: StatedTime | None) -> bool:
         """A report that dates its columns speaks of many times, so what it leaves undated may be of any."""
-        return bool(figure.time and not (figure.time.year or figure.time.month) and self.own_time(document).time.month)
+        return bool(time and not (time.year or time.month) and self._own.time.month)
 
-    def _usual_scale(self, document: int) -> float:
-        if document not in self._scales:
-            rows = self._rows_of(document)
-            contexts = (self._table.cell("context", row) for row in rows[self._traits[rows] & Trait.ROW != 0].tolist())
-            notes = Counter(note for context in contexts for note in re.findall(r"\| (\([^|]*\))", context))
-            scales = Counter[float]()
-            for note, count in notes.items():
+    @cached_property
+    def _usual_scale(self) -> float:
+        scales = Counter[float]()
+        for context, count in self._table_contexts.items():
+            for note in re.findall(r"\| (\([^|]*\))", context):
                 scales[units_in(note.partition("except")[0])[0]] += count
-            scale, count = max(scales.items(), key=lambda entry: entry[1], default=(1.0, 0))
-            self._scales[document] = scale if count >= max(20, 0.7 * scales.total()) else 1.0
-        return self._scales[document]
+        scale, count = max(scales.items(), key=lambda entry: entry[1], default=(1.0, 0))
+        return scale if count >= max(20, 0.7 * scales.total()) else 1.0
 
-    def _in_prose(self, row: int) -> Iterator[Figure]:
-        text, context, document = self._text(row), self._table.cell("context", row), int(self._owners[row])
-        figures = read_sentence(text)
-        if not figures or context in self._guests_of(document):
+    def _in_prose(self, n: int) -> Iterator[Figure]:
+        text, context = self._texts[n], self._contexts[n]
+        if context in self._guests or not (self._traits[n] & (Trait.FIGURE | Trait.ROW) or _IN_WORDS.search(text)):
             return
-        if row and re.match(r"[a-z]+ ", text) and self._text(row - 1).endswith("."):
+        figures = read_sentence(text)
+        if n and re.match(r"[a-z]+ ", text) and self._texts[n - 1].endswith("."):
             # It is the rest of a sentence that was cut at an abbreviation, and the start may say whose figure it is.
             figures = tuple(figure for figure in figures if re.search(r"\d", figure.lead))
         heading, above = heading_time(tidy(context).rpartition(" > ")[2])
-        opener = int(self.leads[1][row])
-        part = self._part_name(opener) if opener in self._openers else ""
+        part = self.parts[n][1] if n in self.parts else ""
         for figure in figures:
-            doubt = figure.doubt + _ROUGH * bool(_IS_ROUGH.match(figure.written) or _MILESTONE.search(figure.label))
-            doubt += _ROUGH * (figure.low != figure.high)
-            time = figure.time
-            if time and not time.year and above and above.year and self.own_time(document).time.month:
+            time, written, label = figure.time, figure.written, figure.label
+            if time and not time.year and above and above.year and self._own.time.month:
                 time = filled_in(time, above)
-            is_passed = _MILESTONE.search(figure.label) and not _IS_ROUGH.match(figure.written)
-            figure = replace(figure, time=time, part=part, written="over " * bool(is_passed) + figure.written)
-            is_a_fragment = figure.basis != FORECAST and not _HAPPENED.search(figure.label)
-            # A late clause of a report's sentence is mostly of what the sentence began with.
-            doubt += _UNTIMED * bool(self.own_time(document).time.month and re.search(r"\d", figure.lead))
-            doubt += _UNTIMED * self._lacks_a_time(figure, document)
-            doubt += _OTHER_TIME * (time == UNSAID and self._is_after_a_year(row))
-            doubt += _OTHER_TIME * (is_a_fragment and self._is_among_forecasts(row))
-            if not name_of(figure)[1] and len(text.replace(figure.written, "").split()) <= _BARE_WORDS:
+            if _MILESTONE.search(label) and not _IS_ROUGH.match(written):
+                written = f"over {written}"
+            figure = figure._replace(time=time, part=part, written=written)
+            if len(text.replace(written, "").split()) <= _BARE_WORDS and not name_of(figure)[1]:
                 # A value that stands alone is of what its heading names.
-                figure = replace(figure, label=heading)
-            yield replace(figure, doubt=doubt)
+                label = heading
+            yield figure._replace(label=label, doubt=figure.doubt + self._doubt_in_prose(figure, n))
 
-    def _guests_of(self, document: int) -> set[str]:
-        if document not in self._guests:
-            rows = self._rows_of(document)
-            asking = rows[self._traits[rows] & Trait.QUESTION != 0].tolist()
-            asked = Counter(self._table.cell("context", row) for row in asking)
-            is_talk = len(asked) > 2 and not (self._traits[rows] & Trait.ROW).any()
-            said = Counter(self._table.cell("context", row) for row in rows.tolist()) if is_talk else Counter()
-            self._guests[document] = {
-                who for who in said if who and " > " not in who and asked[who] >= _ASKING_SHARE * said[who]
-            }
-        return self._guests[document]
+    def _doubt_in_prose(self, figure: Figure, n: int) -> float:
+        is_a_fragment = figure.basis != FORECAST and not _HAPPENED.search(figure.label)
+        return total(
+            (_ROUGH, _IS_ROUGH.match(figure.written)),
+            (_ROUGH, figure.low != figure.high),
+            # A late clause of a report's sentence is mostly of what the sentence began with.
+            (_UNTIMED, self._own.time.month and re.search(r"\d", figure.lead)),
+            (_UNTIMED, self._lacks_a_time(figure.time)),
+            (_OTHER_TIME, figure.time == UNSAID and self._is_after_a_year(n)),
+            # In an outlook, "And free cash flow of $800 million" goes on with what is expected.
+            (_OTHER_TIME, is_a_fragment and n > 1 and self._traits[n - 1] & self._traits[n - 2] & Trait.FORECAST),
+        )
 
-    def _is_after_a_year(self, row: int) -> bool:
+    @cached_property
+    def _guests(self) -> set[str]:
+        asked = Counter(c for c, traits in zip(self._contexts, self._traits, strict=True) if traits & Trait.QUESTION)
+        said = Counter(self._contexts if len(asked) > 2 and not self._table_contexts else ())
+        return {who for who in said if who and " > " not in who and asked[who] >= _ASKING_SHARE * said[who]}
+
+    def _is_after_a_year(self, n: int) -> bool:
         """In a quarter's report, "For the full year, sales rose. Margin was 40%" gives the year's margin."""
-        if self.own_time(int(self._owners[row])).time.months == 12:
+        if self._own.time.months == 12:
             return False
-        for earlier in range(row - 1, max(-1, row - 1 - _LOOKED_BACK), -1):
-            if self._owners[earlier] != self._owners[row]:
-                break
-            if not self._traits[earlier] & Trait.FORECAST and (length := _length_set_by(self._text(earlier))):
+        for earlier in reversed(range(max(0, n - _LOOKED_BACK), n)):
+            if not self._traits[earlier] & Trait.FORECAST and (length := _length_set_by(self._texts[earlier])):
                 return length != QUARTER
         return False
 
-    def _is_among_forecasts(self, row: int) -> bool:
-        """In an outlook, "And free cash flow of $800 million" goes on with what is expected."""
-        looks_ahead = self._traits[max(0, row - 2) : row] & Trait.FORECAST != 0
-        return bool(len(looks_ahead) == 2 and looks_ahead.all())
 
-
-@lru_cache(maxsize=1 << 12)
+@lru_cache(maxsize=1 << 13)
 def _length_set_by(sentence: str) -> str:
     """A year that is named late in a sentence is an aside, and sets no scene for the next."""
-    times = read_times(tidy(sentence))[1] if _NAMES_A_LENGTH.search(sentence) else []
+    times = read_times(tidy(sentence))[1] if _NAMES_A_LENGTH.search(sentence.lower()) else []
     spans = [time for time in times if time.kind in (QUARTER, PART, YEAR)]
     if any(time.kind == QUARTER for time in spans):
         return QUARTER
     return spans[0].kind if spans and spans[0].start < 40 else ""
 
 
-_readers = WeakKeyDictionary[Partition, PassageFigures]()
+class PartitionFigures:
+    """Reads only the documents that a question reaches."""
+
+    def __init__(self, partition: Partition) -> None:
+        self._partition: Partition = proxy(partition)
+        self.owners, traits = partition.passages.numbers("document"), partition.passages.numbers("traits")
+        self._subjects = document_subjects(partition)
+        self._documents: dict[int, DocumentFigures] = {}
+        self._unmarked: Mask = np.ones(len(traits), np.bool_)
+        self.may_have_figures: Mask = traits & (Trait.QUESTION | Trait.HEADING | Trait.FILLER) == 0
+        """Passages drop out as they are found to have none."""
+        is_lead = (partition.passages.numbers("words") <= _SHORT_LEAD) & (traits & (Trait.FIGURE | Trait.ROW) == 0)
+        self.leads, self.openers = np.arange(len(traits)), np.arange(len(traits))
+        """For each passage, the short sentence before it, and the one that turned to its part; or else itself."""
+        self.leads[1:] -= is_lead[:-1] & (self.owners[1:] == self.owners[:-1])
+        self._kept = 0
+
+    def mark_openers(self, rows: Rows) -> None:
+        """Those of the documents that have these passages."""
+        for position in set(self.owners[rows[self._unmarked[rows]]].tolist()):
+            document = self.document(position)
+            for n, (opener, _) in document.parts.items():
+                self.openers[document.first + n] = document.first + opener
+            self._unmarked[document.first : document.end] = False
+
+    def document(self, position: int) -> DocumentFigures:
+        if (found := self._documents.get(position)) is None:
+            if self._kept > _MOST_KEPT:
+                self._documents, self._kept = {}, 0
+            found = self._documents[position] = DocumentFigures(self._partition, position, self._subjects[position])
+            self._kept += found.end - found.first
+        return found
+
+    def passage(self, row: int) -> Passage | None:
+        document = self.document(self.owners.item(row))
+        found = document.passage(row - document.first, self.leads.item(row) - document.first)
+        if not found:
+            self.may_have_figures[row] = False
+        return found
 
 
-def figures_of(partition: Partition) -> PassageFigures:
+_readers = WeakKeyDictionary[Partition, PartitionFigures]()
+
+
+def figures_of(partition: Partition) -> PartitionFigures:
     if partition not in _readers:
-        _readers[partition] = PassageFigures(partition)
+        _readers[partition] = PartitionFigures(partition)
     return _readers[partition]

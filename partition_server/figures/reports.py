@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
+from functools import lru_cache
 
 from eragraph.partition_server.figures.amounts import tidy
 from eragraph.partition_server.figures.times import QUARTER, UNSAID, read_times, stated_time
@@ -12,13 +13,15 @@ from eragraph.shared.api.figures import AT_A_DATE, FiscalYears, StatedTime, mont
 from eragraph.shared.api.partition import DocumentInfo
 from eragraph.shared.periods import DAY, Calendar, DateRange
 
-_ENDED = re.compile(r"(?:\S+ ){1,3}ended:? (?:[a-z]+\.? \d\d?|\d\d? [a-z]+),?:? (?:19|20)\d\d")
+_ENDED = re.compile(r"(?<!\S)(?:\S++ ){1,3}ended:? (?:[a-z]+\.? \d\d?|\d\d? [a-z]+),?:? (?:19|20)\d\d")
 _NAMED_YEAR = re.compile(r"(?<!\d, )(?<!\d)(20\d\d|19\d\d)(?!\d)")
+_A_QUARTER = re.compile(r"quarter|q\d|\dq|季")
+_OPENING_PASSAGES = 40
 _NEAR = timedelta(days=24)
 _SLACK = timedelta(days=400)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class OwnTime:
     date: DateRange
     time: StatedTime
@@ -28,6 +31,7 @@ class OwnTime:
     called: StatedTime = UNSAID
     """The first quarter that it names. Under another calendar than the store's, that is its own."""
 
+    @lru_cache(maxsize=1 << 12)  # noqa: B019
     def place(self, time: StatedTime, ahead: bool) -> tuple[StatedTime, bool] | None:
         """A figure's time with what the document's own adds, and whether it ends when that does."""
         own = self.fiscal_years.span(self.time)
@@ -62,13 +66,12 @@ class OwnTime:
         return (StatedTime(12, year), False) if ahead and months == 12 else None
 
 
-def own_time(
-    document: DocumentInfo, calendar: Calendar, opening: Sequence[str], endings: Iterable[str], texts: Iterable[str]
-) -> OwnTime:
-    """`endings` are its texts with the word "ended", if it has tables. `texts` are read only if they are needed."""
-    named = (time for text in (document.title, *opening) for time in read_times(tidy(text))[1] if time.kind == QUARTER)
+def own_time(document: DocumentInfo, calendar: Calendar, texts: Sequence[str], contexts: Sequence[str]) -> OwnTime:
+    """Its passages' `contexts` are given only if it has tables."""
+    opening = (text for text in (document.title, *texts[:_OPENING_PASSAGES]) if _A_QUARTER.search(text.lower()))
+    named = (time for text in opening for time in read_times(tidy(text))[1] if time.kind == QUARTER)
     called = next((t for time in named if (t := stated_time(time.kind, time.text)) and t.quarter), UNSAID)
-    ended = _times_ended(endings, document.date)
+    ended = _times_ended([*texts, *contexts] if contexts else (), document.date)
     if ended:
         ends = Counter(time.last_day or date.min for time in ended.elements())
         last = max(day for day, count in ends.items() if 4 * count >= max(ends.values()))
@@ -97,8 +100,9 @@ def own_time(
 
 def _times_ended(texts: Iterable[str], dated: DateRange) -> Counter[StatedTime]:
     found: Counter[StatedTime] = Counter()
-    for phrase, count in Counter(phrase for text in texts for phrase in _ENDED.findall(text.lower())).items():
-        for named in read_times(phrase)[1][-1:]:
+    for text, count in Counter(texts).items():
+        phrases = _ENDED.findall(text.lower()) if "ended" in text.lower() else ()
+        for named in (time for phrase in phrases for time in read_times(phrase)[1][-1:]):
             time = stated_time(named.kind, named.text)
             last = time.last_day if time and time.months else None
             if time and last and (dated.is_undated or last - dated.last < _SLACK):

@@ -49,15 +49,16 @@ _NOUN = re.compile(r"(?: (?:of|in)(?= ))?(?: (?:[a-z][\w&'-]*)){1,6}|/[a-z]+|[\u
 _NARROWS = re.compile(rf"[ {GAP}]*(?:in|for|at|from|on|across|within|excluding|ex|before|after|of|per|qoq|to)\b")
 
 
+@lru_cache(maxsize=1 << 13)
 def _names_something(text: str) -> bool:
     return bool(words(_LINK.sub(" ", text.lower())))
 
 
-@lru_cache(maxsize=1 << 13)
+@lru_cache(maxsize=1 << 10)
 def read_sentence(text: str) -> tuple[Figure, ...]:
     """A value that another is only compared with is left out, unless its year is given."""
     # A transcript may spell an abbreviation out: "P, P, and E".
-    text = re.sub(r"\b([A-Z]), ?([A-Z]),? and ([A-Z])\b", r"\1\2&\3", text)
+    text = re.sub(r"([A-Z])(?<!\w.), ?([A-Z]),? and ([A-Z])\b", r"\1\2&\3", text)
     return tuple(_figures(tidy(text))) if len(text) <= _MOST_CHARACTERS else ()
 
 
@@ -67,7 +68,7 @@ def _figures(text: str) -> Iterator[Figure]:
     for aside in (*bases, *_ASIDE.finditer(hidden)):
         hidden = hidden[: aside.start()] + " " * len(aside[0]) + hidden[aside.end() :]
     lower, amounts = hidden.lower(), read_amounts(hidden)
-    in_turn = _in_turn(lower, amounts, times)
+    in_turn, ahead = _in_turn(lower, amounts, times) if times[1:] else {}, _AHEAD.search(lower)
     # "Against a strong prior-year quarter, sales rose" is of no earlier time.
     times = [t for t in times if t.kind != EARLIER or t.start < 10 or not re.match(r"[a-z ]*, \D{12}", lower[t.end :])]
     named: Figure | None = None
@@ -76,7 +77,7 @@ def _figures(text: str) -> Iterator[Figure]:
     start, said = 0, ""
     for amount, following in zip(amounts, [*amounts[1:], None], strict=False):
         stop = following.start if following else len(lower)
-        roughly = _ROUGHLY.search(lower, start, amount.start)
+        roughly = _ROUGHLY.search(lower, max(start, amount.start - 16), amount.start)
         opening = roughly.start() if roughly else amount.start
         before = lower[start:opening]
         noun_end = _noun_end(lower, amount, stop)
@@ -87,7 +88,7 @@ def _figures(text: str) -> Iterator[Figure]:
             shared = hidden[following.end : _noun_end(lower, following, len(lower))].strip()
             counted = shared if shared.startswith(("of ", "in ")) else ""
         figure = Figure(amount.low, amount.high, amount.unit, amount.precision, text[opening : amount.end])
-        figure, goes_on = _labelled(replace(figure, counted=counted), named, hidden, start, opening)
+        figure, goes_on = _labelled(figure._replace(counted=counted), named, hidden, start, opening)
         own_time = _time_of(times, start, amount.start, _reach(lower, amount, following, tail_end))
         time = in_turn.get(amount.start) or own_time or time
         # "Grew 73% and 75% in constant currency": the second is a movement as the first is.
@@ -95,24 +96,23 @@ def _figures(text: str) -> Iterator[Figure]:
         alike = goes_on and last and (joint == "or" or (joint in ("and", "") and last.unit in ("", amount.unit)))
         said = said if alike else before
         figure = _directed(figure, said, lower[amount.end : tail_end], goes_on)
-        figure = replace(
-            figure,
+        figure = figure._replace(
             tail=tail if _NARROWS.match(tail.lower()) else "",
             time=_placed(
                 time, text[: amount.start] if not named else text[start:tail_end], text[amount.end : tail_end]
             ),
-            basis=_basis(figure, bases, lower, amount, stop),
+            basis=FORECAST if ahead and ahead.end() <= amount.start else _basis(figure, bases, lower, amount, stop),
             step=0 if figure.moved else _step(lower[max(0, opening - 80) : opening]),
         )
         if goes_on and last and not figure.moved and not figure.counted.endswith("share"):
             # In "220 people, 120 at home and 100 abroad", the later ones are parts.
             is_alike = (last.unit, last.time, last.basis, last.moved) == (figure.unit, figure.time, figure.basis, False)
-            figure = replace(figure, doubt=_OF_A_PART * (is_alike and figure.value < last.value and not figure.step))
+            figure = figure._replace(doubt=_OF_A_PART * (is_alike and figure.value < last.value and not figure.step))
         if not goes_on:
             named, named_time = figure, time
             if "respectively" in lower and amount.start not in in_turn and re.search(r"\band\b", figure.label):
                 # Of "A and B were 1 and 2, respectively", only the first pair is sure.
-                figure = replace(figure, label=re.split(r"\band\b", figure.label)[0])
+                figure = figure._replace(label=re.split(r"\band\b", figure.label)[0])
         is_unpaired = alike and amount.start not in in_turn and not own_time and re.search("respectively|分别", lower)
         # "Hurt the margin by $2 million" and "up 9%, including 2 points" give neither a level nor a whole movement.
         is_share = goes_on and named and amount.unit == "points" != named.unit
@@ -120,12 +120,12 @@ def _figures(text: str) -> Iterator[Figure]:
         if _is_compared(before, goes_on) or (time and time.kind == EARLIER and not figure.moved):
             is_like = goes_on and named and (named.unit, named.moved) == (figure.unit, False)
             if is_like and own_time and own_time.start > amount.start and figure.time and figure.time.year:
-                yield replace(figure, moved=False, low=amount.low, high=amount.high, step=0, doubt=_COMPARED_DOUBT)
+                yield figure._replace(moved=False, low=amount.low, high=amount.high, step=0, doubt=_COMPARED_DOUBT)
             time = named_time if named_time and named_time.kind != EARLIER else None
         elif not (is_unpaired or is_effect):
             # "Up 5% on last year" is this year's movement.
             is_set_against = time and time.kind == EARLIER and time.start > amount.start and _MOVES.search(said)
-            yield replace(figure, time=(named and named.time) or UNSAID) if is_set_against else figure
+            yield figure._replace(time=(named and named.time) or UNSAID) if is_set_against else figure
         start, last = tail_end if following and _TURN.match(lower, tail_end) else noun_end, figure
 
 
@@ -135,12 +135,12 @@ def _labelled(figure: Figure, named: Figure | None, hidden: str, start: int, end
     is_a_thing = _ARTICLE.search(lower, start, end) and _names_something(counted) and not _MOVES.search(counted.lower())
     if is_a_thing or _INCLUDED.search(lower, start, end):
         # "Cash flow was hit by a $2 billion tax payment" and "Costs included $2 billion of tax" measure the tax.
-        return replace(figure, lead=hidden[:end]), False
+        return figure._replace(lead=hidden[:end]), False
     label_start = _label_start(lower, start, end)
     if label_start is None and named and not _names_another(counted, lower[start:end]):
-        return replace(figure, label=named.label, lead=named.lead, counted=f"{named.counted} {counted}".strip()), True
+        return figure._replace(label=named.label, lead=named.lead, counted=f"{named.counted} {counted}".strip()), True
     label_start = start if label_start is None else label_start
-    return replace(figure, label=hidden[label_start:end].strip(), lead=hidden[:label_start]), False
+    return figure._replace(label=hidden[label_start:end].strip(), lead=hidden[:label_start]), False
 
 
 def _in_turn(lower: str, amounts: Sequence[Amount], times: Sequence[Time]) -> dict[int, Time]:
@@ -180,8 +180,6 @@ def _placed(time: Time | None, before: str, after: str) -> StatedTime | None:
 
 
 def _basis(figure: Figure, bases: Sequence[re.Match[str]], lower: str, amount: Amount, stop: int) -> str:
-    if _AHEAD.search(lower, 0, amount.start):
-        return FORECAST
     after = [b for b in bases if amount.end <= b.start() < stop and not words(lower[amount.end : b.start()])[1:]]
     after = [b for b in after if not re.search(r"\band\b|, (?!or)", lower[amount.end : b.start()])]
     # One that follows an earlier value is that value's.
@@ -191,6 +189,7 @@ def _basis(figure: Figure, bases: Sequence[re.Match[str]], lower: str, amount: A
     return ADJUSTED if _ADJUSTED.search(f"{figure.label} {figure.counted}".lower()) else REPORTED
 
 
+@lru_cache(maxsize=1 << 12)
 def _step(before: str) -> int:
     moves = _MOVES.findall(before) if before.rstrip(f" {GAP}").endswith((" to", "至", "到")) else []
     return 0 if not moves else -1 if _DOWN.fullmatch(moves[-1]) else 1
@@ -265,6 +264,7 @@ def _time_of(times: Sequence[Time], start: int, at: int, end: int) -> Time | Non
     return min([*after, *before], key=lambda time: (time.kind == DAY, time.kind != PART), default=None)
 
 
+@lru_cache(maxsize=1 << 12)
 def _is_compared(before: str, goes_on: bool) -> bool:
     return bool(_COMPARED.search(before) or (goes_on and _AGAINST.search(before) and not _TO_A_LEVEL.search(before)))
 
@@ -284,9 +284,9 @@ def _directed(figure: Figure, before: str, after: str, goes_on: bool) -> Figure:
     falls = direction and _DOWN.fullmatch(direction[0]) if moved else _LOSS.search(figure.label.lower()[-20:])
     if of_growth and figure.unit in ("pp", "points"):
         # A change in the rate of growth is neither the measure nor its growth.
-        figure = replace(figure, counted=f"{figure.counted} pace")
+        figure = figure._replace(counted=f"{figure.counted} pace")
     if falls and figure.low > 0:
-        figure = replace(figure, low=-figure.high, high=-figure.low)
-    return replace(
-        figure, moved=moved, unit="pp" if moved and figure.unit == "points" and figure.high < 20 else figure.unit
+        figure = figure._replace(low=-figure.high, high=-figure.low)
+    return figure._replace(
+        moved=moved, unit="pp" if moved and figure.unit == "points" and figure.high < 20 else figure.unit
     )

@@ -1,6 +1,7 @@
 """Every figure that a period states for its own time, in a form that can be matched with another period's."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import chain, islice
 
 import numpy as np
@@ -34,9 +35,9 @@ def statements(partition: Partition, request: StatementsRequest) -> StatementsRe
 def _statements(partition: Partition, row: int, subjects: list[str]) -> Iterator[Statement]:
     """One for each thing that is measured: in "Sales were $5 million, up 3%", only the first figure."""
     reader, table = figures_of(partition), partition.passages
-    if not (figures := reader.of(row)):
+    if not (passage := reader.passage(row)):
         return
-    position, setting = int(table.numbers("document")[row]), reader.setting(row)
+    position, figures, setting = reader.owners.item(row), passage.figures, passage.setting
     text = read_times(tidy(table.cell("text", row)))[0]
     for dated in figures:
         text = text.replace(dated.figure.written, " ")
@@ -89,6 +90,7 @@ def _when(dated: Dated, looks_ahead: bool) -> str | None:
     return str(time.months) if is_a_flow and time.months in (6, 9, 12) else ""
 
 
+@lru_cache(maxsize=1 << 12)
 def _terms(text: str) -> str:
     """Without the numbers and the words of movement by which two statements of one thing differ."""
     found = read_words(text, True)

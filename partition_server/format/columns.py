@@ -131,12 +131,9 @@ class ParquetTable:
         """A column that is too large to keep at all, and so is read again each time."""
         return self._read([name]).column(0).combine_chunks()
 
-    def holding(self, name: str, pattern: str) -> NDArray[np.bool_]:
-        """The rows whose text has a match for an RE2 pattern, in any letter case."""
-        import pyarrow.compute as pc
-
-        found = pc.match_substring_regex(self._column(name, _as_read), pattern, ignore_case=True)
-        return _as_numpy(found.cast(pa.int8())).astype(np.bool_)
+    def cells(self, name: str, start: int, end: int) -> list[Any]:
+        """A run of such values."""
+        return _as_list(self._column(name, _as_read)[start:end])
 
     def rows(self, *names: str) -> list[dict[str, Any]]:
         """Whole rows, which are read again each time."""

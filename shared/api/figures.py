@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import date as Date
+from functools import lru_cache
 
 from eragraph.shared.api.scope import Filter, PartitionRef
 from eragraph.shared.periods import DAY, Calendar, DateRange, add_months
@@ -52,6 +53,7 @@ class FiscalYears:
         """The year and the quarter that hold a day."""
         return self.calendar.fiscal_year_of(day) - self.lag, (day.month - self.last_month - 1) % 12 // 3 + 1
 
+    @lru_cache(maxsize=1 << 12)  # noqa: B019
     def span(self, time: StatedTime) -> DateRange | None:
         """Lengths of time are whole months here, although some years are counted in weeks."""
         if not time.year:
