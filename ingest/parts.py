@@ -14,6 +14,7 @@ from eragraph.ingest.dating import Clue, heading_clues, is_other_date, stated_da
 from eragraph.ingest.drafts import Draft
 from eragraph.ingest.options import DATE_ORDERS, DAY_FIRST
 from eragraph.shared.documents import HEADING, PROSE, ROW, Block
+from eragraph.shared.language import patterns
 from eragraph.shared.periods import Calendar, DateRange
 from eragraph.shared.sentences import trim
 from eragraph.shared.terms import count_words
@@ -23,7 +24,9 @@ _LINE = re.compile(r"\S[^\n]*")
 _VERSION = re.compile(r"(?<![\d.])\d+\.(?:\d+|x)|\bv\d", re.IGNORECASE)
 _LABELLED_VERSION = re.compile(rf"\W*(?:{VERSION_WORDS['labels']}) \d\S*\s*", re.IGNORECASE)
 _UNRELEASED = re.compile(rf"\b(?:{DATE_WORDS['unreleased']})\b", re.IGNORECASE)
-_WEEKDAY = re.compile(rf"\b(?:{DATE_WORDS['weekdays']})\b", re.IGNORECASE)
+_WEEKDAY = re.compile(
+    rf"\b(?:{'|'.join(patterns('weekdays').values())}|(?:星期|周)[一二三四五六日天])\b", re.IGNORECASE
+)
 _DATE_LABEL = re.compile(rf"(?:[^\W\d]+ )?(?:{DATE_WORDS['cues']})", re.IGNORECASE)
 _TIME = re.compile(r"(?<![\d:])\d\d?:\d\d(?::\d\d)?(?:[.,]\d+)?")
 # What parts a date from the entry that it opens, and not from the rest of a sentence.

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from eragraph.ingest.dates import find_dates
 from eragraph.shared.documents import REPORT_NAME
-from eragraph.shared.language import word_groups, word_list
+from eragraph.shared.language import calendar_words, word_groups, word_list
 from eragraph.shared.names import is_legal_suffix, normal_form
 from eragraph.shared.periods import Calendar
 
@@ -19,7 +19,7 @@ _REGISTRANT = re.compile(rf"([^\n]{{2,100}}?)\s*\((?:{'|'.join(_WORDS['registran
 _OWN = re.compile(rf"{REPORT_NAME.pattern}|(?<![a-z\d])(?:{'|'.join(_WORDS['own'])})(?![a-z])", re.IGNORECASE)
 _KINDS = frozenset(_WORDS["kind"])
 _STOP_WORDS = frozenset(word_list("stop_words"))
-_COMMON = _KINDS.union(_STOP_WORDS, *(map(str.lower, word_list(name)) for name in ("general_words", "calendar_words")))
+_COMMON = _KINDS.union(_STOP_WORDS, calendar_words(), map(str.lower, word_list("general_words")))
 _NEXT_WORD = re.compile(r" ([A-Z]\w+)")
 _QUARTER = re.compile(r"q[1-4]", re.IGNORECASE)
 _PLACES = frozenset(map(str.lower, word_list("places")))

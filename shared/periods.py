@@ -77,17 +77,17 @@ class Calendar:
             raise UsageError(f"A fiscal year cannot start in month {self.fiscal_year_start}. Use 1 to 12.")
 
     def year(self, year: int) -> Period:
-        return Period(self._fiscal_months(year, 0, 12), self._year_label(year))
+        return Period(self.months(year, 0, 12), self._year_label(year))
 
     def half(self, year: int, half: int) -> Period:
         if half not in (1, 2):
             raise ValueError("a year has two halves")
-        return Period(self._fiscal_months(year, 6 * (half - 1), 6), f"{self._year_label(year)}-H{half}")
+        return Period(self.months(year, 6 * (half - 1), 6), f"{self._year_label(year)}-H{half}")
 
     def quarter(self, year: int, quarter: int) -> Period:
         if not 1 <= quarter <= 4:
             raise ValueError("a year has four quarters")
-        return Period(self._fiscal_months(year, 3 * (quarter - 1), 3), f"{self._year_label(year)}-Q{quarter}")
+        return Period(self.months(year, 3 * (quarter - 1), 3), f"{self._year_label(year)}-Q{quarter}")
 
     def month(self, year: int, month: int) -> Period:
         first = date(year, month, 1)
@@ -148,22 +148,16 @@ class Calendar:
             raise UsageError(
                 f'"{label[:80]}" is not a period. Use 2024, 2024-Q1, 2024-03, 2024-W05, 2024-03-15 or FY2024-Q1.'
             )
-        parts = {name: int(digits) for name, digits in found.groupdict().items() if digits and name != "fiscal"}
-        year = parts["year"]
-        if found["fiscal"] and parts.keys() & {"month", "week"}:
+        year = int(found["year"])
+        if found["fiscal"] and (found["month"] or found["week"]):
             raise UsageError(f'"{label}" is not a period: months, weeks and days are not fiscal. Leave out the FY.')
         try:
-            if "day" in parts:
-                return self.day(date(year, parts["month"], parts["day"]))
-            for name, make in (
-                ("month", self.month),
-                ("week", self.week),
-                ("quarter", self.quarter),
-                ("half", self.half),
-            ):
-                if name in parts:
-                    return make(year, parts[name])
-            return self.year(year)
+            if found["day"]:
+                return self.day(date(year, int(found["month"]), int(found["day"])))
+            makers = {"month": self.month, "week": self.week, "quarter": self.quarter, "half": self.half}
+            return next(
+                (make(year, int(found[unit])) for unit, make in makers.items() if found[unit]), None
+            ) or self.year(year)
         except (ValueError, OverflowError) as error:
             raise UsageError(f'"{label}" is not a period: {error}.') from error
 
@@ -196,7 +190,8 @@ class Calendar:
     def _year_label(self, year: int) -> str:
         return f"{year:04}" if self.fiscal_year_start == 1 else f"FY{year:04}"
 
-    def _fiscal_months(self, year: int, skip: int, count: int) -> DateRange:
+    def months(self, year: int, skip: int, count: int) -> DateRange:
+        """So many months, from `skip` months into a year."""
         start = add_months(date(year - (self.fiscal_year_start > 1), self.fiscal_year_start, 1), skip)
         return DateRange(start, add_months(start, count))
 

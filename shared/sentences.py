@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
 from itertools import pairwise
 
-from eragraph.shared.language import word_list
+from eragraph.shared.language import month_names, word_list
 from eragraph.shared.terms import UNSPACED, count_words
 
 Span = tuple[int, int]
@@ -38,7 +38,7 @@ _CUTS = tuple(
 )
 _UNIT = re.compile(rf"[{UNSPACED}]{{1,2}}|[^\s{UNSPACED}]{{1,200}}")
 
-_ABBREVIATIONS = frozenset(word_list("abbreviations", __file__))
+_ABBREVIATIONS = frozenset((*word_list("abbreviations", __file__), *month_names("english short")))
 _LEADING = frozenset(word_list("leading_abbreviations"))
 _OPENERS = frozenset(word_list("stop_words") + word_list("sentence_openers"))
 

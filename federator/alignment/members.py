@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from eragraph.shared.api.federator import Join
 from eragraph.shared.api.partition import Alias, EntityInfo
-from eragraph.shared.language import word_list
+from eragraph.shared.language import calendar_words, word_list
 from eragraph.shared.language.dictionary import given_names, lemmas
 from eragraph.shared.names import normal_form, singular
 from eragraph.shared.terms import is_unspaced
@@ -22,7 +22,7 @@ SAME_OPENING = 4
 
 STOP_WORDS = frozenset(word_list("stop_words"))
 GENERAL_WORDS = STOP_WORDS.union(
-    *map(word_list, ("general_words", "general_verbs", "calendar_words", "not_names", "sentence_openers"))
+    calendar_words(), *map(word_list, ("general_words", "general_verbs", "not_names", "sentence_openers"))
 )
 PLACES = frozenset(map(normal_form, word_list("places")))
 

@@ -102,9 +102,7 @@ def parse(
 ) -> Parsed:
     numbers = read_numbers(question, catalogue)
     question = numbers.rest
-    time = read_time(question, calendar, today)
-    if time.near:
-        time = read_time(question, calendar, today, {name.end for name in find_names(question) if name.subjects})
+    time = read_time(question, calendar, today, lambda: {name.end for name in find_names(question) if name.subjects})
     names = find_names(time.rest)
     subjects = tuple(dict.fromkeys(subject for name in names for subject in name.subjects))
     hints = read_hints(" ".join(time.rest.split()) if time.state else question, time.rest, names)

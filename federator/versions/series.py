@@ -20,7 +20,7 @@ import numpy as np
 from eragraph.federator.members.roster import Roster
 from eragraph.shared.api.history import SKETCH_SIZE, Edition
 from eragraph.shared.documents import REPORT_NAME
-from eragraph.shared.language import any_word_of, patterns
+from eragraph.shared.language import any_word_of, month_names
 from eragraph.shared.names import normal_form
 from eragraph.shared.periods import DateRange
 from eragraph.shared.terms import terms
@@ -40,7 +40,7 @@ MOSTLY = 0.8
 _COMMON_WORD = 50
 """A word in more names than this says nothing of which document was renamed to which."""
 
-_YEAR, _MONTH = r"(?:19|20)\d\d", rf"(?<![\w-])(?:{'|'.join(patterns('months').values())})(?![\w-])"
+_YEAR, _MONTH = r"(?:19|20)\d\d", rf"(?<![\w-])(?:{'|'.join(month_names())})(?![\w-])"
 _DATE = re.compile(
     rf"(?<!\d)(?:{_YEAR}(?:[-./年 ]?\d\d?(?:[-./月 ]?\d\d?)?)?[年月日]?|\d\d?[-./]\d\d?[-./](?:{_YEAR}|\d\d))(?!\d|s\b)"
     rf"|(?:\b\d\d?(?:st|nd|rd|th|\.)? )?(?:{_MONTH})(?: \d\d?(?:st|nd|rd|th)?\b)?"

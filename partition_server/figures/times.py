@@ -6,15 +6,24 @@ from functools import lru_cache
 
 from eragraph.partition_server.figures.amounts import GAP, WORDS, phrases
 from eragraph.shared.api.figures import AT_A_DATE, StatedTime
+from eragraph.shared.dates import PROSE, find_written
+from eragraph.shared.language import month_names
 
 QUARTER, PART, DAY, YEAR, EARLIER = "quarter", "part", "day", "year", "earlier"
 UNSAID = StatedTime()
 
 _KINDS = (EARLIER, PART, QUARTER, DAY, YEAR)
 _EDGE = r"(?:(?<![a-z\d])|(?![a-z\d]))"
+_MONTHS, _SHORT_MONTHS = ("|".join(month_names(line)).replace("|may", "") for line in ("english", "english short"))
+_NAMED_DAY = (
+    rf"(?:\d\d?(?:st|nd|rd|th)? )?(?:{_MONTHS}|(?:{_SHORT_MONTHS})\.?(?= \d)"
+    r"|may(?= \d|,|$)|(?:(?<=in |of )|(?<=for ))may)"
+    r"(?: \d\d?(?:st|nd|rd|th)?(?![\d%]|[.,]\d| ?(?:per|[mb]illion)))?(?:,(?= \d{4}))?"
+)
+_SPELLED = WORDS | {DAY: f"{_NAMED_DAY}|{WORDS[DAY]}"}
 _TIME = re.compile(
     rf"{_EDGE}(?:(?P<basis>{WORDS['yearly_basis']})|(?P<sequential>{WORDS['sequential']})|"
-    rf"{'|'.join(f'(?P<{kind}>{WORDS[kind]})' for kind in _KINDS)}){_EDGE}"
+    rf"{'|'.join(f'(?P<{kind}>{_SPELLED[kind]})' for kind in _KINDS)}){_EDGE}"
 )
 _SAME_TIME = re.compile(r"(?: of| in| ended)?(?: the| our)?(?: fiscal)?[ -]?")
 _AGAINST = re.compile(rf"{phrases('against', 'against_time')}(?: in)?(?: the)?(?: same)? ?$")
@@ -52,21 +61,6 @@ def read_times(text: str) -> tuple[str, list[Time]]:
     return _NOT_PROSE.sub(lambda match: GAP * len(match[0]), "".join(hidden)), found
 
 
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_DATES = (
-    re.compile(
-        rf"(?:\b(?P<before>\d\d?)\w{{0,2}} )?\b(?P<month>{'|'.join(_MONTHS)})[a-z]*\.?(?: (?P<day>\d\d?)(?!\d))?"
-    ),
-    re.compile(r"\d{4}[-/](?P<month>\d\d)(?:[-/](?P<day>\d\d))?(?!\d)"),
-    re.compile(r"(?P<month>\d\d?)/(?P<day>\d\d?)/\d\d"),
-    re.compile(r"(?P<month>\d\d?) ?月份?(?: ?(?P<day>\d\d?))?"),
-)
-_YEAR = re.compile(r"(?<!\d)((?:19|20)\d\d)(?!\d)|(?:fy|cy|fiscal(?: year)?|\dq|q\d ?'|/\d\d?/) ?'?(\d\d)(?!\d)")
-_QUARTER = re.compile(
-    r"(?<![a-z])q([1-4])(?!\d)|\b([1-4])(?:q|(?:st|nd|rd|th) q)|(first|second|third|fourth)[ -](?:fiscal )?q"
-    r"|(?<!前)([一二三四1-4])季"
-)
-_ORDINALS = dict(zip(("first", "second", "third", "fourth", *"一二三四1234"), (1, 2, 3, 4) * 3, strict=True))
 _LENGTHS = {
     9: re.compile(r"(?:nine|\b9)[ -]month|first three q|(?:3[69]|40|thirty-nine)[ -]week|前[三3]季"),
     6: re.compile(r"(?:six|\b6)[ -]month|first[ -]half|half[ -]year|h1|(?:2[4-8]|twenty-six)[ -]week|上半年|半年度"),
@@ -83,10 +77,11 @@ def stated_time(kind: str, text: str) -> StatedTime | None:
         months = next((length for length, pattern in _LENGTHS.items() if pattern.search(text)), None)
     if months is None:
         return None
-    named, quarter = _YEAR.search(text), _QUARTER.search(text)
-    year = int(named[1] or f"20{named[2]}") if named else 0
-    number = _ORDINALS["".join(quarter.groups(""))] if quarter and kind == QUARTER else 0
-    month, day = _month_and_day(text)
+    dates = [when.month_first() for when in find_written(text, PROSE)]
+    parts = [when.part for when in dates if when.part and when.part.exists]
+    year = next((when.year.number for when in dates if when.year), 0)
+    number = next((part.number for part in parts if part.unit == "quarter" and kind == QUARTER), 0)
+    month, day = next(((part.number, part.day or 0) for part in parts if part.unit == "month"), (0, 0))
     if _YEAR_ENDED.search(text):
         # In "year ended June 30, 2016, first quarter", the day is the year's last and not the quarter's.
         months, month, day = (3, 0, 0) if number else (12, month, day)
@@ -95,16 +90,6 @@ def stated_time(kind: str, text: str) -> StatedTime | None:
     elif kind == DAY and not day and not re.search("[末底]", text):
         months = 1
     return StatedTime(months, year, 0 if month else number, month, day)
-
-
-def _month_and_day(text: str) -> tuple[int, int]:
-    found = next(filter(None, (pattern.search(text) for pattern in _DATES)), None)
-    if not found:
-        return 0, 0
-    month = int(found["month"]) if found["month"].isdigit() else _MONTHS.index(found["month"]) + 1
-    day = int(found["day"] or found.groupdict().get("before") or 0)
-    month, day = (day, month) if month > 12 else (month, day)
-    return (month, day) if 1 <= month <= 12 and day <= 31 else (0, 0)
 
 
 @lru_cache(maxsize=1 << 12)

@@ -10,7 +10,7 @@ from eragraph.partition_server.format.manifest import BuildSettings
 from eragraph.shared.api.partition import Trait
 from eragraph.shared.documents import HEADING, PROSE, ROW, Block, Document
 from eragraph.shared.errors import InputError
-from eragraph.shared.language import word_list
+from eragraph.shared.language import month_names, word_list
 from eragraph.shared.sentences import Span, cut_sentence, split_paragraphs, split_sentences, trim
 from eragraph.shared.terms import count_tokens, count_words, words
 
@@ -104,7 +104,7 @@ _FIGURE = re.compile(
 )
 # Nor are days of the month, references such as "Note 9", and the length of the period that is reported on.
 _NO_FIGURE = re.compile(
-    rf"{_any_of(word_list('numbered_words', __file__))}\.? \d+[a-z]?(?![\d%]|[.,]\d)"
+    rf"{_any_of([*word_list('numbered_words', __file__), *month_names('english')])}\.? \d+[a-z]?(?![\d%]|[.,]\d)"
     r"|\b(?:three|six|nine|twelve)(?:- and \w+)?[- ]months?\b",
     re.IGNORECASE,
 )

@@ -53,6 +53,20 @@ def patterns(name: str, beside: str = __file__) -> dict[str, str]:
 
 
 @cache
+def month_names(*languages: str) -> dict[str, int]:
+    """Each with its number: those on some lines of `months.txt`, or else on all."""
+    lines = word_groups("months")
+    months = (month for language in languages or lines for month in enumerate(lines[language], 1))
+    return {name: number for number, names in months for name in names.split("/") if name != "-"}
+
+
+def calendar_words() -> frozenset[str]:
+    """English months and weekdays, which have capitals and are no part of a name. Jan, Mar and Jun may be."""
+    words = frozenset((*month_names("english", "english short"), *word_groups("weekdays")["english"]))
+    return words - {"jan", "mar", "jun"}
+
+
+@cache
 def stop_words_of(language: str) -> frozenset[str]:
     """The library's English list has words such as "research", so English has its own."""
     return frozenset(word_list("stop_words") if language == ENGLISH else stop_words.get_stop_words(language))

@@ -1,41 +1,46 @@
 """The time scope of a question, in English or Chinese, from its dated phrases and other cues."""
 
 import re
-from collections.abc import Container, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
 from datetime import date
 from math import ceil
 
-from eragraph.federator.query.timescope.chinese import CHINESE_COUNT
-from eragraph.federator.query.timescope.dates import Clock, any_of, fold, unit_of, whole
-from eragraph.federator.query.timescope.english import COUNT, UNIT, count_of
 from eragraph.federator.query.timescope.phrases import Phrase, find_phrases
+from eragraph.federator.query.timescope.relative import Clock
+from eragraph.federator.query.timescope.words import (
+    COUNT,
+    UNIT,
+    any_of,
+    compiled,
+    count_of,
+    ends_with,
+    find,
+    find_words,
+    has_cue,
+    unit_of,
+)
 from eragraph.federator.search.targets import blanked
+from eragraph.shared.dates import CHINESE_COUNT, MONTH, fold
 from eragraph.shared.periods import Calendar, DateRange, merged
 
-_REPORT = any_of("report")
+_PLAIN = str.maketrans("\t\r\n—〜‘“”、個兩週後來財現這從與間", '   -~\'"",个两周后来财现这从与间')
 _LATEST = (
-    whole(
-        rf"(?:(?P<m>{COUNT}) )?{any_of('latest')}"
-        rf"(?: ?(?P<n>{COUNT}|{CHINESE_COUNT})(?=[ 个期份次篇季年月周])[个份次篇]?)?"
-        rf"(?: ?(?:(?:fiscal|full|reported|reporting|quarterly|available) )?(?:(?P<unit>{UNIT})|periods?|期)(?!-))?"
-    ),
-    whole(rf"(?P<m>)(?P<unit>)(?:last|上(?=一期))(?: (?P<n>{COUNT}))?(?=(?: quarterly| annual)? {_REPORT}\b|一期)"),
-    whole(r"(?P<m>)最近的?(?P<n>一)个?(?P<unit>季度)"),
-)
-_NOW, _IN_FORCE, _EACH, _COMPARISON, _HISTORY, _FORECAST, _FUTURE = (
-    whole(any_of(name)) for name in ("now", "in_force", "each", "comparison", "history", "forecast", "future")
+    rf"(?:(?P<m>{COUNT}) )?{any_of('latest')}"
+    rf"(?: ?(?P<n>{COUNT}|{CHINESE_COUNT})(?=[ 个期份次篇季年月周])[个份次篇]?)?"
+    rf"(?: ?(?:(?:fiscal|full|reported|reporting|quarterly|available) )?(?:(?P<unit>{UNIT})|periods?|期)(?!-))?",
+    rf"(?P<m>)(?P<unit>)(?:last|上(?=一期))(?: (?P<n>{COUNT}))?(?=(?: quarterly| annual)? {any_of('report')}\b|一期)",
+    r"(?P<m>)最近的?(?P<n>一)个?(?P<unit>季度)",
 )
 # Labels such as Q2 and FY24, and words such as "last year", are never part of a name or a topic.
-_CALENDAR_DATE = re.compile(r"(?!.*(?:[qh]\d|\d[qh]|fy|fiscal|quarter|half|[季财])).*\d{4}.*")
-_ARTICLE_BEFORE = re.compile(r"\b(?i:the|an?|our) (?:[A-Z]\S* )*$")
-_NAME_BEFORE = re.compile(r"[a-z,] (?!(?:From|In|Since|Between)\b)[A-Z][\w.]*[a-z] $")
-_NOUN_AFTER = re.compile(rf" (?!(?:and|or|to|in|of|for|with)\b)(?!(?:\w+ ){{0,3}}{any_of('dated_document')}\b)[a-z]")
-_LOOKS_BACK = re.compile(r"\b(?:compared? (?:to|with)|than|versus) (?:\w+ ){1,3}(?:ago|earlier)$")
-_DAYS = re.compile(rf"\b{any_of('month_name')}\.? \d|\bcalendar\b")
-_YEAR_ENDED = re.compile(r"(?:year|twelve months|5[23] weeks) end(?:ed|ing) (?:on )?(\w+\.? \w+,? \d{4})")
-_FISCAL = re.compile(r"\bfy ?'?\d|\bfiscal (?:year )?\d")
-_YEAR_END = re.compile(r"\b(?:end|close) of (?:fiscal |fy ?)?'?\d+\b(?![ -]?[qh]\d|-)|year[ -]end|年[底末]")
+_CALENDAR_DATE = r"(?!.*(?:[qh]\d|\d[qh]|fy|fiscal|quarter|half|[季财])).*\d{4}.*"
+_ARTICLE_BEFORE = r"\b(?i:the|an?|our) (?:[A-Z]\S* )*$"
+_NAME_BEFORE = r"[a-z,] (?!(?:From|In|Since|Between)\b)[A-Z][\w.]*[a-z] $"
+_NOUN_AFTER = rf" (?!(?:and|or|to|in|of|for|with)\b)(?!(?:\w+ ){{0,3}}{any_of('dated_document')}\b)[a-z]"
+_LOOKS_BACK = r"\b(?:compared? (?:to|with)|than|versus) (?:\w+ ){1,3}(?:ago|earlier)"
+_MONTH_AND_NUMBER = rf"\b(?:{MONTH})\.? \d"
+_YEAR_ENDED = r"(?:year|twelve months|5[23] weeks) end(?:ed|ing) (?:on )?(\w+\.? \w+,? \d{4})"
+_YEAR_END = r"\b(?:end|close) of (?:fiscal |fy ?)?'?\d+\b(?![ -]?[qh]\d|-)|year[ -]end|年[底末]"
 _DAYS_IN = {"day": 1, "week": 7, "month": 30, "quarter": 90, "half": 180, "year": 360, "decade": 3600}
 
 
@@ -76,24 +81,26 @@ class TimeScope:
     """The day in "the year ended 30 June 2023"."""
 
 
-def read_time(question: str, calendar: Calendar, today: date, subject_ends: Container[int] = ()) -> TimeScope:
-    """`subject_ends` are the places where a subject's name ends. A year that follows one is no part of it."""
-    text, clock = fold(question), Clock(calendar, today)
-    in_force, forecast = list(_IN_FORCE.finditer(text)), bool(_FORECAST.search(text))
-    newest = [match for pattern in _LATEST for match in pattern.finditer(text)]
+def read_time(
+    question: str, calendar: Calendar, today: date, subject_ends: Callable[[], Container[int]] = tuple
+) -> TimeScope:
+    """`subject_ends` gives the places where a subject's name ends. A year that follows one is no part of it."""
+    text, clock = fold(question.translate(_PLAIN)), Clock(calendar, today)
+    in_force, forecast = find_words("in_force", text), bool(find_words("forecast", text))
+    newest = [match for pattern in _LATEST for match in find(pattern, text)] if has_cue("latest", text) else []
     phrases, steps = find_phrases(text, clock, bool(in_force), bool(newest))
     if forecast:
         phrases = _without_foretold(phrases)
     # In "How do rents compare with a year ago?", that is what today's documents look back to.
-    if len(phrases) == 1 and _LOOKS_BACK.search(text, 0, phrases[0].place[1]) and not newest:
+    if len(phrases) == 1 and not newest and ends_with(_LOOKS_BACK, text, phrases[0].place[1], 60):
         phrases = []
     named = [phrase for phrase in phrases if _may_be_a_name(phrase, question, text)]
-    named = [phrase for phrase in named if phrase.place[0] - 1 not in subject_ends]
+    named = [phrase for phrase in named if phrase.place[0] - 1 not in subject_ends()]
     phrases = [phrase for phrase in phrases if phrase not in named]
     dated = [(phrase.bound.start, phrase.bound.end) for phrase in phrases] + [(step.start, step.end) for step in steps]
     undated = blanked(text, dated)
     newest = [match for match in newest if undated[match.start()] != " "]
-    now, each = list(_NOW.finditer(undated)), list(_EACH.finditer(undated))
+    now, each = find_words("now", undated), find_words("each", undated)
 
     excepted = [span for phrase in phrases if phrase.bound.kind == "except" for span in phrase.spans]
     phrases = [phrase for phrase in phrases if phrase.bound.kind != "except"]
@@ -102,8 +109,8 @@ def read_time(question: str, calendar: Calendar, today: date, subject_ends: Cont
     every_year = any(phrase.every_year for phrase in phrases)
     as_of = bool(in_force) or any(phrase.bound.kind == "as_of" for phrase in phrases)
     state = as_of or (bool(now) and all(span.end > today for span in spans))
-    compared = bool(_COMPARISON.search(undated) or re.search(r"\bvs\b|versus|compared", text))
-    history = list(_HISTORY.finditer(undated)) if compared else []
+    compared = bool(find_words("comparison", undated) or re.search(r"vs(?<!\wvs)\b|versus|compared", text))
+    history = find(any_of("history"), undated) if compared else []
     if latest and steps:
         latest += max(_periods(abs(step.step[1]), step.step[0], calendar) for step in steps if step.step)
     if history and (latest or now or spans) and not every_year:
@@ -120,6 +127,7 @@ def read_time(question: str, calendar: Calendar, today: date, subject_ends: Cont
     without_dates = blanked(question, (place for place in dated if place not in deadlines))
     rest = blanked(without_dates, cues)
     ends = sorted({end for phrase in phrases for end in phrase.ends if not every_year})
+    has_digit = bool(re.search(r"\d", text))
     return TimeScope(
         spans=spans,
         latest=latest,
@@ -132,18 +140,18 @@ def read_time(question: str, calendar: Calendar, today: date, subject_ends: Cont
         dateless=blanked(rest, (phrase.place for phrase in named)),
         near=_combined(named),
         ends=(ends[0], ends[-1]) if len(ends) > 1 else None,
-        is_calendar_date=bool(phrases) and all(_CALENDAR_DATE.fullmatch(text, *phrase.place) for phrase in phrases),
-        year_end=bool(_YEAR_END.search(text)),
+        is_calendar_date=bool(phrases) and all(_is_calendar_date(phrase, text) for phrase in phrases),
+        year_end=has_cue("end", text) and bool(re.search(_YEAR_END, text)),
         compared=compared,
-        names_days=bool(_DAYS.search(text)),
-        is_fiscal=bool(_FISCAL.search(text)),
-        is_future=bool(_FUTURE.search(text)),
+        names_days="calendar" in text or (has_digit and bool(re.search(_MONTH_AND_NUMBER, text))),
+        is_fiscal=has_digit and bool(re.search(r"\bfy ?'?\d|\bfiscal (?:year )?\d", text)),
+        is_future=bool(find_words("future", text)),
         year_ended=_year_ended(text, clock),
     )
 
 
 def _year_ended(text: str, clock: Clock) -> date | None:
-    ended = _YEAR_ENDED.search(text)
+    ended = re.search(_YEAR_ENDED, text) if has_cue("end", text) else None
     phrases = find_phrases(f"on {ended[1]}", clock, True, False)[0] if ended else []
     return next((span.last for phrase in phrases for span in phrase.spans), None)
 
@@ -151,15 +159,15 @@ def _year_ended(text: str, clock: Clock) -> date | None:
 def _may_be_a_name(phrase: Phrase, question: str, text: str) -> bool:
     """As in "Falcon 2020" or "the 1995 film", but not "the 2022 annual report"."""
     start, end = phrase.place
-    if (
-        phrase.bound.kind not in (None, "about")
-        or len(phrase.ends) != 1
-        or not _CALENDAR_DATE.fullmatch(text, start, end)
-    ):
+    if phrase.bound.kind not in (None, "about") or len(phrase.ends) != 1 or not _is_calendar_date(phrase, text):
         return False
-    if text[start:end].isdigit() and _NAME_BEFORE.search(question, 0, start):
+    if text[start:end].isdigit() and re.search(_NAME_BEFORE, question[:start]):
         return True
-    return bool(_ARTICLE_BEFORE.search(question, 0, start) and _NOUN_AFTER.match(text, end))
+    return bool(re.search(_ARTICLE_BEFORE, question[:start]) and compiled(_NOUN_AFTER).match(text, end))
+
+
+def _is_calendar_date(phrase: Phrase, text: str) -> bool:
+    return bool(compiled(_CALENDAR_DATE).fullmatch(text, *phrase.place))
 
 
 def _outside(spans: Sequence[DateRange], excepted: Sequence[DateRange]) -> tuple[DateRange, ...]:
@@ -203,7 +211,7 @@ def _combined(phrases: Sequence[Phrase]) -> tuple[DateRange, ...]:
 
 
 def _periods_in(latest: re.Match[str], calendar: Calendar) -> int:
-    return _periods(count_of(latest["n"] or latest["m"] or "a"), unit_of(latest["unit"] or "") or calendar.by, calendar)
+    return _periods(count_of(latest["n"] or latest["m"] or ""), unit_of(latest["unit"] or "") or calendar.by, calendar)
 
 
 def _periods(count: int, unit: str, calendar: Calendar) -> int:

@@ -4,46 +4,32 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from eragraph.federator.query.timescope.chinese import CHINESE
-from eragraph.federator.query.timescope.dates import EDGE, MONTHS_IN, Clock, When, Year, any_of, leftmost_longest
-from eragraph.federator.query.timescope.english import ENGLISH
-from eragraph.federator.query.timescope.labels import LABELS
+from eragraph.federator.query.timescope.relative import Clock, relative_dates
+from eragraph.federator.query.timescope.words import EDGE, any_of, compiled, ends_with
+from eragraph.federator.query.timescope.written import written_dates
+from eragraph.shared.dates import MONTHS_IN, When, Year, with_years
 from eragraph.shared.periods import DAY, Calendar, DateRange, add_months
 
 _EDGES = r"early|mid|late|(?:start|beginning|middle|end|close) of"
-FILLER = rf"(?:(?:the|full[ -]year|fiscal|calendar|month of|year|{_EDGES})[ -]){{0,4}}"
-
-_PART_THEN_YEAR = re.compile(r" {0,3}(?:(?:of|in|for|during) (?:the )?|[-/] ?)?")
-_YEAR_THEN_PART = re.compile(r"(?:'s)? {0,3}(?:[-/的] ?|fiscal )?")
-_COMMA = re.compile(r" ?[,(] ?")
-_THROUGH = re.compile(rf" {{0,3}}{any_of('through')} {{0,3}}{FILLER}")
-_ALSO = re.compile(rf" {{0,3}}(?:,|,? ?{any_of('also', 'against')}) {{0,3}}(?:in |for )?{FILLER}")
-_BETWEEN = re.compile(rf"{EDGE}{any_of('between')} ?{FILLER}$", re.ASCII)
-_BETWEEN_AFTER = re.compile(rf" ?{any_of('between_after')}")
-_CONTRASTED = re.compile(r"differences? between $")
-_WHOLE_YEAR = re.compile(r",? and (?:for |in )?(?:the )?full")
-LOOK_BACK = 60
-
-
-_KINDS = ("since", "until", "before", "after", "as_of", "deadline", "about", "except")
-_OPENERS = "|".join(f"(?P<{kind}>{any_of(kind)})" for kind in _KINDS)
-_BEFORE = re.compile(
-    rf"{EDGE}(?:{_OPENERS}|between|from|during|in|从|在)[ -]{{0,3}}{FILLER}$",
-    re.ASCII,
+_FILLER = rf"(?:(?:the|full[ -]year|fiscal|calendar|month of|year|{_EDGES})[ -]){{0,4}}"
+_THROUGH = rf" {{0,3}}{any_of('through')} {{0,3}}{_FILLER}"
+_ALSO = rf" {{0,3}}(?:,|,? ?{any_of('also', 'against')}) {{0,3}}(?:in |for )?{_FILLER}"
+_BETWEEN = rf"(?<!difference )(?<!differences ){EDGE}{any_of('between')} ?{_FILLER}"
+_OPENERS = "|".join(
+    f"(?P<{kind}>{any_of(kind)})"
+    for kind in ("since", "until", "before", "after", "as_of", "deadline", "about", "except")
 )
-_AFTER = re.compile(
+_BEFORE = rf"{EDGE}(?:{_OPENERS}|between|from|during|in|从|在)[ -]{{0,3}}{_FILLER}"
+_AFTER = (
     rf" ?(?:(?P<since>{any_of('since_after')}|(?:{any_of('through')}|and) ?{any_of('present')}|\.\.(?!\.))"
     rf"|(?P<until>{any_of('until_after')})|(?P<before>{any_of('before_after')})|(?P<after>{any_of('after_after')})"
-    rf"|(?P<except>{any_of('except_after')})"
-    rf"|{any_of('between_after')}|'s){EDGE}",
-    re.ASCII,
+    rf"|(?P<except>{any_of('except_after')})|{any_of('between_after')}|'s){EDGE}"
 )
-
-
-MAX_DATES = 100
+_LOOK_BACK = 60
+_MOST_DATES = 100
 # A quarter or month with no year stands for that part of each of these years, counted from today.
 _EVERY_YEAR = range(-60, 2)
-_TITLE = re.compile(
+_TITLE = (
     r'"[^"]{1,200}"|《[^》]{1,200}》|https?://\S+'
     r"|(?<![\w-])(?!(?:fy|[qh])\d)[a-z]+(?:\d*_\w+|-\d{4}-\d{3,}(?<!-(?:19|20)\d\d)(?:-\w+)*)|\bcve-\d+-\d+"
 )
@@ -68,55 +54,37 @@ class Chain:
         return self.items[-1][-1].end
 
 
-def with_years(dates: Sequence[When], text: str) -> list[When]:
-    """Join each part to a year that stands beside it. A comma joins only what nothing closer has claimed."""
-    return _joined(_joined(dates, text, _PART_THEN_YEAR, _YEAR_THEN_PART), text, _COMMA, _COMMA)
-
-
-def _joined(dates: Sequence[When], text: str, part_first: re.Pattern[str], year_first: re.Pattern[str]) -> list[When]:
-    joined: list[When] = []
-    for when in dates:
-        last = joined[-1] if joined else When()
-        if last.lacks_year and when.is_year and part_first.fullmatch(text, last.end, when.start):
-            of_years = text[last.end : when.start].strip() in ("of", "in") and not _WHOLE_YEAR.match(text, when.end)
-            joined[-1] = replace(last, year=when.year, end=when.end, of_years=of_years)
-        elif last.is_year and when.lacks_year and year_first.fullmatch(text, last.end, when.start):
-            joined[-1] = replace(when, year=last.year, start=last.start, year_first=True)
-        else:
-            joined.append(when)
-    return joined
-
-
 def chained(dates: Sequence[When], text: str) -> list[Chain]:
     chains: list[list[tuple[When, ...]]] = []
     for when in dates:
         last = chains[-1][-1] if chains else ()
         if last and _makes_range(last, when, text):
             chains[-1][-1] = (last[0], when)
-        elif last and _ALSO.fullmatch(text, last[-1].end, when.start):
+        elif last and compiled(_ALSO).fullmatch(text, last[-1].end, when.start):
             chains[-1].append((when,))
         else:
             chains.append([(when,)])
-    return [Chain(tuple(items)) for items in chains]
+    return [_repeating_part(Chain(tuple(items)), text) for items in chains]
 
 
 def _makes_range(item: tuple[When, ...], when: When, text: str) -> bool:
-    window = max(0, item[0].start - LOOK_BACK), item[0].start
-    if _THROUGH.fullmatch(text, item[-1].end, when.start):
+    start = item[0].start
+    if compiled(_THROUGH).fullmatch(text, item[-1].end, when.start):
         # "Compare 2022 to 2024" names two years, unless it says "from 2022 to 2024".
-        before = text[window[0] : window[1]]
-        compared = re.search(r"\bcompar(?:e|ing)\b", before) and not re.search(rf"from {FILLER}$", before)
-        return not (compared and text[item[-1].end : when.start].split()[:1] == ["to"])
-    if len(item) > 1 or not _ALSO.fullmatch(text, item[-1].end, when.start):
+        compared = ends_with(r"\bcompar(?:e|ing)\b.*", text, start, _LOOK_BACK)
+        is_to = text[item[-1].end : when.start].split()[:1] == ["to"]
+        return not (compared and is_to) or bool(ends_with(f"from {_FILLER}", text, start, _LOOK_BACK))
+    if len(item) > 1 or not compiled(_ALSO).fullmatch(text, item[-1].end, when.start):
         return False
-    between = _BETWEEN.search(text, *window) and not _CONTRASTED.search(text, *window)
-    return bool(between or _BETWEEN_AFTER.match(text, when.end))
+    between = ends_with(_BETWEEN, text, start, _LOOK_BACK)
+    return bool(between or compiled(f" ?{any_of('between_after')}").match(text, when.end))
 
 
 def sharing_years(chain: Chain, calendar: Calendar, otherwise: Year | None = None) -> Chain:
     """Give each date without a year that of its neighbour, as in "Q1, Q2 and Q4 of 2024"."""
-    chain = _repeating_part(chain)
     dates = chain.dates
+    if not any(when.lacks_year for when in dates):
+        return chain
     years = [
         when.year or _neighbours_year(dates, at) or otherwise if when.part else when.year
         for at, when in enumerate(dates)
@@ -125,10 +93,13 @@ def sharing_years(chain: Chain, calendar: Calendar, otherwise: Year | None = Non
     return Chain(tuple(_in_order(item, [next(given) for _ in item], calendar) for item in chain.items))
 
 
-def _repeating_part(chain: Chain) -> Chain:
+def _repeating_part(chain: Chain, text: str) -> Chain:
     """In "Q3 of 2022 and 2023" there are two third quarters."""
     first, *others = chain.dates
-    if not (first.of_years and len(chain.items) == len(chain.dates) and all(when.is_year for when in others)):
+    if not (others and first.year and len(chain.items) == len(chain.dates) and all(when.is_year for when in others)):
+        return chain
+    is_of_year = re.search(r" (?:of|in) (?:f|c|last|this|'?\d\d)", text[first.start : first.end])
+    if not is_of_year or re.match(r",? and (?:for |in )?(?:the )?full", text[first.end :]):
         return chain
     return Chain(tuple((replace(when, part=first.part),) for when in chain.dates))
 
@@ -143,13 +114,13 @@ def _neighbours_year(dates: Sequence[When], at: int) -> Year | None:
 
 def _in_order(item: tuple[When, ...], years: Sequence[Year | None], calendar: Calendar) -> tuple[When, ...]:
     """A range such as "November to February 2024" starts in the year before."""
-    dated = [when.in_year(year) for when, year in zip(item, years, strict=True)]
+    dated = [replace(when, year=year) for when, year in zip(item, years, strict=True)]
     first, last = dated[0].days(calendar), dated[-1].days(calendar)
     if first and last and first.start > last.start:
         if item[-1].lacks_year and dated[-1].year:
-            dated[-1] = dated[-1].in_year(dated[-1].year.shifted(1))
+            dated[-1] = replace(dated[-1], year=dated[-1].year.shifted(1))
         elif item[0].lacks_year and dated[0].year:
-            dated[0] = dated[0].in_year(dated[0].year.shifted(-1))
+            dated[0] = replace(dated[0], year=dated[0].year.shifted(-1))
     return tuple(dated)
 
 
@@ -179,8 +150,8 @@ class Bound:
 
 
 def bound_of(chain: Chain, text: str) -> Bound:
-    before = _BEFORE.search(text, max(0, chain.start - LOOK_BACK), chain.start)
-    after = _AFTER.match(text, chain.end)
+    before = ends_with(_BEFORE, text, chain.start, _LOOK_BACK)
+    after = compiled(_AFTER).match(text, chain.end)
     opener, closer = before and before.lastgroup, after and after.lastgroup
     kind = opener if opener in ("as_of", "except") else closer or opener
     if kind in ("since", "until") and len(chain.items[-1]) > 1 and not closer:
@@ -202,9 +173,10 @@ class Phrase:
 
 def find_phrases(text: str, clock: Clock, one_date: bool, has_latest: bool) -> tuple[list[Phrase], list[When]]:
     """With `one_date`, a part without a year is the last such. Also gives the steps back from "the latest"."""
-    languages = (LABELS, ENGLISH) if text.isascii() else (LABELS, ENGLISH, CHINESE)
-    found = leftmost_longest(when for rules in languages for when in rules.find(text, clock))
-    dates = with_years(_outside_titles(found[:MAX_DATES], text), text)
+    found = _leftmost_longest([*written_dates(text, clock.today.year), *relative_dates(text, clock)])
+    if not found:
+        return [], []
+    dates = with_years(_outside_titles(found[:_MOST_DATES], text), text, "(?:of|in|for|during)(?: the)?")
     steps = [when for when in dates if when.step and not when.part] if has_latest else []
     dates = [when for when in dates if when not in steps]
     chains = [sharing_years(chain, clock.calendar) for chain in chained(_anchored(dates, clock), text)]
@@ -224,9 +196,17 @@ def find_phrases(text: str, clock: Clock, one_date: bool, has_latest: bool) -> t
     return phrases, steps
 
 
+def _leftmost_longest(found: Iterable[When]) -> list[When]:
+    kept: list[When] = []
+    for when in sorted(found, key=lambda when: (when.start, -when.end)):
+        if not kept or when.start >= kept[-1].end:
+            kept.append(when)
+    return kept
+
+
 def _outside_titles(dates: Sequence[When], text: str) -> list[When]:
     """A date in a quoted title or an identifier belongs to that, unless it is all that the quotes hold."""
-    titles = [title.span() for title in _TITLE.finditer(text)]
+    titles = [title.span() for title in compiled(_TITLE).finditer(text)]
 
     def is_title(start: int, end: int) -> bool:
         dated = sum(when.end - when.start for when in dates if start <= when.start < end)
@@ -239,6 +219,8 @@ def _outside_titles(dates: Sequence[When], text: str) -> list[When]:
 
 def _anchored(dates: Sequence[When], clock: Clock) -> list[When]:
     """In "Q3 2024 and the previous quarter", the step is taken from Q3."""
+    if not any(when.step for when in dates):
+        return list(dates)
     anchor = next((span for when in dates if not when.step and (span := when.days(clock.calendar))), None)
 
     def moved(when: When) -> When:
@@ -291,7 +273,7 @@ def _spans(chain: Chain, clock: Clock) -> list[DateRange]:
 
 
 def _whole_month(when: When) -> When:
-    return replace(when, part=replace(when.part, day=0)) if when.part else when
+    return replace(when, part=replace(when.part, day=None)) if when.part else when
 
 
 def _bounded(spans: Sequence[DateRange], bound: Bound) -> tuple[DateRange, ...]:

@@ -9,7 +9,14 @@ from collections.abc import Iterable
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from eragraph.shared.language import ENGLISH, english_function_words, stop_words_of, word_list
+from eragraph.shared.language import (
+    ENGLISH,
+    calendar_words,
+    english_function_words,
+    month_names,
+    stop_words_of,
+    word_list,
+)
 from eragraph.shared.language.dictionary import given_names, lemmas
 from eragraph.shared.terms import UNSPACED, is_unspaced
 
@@ -25,8 +32,10 @@ def word_class(name: str, file: str = "grammar") -> frozenset[str]:
 
 STOP_WORDS = stop_words_of(ENGLISH)
 FUNCTION_WORDS = english_function_words()
-CALENDAR = frozenset(word_list("calendar_words"))
-NOT_NAMES = word_class("no name").union(word_list("not_names"))
+CALENDAR = calendar_words()
+NOT_NAMES = word_class("no name").union(
+    word_list("not_names"), month_names("english short", "german").keys() - CALENDAR
+)
 BROAD_NOUNS = frozenset(word_list("broad_nouns", __file__) + word_list("chinese_general_words", __file__))
 ARTICLES = word_class("article")
 OFFICES = word_class("office")
