@@ -16,6 +16,7 @@ from eragraph.partition_server.catalog import Catalog, Entry
 from eragraph.partition_server.figures import measures, statements
 from eragraph.partition_server.format.partition import Partition
 from eragraph.partition_server.search import candidates, grep, lookup, mapping, mentions, reading
+from eragraph.partition_server.search.survey import Survey
 from eragraph.partition_server.store.layout import Stamp, stamp
 from eragraph.shared.api import history, text
 from eragraph.shared.api import partition as api
@@ -58,6 +59,7 @@ class PartitionHost:
         self._entries: dict[str, Entry] = {}
         self._infos: list[PartitionInfo] | None = None
         self._open: OrderedDict[Key, Partition] = OrderedDict()
+        self._survey: Survey | None = None
         self._opening: dict[Key, asyncio.Task[Partition]] = {}
         self._retired: dict[Key, tuple[Entry, float]] = {}
         self._damaged: dict[Key, _Damage] = {}
@@ -92,6 +94,14 @@ class PartitionHost:
             if partition.manifest.passages <= INLINE_PASSAGES:
                 return work(partition)
             return await asyncio.get_running_loop().run_in_executor(self._threads, work, partition)
+
+    async def survey(self, request: api.SurveyRequest) -> api.SurveyReply:
+        """Of the partitions that are open. Joining their tables takes long, and after that a survey does not."""
+        if self._survey is None:
+            self._survey = Survey({generation: partition for (_, generation), partition in self._open.items()})
+        if self._survey.is_ready_for(request):
+            return self._survey.reply(request)
+        return await asyncio.get_running_loop().run_in_executor(self._threads, self._survey.reply, request)
 
     async def preload(self) -> None:
         """Open the newest periods, as many as there is room for, so that no question waits for them."""
@@ -169,7 +179,7 @@ class PartitionHost:
             log(logging.ERROR, "partition damaged", period=key[0], reason=str(error))
             raise StoreError(str(error)) from error
         if self._is_current(key) or key in self._retired:
-            self._open[key] = partition
+            self._open[key], self._survey = partition, None
             self._room -= _cost(partition.manifest.passages)
             while self._room < 0 and len(self._open) > 1:
                 self._drop(next(iter(self._open)))
@@ -180,6 +190,7 @@ class PartitionHost:
         """Calls that are using the partition keep it alive until they end."""
         if (partition := self._open.pop(key, None)) is not None:
             self._room += _cost(partition.manifest.passages)
+            self._survey = None
 
 
 def _cost(passages: int) -> int:
@@ -208,7 +219,11 @@ class PartitionService:
         self._host = host
 
     async def describe(self, request: api.DescribeRequest) -> list[api.PartitionInfo]:
-        return self._host.describe()
+        infos = self._host.describe()
+        return [api.UNCHANGED] if request.known and request.known == api.digest_of(infos) else infos
+
+    async def survey(self, request: api.SurveyRequest) -> api.SurveyReply:
+        return await self._host.survey(request)
 
     async def list_removals(self, request: api.RemovalsRequest) -> list[api.Removal]:
         return self._host.catalog.removals(request.partition.period)

@@ -43,11 +43,13 @@ class BatchOutcome(_message.Message):
     def __init__(self, number: _Optional[int] = ..., replies: _Optional[_Iterable[bytes]] = ..., more: _Optional[bool] = ..., error_kind: _Optional[str] = ..., error: _Optional[str] = ...) -> None: ...
 
 class DescribeRequest(_message.Message):
-    __slots__ = ()
-    def __init__(self) -> None: ...
+    __slots__ = ("known",)
+    KNOWN_FIELD_NUMBER: _ClassVar[int]
+    known: str
+    def __init__(self, known: _Optional[str] = ...) -> None: ...
 
 class PartitionInfo(_message.Message):
-    __slots__ = ("period", "generation", "calendar", "embedder", "dimensions", "settings", "documents", "passages", "entities", "communities", "problem", "removals", "protocol")
+    __slots__ = ("period", "generation", "calendar", "embedder", "dimensions", "settings", "documents", "passages", "entities", "communities", "problem", "removals", "protocol", "unchanged")
     PERIOD_FIELD_NUMBER: _ClassVar[int]
     GENERATION_FIELD_NUMBER: _ClassVar[int]
     CALENDAR_FIELD_NUMBER: _ClassVar[int]
@@ -61,6 +63,7 @@ class PartitionInfo(_message.Message):
     PROBLEM_FIELD_NUMBER: _ClassVar[int]
     REMOVALS_FIELD_NUMBER: _ClassVar[int]
     PROTOCOL_FIELD_NUMBER: _ClassVar[int]
+    UNCHANGED_FIELD_NUMBER: _ClassVar[int]
     period: str
     generation: str
     calendar: Calendar
@@ -74,7 +77,24 @@ class PartitionInfo(_message.Message):
     problem: str
     removals: str
     protocol: int
-    def __init__(self, period: _Optional[str] = ..., generation: _Optional[str] = ..., calendar: _Optional[_Union[Calendar, _Mapping]] = ..., embedder: _Optional[str] = ..., dimensions: _Optional[int] = ..., settings: _Optional[str] = ..., documents: _Optional[int] = ..., passages: _Optional[int] = ..., entities: _Optional[int] = ..., communities: _Optional[int] = ..., problem: _Optional[str] = ..., removals: _Optional[str] = ..., protocol: _Optional[int] = ...) -> None: ...
+    unchanged: bool
+    def __init__(self, period: _Optional[str] = ..., generation: _Optional[str] = ..., calendar: _Optional[_Union[Calendar, _Mapping]] = ..., embedder: _Optional[str] = ..., dimensions: _Optional[int] = ..., settings: _Optional[str] = ..., documents: _Optional[int] = ..., passages: _Optional[int] = ..., entities: _Optional[int] = ..., communities: _Optional[int] = ..., problem: _Optional[str] = ..., removals: _Optional[str] = ..., protocol: _Optional[int] = ..., unchanged: _Optional[bool] = ...) -> None: ...
+
+class SurveyRequest(_message.Message):
+    __slots__ = ("queries", "phrases")
+    QUERIES_FIELD_NUMBER: _ClassVar[int]
+    PHRASES_FIELD_NUMBER: _ClassVar[int]
+    queries: _containers.RepeatedCompositeFieldContainer[Query]
+    phrases: _containers.RepeatedCompositeFieldContainer[Phrase]
+    def __init__(self, queries: _Optional[_Iterable[_Union[Query, _Mapping]]] = ..., phrases: _Optional[_Iterable[_Union[Phrase, _Mapping]]] = ...) -> None: ...
+
+class SurveyReply(_message.Message):
+    __slots__ = ("generations", "scores")
+    GENERATIONS_FIELD_NUMBER: _ClassVar[int]
+    SCORES_FIELD_NUMBER: _ClassVar[int]
+    generations: _containers.RepeatedScalarFieldContainer[str]
+    scores: _containers.RepeatedScalarFieldContainer[float]
+    def __init__(self, generations: _Optional[_Iterable[str]] = ..., scores: _Optional[_Iterable[float]] = ...) -> None: ...
 
 class RemovalsRequest(_message.Message):
     __slots__ = ("partition",)
@@ -295,7 +315,7 @@ class Phrase(_message.Message):
     def __init__(self, spellings: _Optional[_Iterable[str]] = ..., case_sensitive: _Optional[bool] = ..., forms: _Optional[bool] = ...) -> None: ...
 
 class GrepRequest(_message.Message):
-    __slots__ = ("partition", "filter", "phrases", "all_phrases", "with_headings", "without", "missing", "newest_first", "each_document", "places")
+    __slots__ = ("partition", "filter", "phrases", "all_phrases", "with_headings", "without", "missing", "newest_first", "each_document", "places", "quotes")
     PARTITION_FIELD_NUMBER: _ClassVar[int]
     FILTER_FIELD_NUMBER: _ClassVar[int]
     PHRASES_FIELD_NUMBER: _ClassVar[int]
@@ -306,6 +326,7 @@ class GrepRequest(_message.Message):
     NEWEST_FIRST_FIELD_NUMBER: _ClassVar[int]
     EACH_DOCUMENT_FIELD_NUMBER: _ClassVar[int]
     PLACES_FIELD_NUMBER: _ClassVar[int]
+    QUOTES_FIELD_NUMBER: _ClassVar[int]
     partition: PartitionRef
     filter: Filter
     phrases: _containers.RepeatedCompositeFieldContainer[Phrase]
@@ -316,21 +337,24 @@ class GrepRequest(_message.Message):
     newest_first: bool
     each_document: bool
     places: int
-    def __init__(self, partition: _Optional[_Union[PartitionRef, _Mapping]] = ..., filter: _Optional[_Union[Filter, _Mapping]] = ..., phrases: _Optional[_Iterable[_Union[Phrase, _Mapping]]] = ..., all_phrases: _Optional[bool] = ..., with_headings: _Optional[bool] = ..., without: _Optional[_Iterable[_Union[Phrase, _Mapping]]] = ..., missing: _Optional[bool] = ..., newest_first: _Optional[bool] = ..., each_document: _Optional[bool] = ..., places: _Optional[int] = ...) -> None: ...
+    quotes: int
+    def __init__(self, partition: _Optional[_Union[PartitionRef, _Mapping]] = ..., filter: _Optional[_Union[Filter, _Mapping]] = ..., phrases: _Optional[_Iterable[_Union[Phrase, _Mapping]]] = ..., all_phrases: _Optional[bool] = ..., with_headings: _Optional[bool] = ..., without: _Optional[_Iterable[_Union[Phrase, _Mapping]]] = ..., missing: _Optional[bool] = ..., newest_first: _Optional[bool] = ..., each_document: _Optional[bool] = ..., places: _Optional[int] = ..., quotes: _Optional[int] = ...) -> None: ...
 
 class GrepReply(_message.Message):
-    __slots__ = ("documents", "listed", "places", "total", "spellings")
+    __slots__ = ("documents", "listed", "places", "total", "spellings", "quotes")
     DOCUMENTS_FIELD_NUMBER: _ClassVar[int]
     LISTED_FIELD_NUMBER: _ClassVar[int]
     PLACES_FIELD_NUMBER: _ClassVar[int]
     TOTAL_FIELD_NUMBER: _ClassVar[int]
     SPELLINGS_FIELD_NUMBER: _ClassVar[int]
+    QUOTES_FIELD_NUMBER: _ClassVar[int]
     documents: int
     listed: _containers.RepeatedCompositeFieldContainer[GreppedDocument]
     places: _containers.RepeatedCompositeFieldContainer[Place]
     total: int
     spellings: _containers.RepeatedCompositeFieldContainer[Spelling]
-    def __init__(self, documents: _Optional[int] = ..., listed: _Optional[_Iterable[_Union[GreppedDocument, _Mapping]]] = ..., places: _Optional[_Iterable[_Union[Place, _Mapping]]] = ..., total: _Optional[int] = ..., spellings: _Optional[_Iterable[_Union[Spelling, _Mapping]]] = ...) -> None: ...
+    quotes: _containers.RepeatedCompositeFieldContainer[Quote]
+    def __init__(self, documents: _Optional[int] = ..., listed: _Optional[_Iterable[_Union[GreppedDocument, _Mapping]]] = ..., places: _Optional[_Iterable[_Union[Place, _Mapping]]] = ..., total: _Optional[int] = ..., spellings: _Optional[_Iterable[_Union[Spelling, _Mapping]]] = ..., quotes: _Optional[_Iterable[_Union[Quote, _Mapping]]] = ...) -> None: ...
 
 class GreppedDocument(_message.Message):
     __slots__ = ("document", "matches", "count", "passage")

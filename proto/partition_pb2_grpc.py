@@ -48,6 +48,11 @@ class PartitionServiceStub:
                 request_serializer=eragraph_dot_proto_dot_partition__pb2.DescribeRequest.SerializeToString,
                 response_deserializer=eragraph_dot_proto_dot_partition__pb2.PartitionInfo.FromString,
                 _registered_method=True)
+        self.Survey = channel.unary_unary(
+                '/eragraph.partition.v1.PartitionService/Survey',
+                request_serializer=eragraph_dot_proto_dot_partition__pb2.SurveyRequest.SerializeToString,
+                response_deserializer=eragraph_dot_proto_dot_partition__pb2.SurveyReply.FromString,
+                _registered_method=True)
         self.ListEntities = channel.unary_stream(
                 '/eragraph.partition.v1.PartitionService/ListEntities',
                 request_serializer=eragraph_dot_proto_dot_partition__pb2.EntitiesRequest.SerializeToString,
@@ -146,6 +151,13 @@ class PartitionServiceServicer:
 
     def Describe(self, request, context):
         """Every hosted partition, oldest first.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Survey(self, request, context):
+        """A rough score for each of the periods that can be scored together, which tells whether it is worth a call.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -275,6 +287,11 @@ def add_PartitionServiceServicer_to_server(servicer, server):
                     servicer.Describe,
                     request_deserializer=eragraph_dot_proto_dot_partition__pb2.DescribeRequest.FromString,
                     response_serializer=eragraph_dot_proto_dot_partition__pb2.PartitionInfo.SerializeToString,
+            ),
+            'Survey': grpc.unary_unary_rpc_method_handler(
+                    servicer.Survey,
+                    request_deserializer=eragraph_dot_proto_dot_partition__pb2.SurveyRequest.FromString,
+                    response_serializer=eragraph_dot_proto_dot_partition__pb2.SurveyReply.SerializeToString,
             ),
             'ListEntities': grpc.unary_stream_rpc_method_handler(
                     servicer.ListEntities,
@@ -415,6 +432,33 @@ class PartitionService:
             '/eragraph.partition.v1.PartitionService/Describe',
             eragraph_dot_proto_dot_partition__pb2.DescribeRequest.SerializeToString,
             eragraph_dot_proto_dot_partition__pb2.PartitionInfo.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Survey(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/eragraph.partition.v1.PartitionService/Survey',
+            eragraph_dot_proto_dot_partition__pb2.SurveyRequest.SerializeToString,
+            eragraph_dot_proto_dot_partition__pb2.SurveyReply.FromString,
             options,
             channel_credentials,
             insecure,

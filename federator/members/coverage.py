@@ -1,6 +1,6 @@
 """Saying what became of every period in scope: searched, not indexed or failed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import date
 from itertools import islice
 
@@ -17,8 +17,8 @@ def coverage_of(
     fan: FanOut, members: Sequence[Member], spans: Sequence[DateRange], require_all: bool = False
 ) -> Coverage:
     """Raises if no period in scope could be asked, so that an outage never reads as an empty result."""
-    searched = tuple(member.period.label for member in members if not fan.is_down(member))
     failed = fan.failures(members)
+    searched = tuple([member.period.label for member in members if not (failed and fan.is_down(member))])
     if failed and (require_all or not searched):
         lead = "Every period is required, but some failed" if searched else "No period in scope could be asked"
         reasons = "".join(f"\n  {failure.period}: {failure.reason}" for failure in failed[:10])
@@ -31,21 +31,11 @@ def coverage_of(
 def not_indexed(roster: Roster, spans: Sequence[DateRange]) -> tuple[str, ...]:
     """An open end stops at the oldest or newest period there is."""
     labels: list[str] = []
-    for gap in (gap for span in spans if not span.is_undated for gap in _gaps(roster, span)):
+    gaps = filter(None, (span.intersection(gap) for span in spans if not span.is_undated for gap in roster.gaps))
+    for gap in (gap for gap in gaps if date.min < gap.start and gap.end < date.max):
         periods = list(islice(roster.calendar.periods_in(gap), _LONGEST_LIST + 1))
         if len(periods) > _LONGEST_LIST:
             labels.append(f"{periods[0].label}..{roster.calendar.period_of(gap.last).label}")
         else:
             labels += (period.label for period in periods)
     return tuple(dict.fromkeys(labels))
-
-
-def _gaps(roster: Roster, span: DateRange) -> Iterator[DateRange]:
-    inside = [member.period.span for member in roster.overlapping([span]) if not member.period.span.is_undated]
-    start = span.start
-    for held in inside:
-        if date.min < start < held.start:
-            yield DateRange(start, held.start)
-        start = held.end
-    if date.min < start < span.end < date.max:
-        yield DateRange(start, span.end)

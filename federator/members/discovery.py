@@ -3,7 +3,7 @@
 import asyncio
 import json
 import logging
-import os
+import secrets
 import socket
 import time
 from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping, Sequence
@@ -280,7 +280,7 @@ def _read_known(path: Path) -> dict[str, list[Claim]]:
 def _write_known(path: Path, known: Mapping[str, Sequence[Claim]]) -> None:
     """A full or read-only disk does not stop the questions."""
     members = {member: [_saved(claim) for claim in claims] for member, claims in known.items() if claims}
-    staged = path.with_name(f".{path.name}.{os.getpid()}")
+    staged = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         staged.write_text(json.dumps({"format": _FORMAT, "members": members}, indent=1), encoding="utf-8")

@@ -8,13 +8,15 @@ from typing import TypeVar
 
 from eragraph.federator.members.roster import Member, Roster
 from eragraph.shared.api.answers import Failure, PartitionWork
-from eragraph.shared.api.partition import FetchRequest, Quote
+from eragraph.shared.api.partition import FetchRequest, Quote, SurveyRequest
 from eragraph.shared.errors import EragraphError, StaleGenerationError
 
 Reply = TypeVar("Reply")
 
 # Calls that are made together reach their server as one, and it is the server that bounds the work in hand.
 _CALLS_AT_ONCE = 4096
+# For fewer periods, one more round of calls costs more than it can save.
+_WORTH_A_SURVEY = 24
 
 
 class FanOut:
@@ -48,16 +50,29 @@ class FanOut:
                     self._reasons[label] = str(error)
                 self._calls.setdefault(label, []).append(time.perf_counter() - began)
 
-        helpers = [asyncio.create_task(work()) for _ in range(min(len(asked), _CALLS_AT_ONCE) - 1)]
+        helpers: list[asyncio.Task[None]] = []
+        # They begin only if a call has to wait, which one to a small period of this process never does.
+        more = (asyncio.create_task(work()) for _ in range(min(len(asked), _CALLS_AT_ONCE) - 1))
+        beginning = asyncio.get_running_loop().call_soon(helpers.extend, more)
         try:
             await work()
             for helper in helpers:
                 await helper
         finally:
+            beginning.cancel()
             for helper in helpers:
                 if not helper.cancel() and not helper.cancelled():
                     helper.exception()
         return {member.period.label: replies[member.period.label] for member in asked if member.period.label in replies}
+
+    async def survey(self, members: Sequence[Member], request: SurveyRequest) -> dict[str, Sequence[float]]:
+        """By period, the scores of those that could be scored together. It fails none: the rest are to be asked."""
+        if len(members) < _WORTH_A_SURVEY:
+            return {}
+        reply = await members[0].api.survey(request)
+        rows = zip(*[iter(reply.scores)] * (len(request.queries) or 1), strict=True)
+        scores = dict(zip(reply.generations, rows, strict=True))
+        return {m.period.label: own for m in members if (own := scores.get(m.info.generation)) and not self.is_down(m)}
 
     async def fetch(self, wanted: Iterable[tuple[str, int]]) -> dict[tuple[str, int], Quote]:
         """The text of passages given as (period, passage). Those of a period that fails are left out."""
@@ -90,6 +105,8 @@ class FanOut:
 
     def failures(self, members: Sequence[Member]) -> tuple[Failure, ...]:
         """Those of `members` that failed, any other that was needed and failed, and those whose period is unknown."""
+        if not (self._reasons or self.roster.has_problems):
+            return self.roster.unplaced
         needed = self._needed.union(member.period.label for member in members)
         down = (member for member in self.roster.members if member.period.label in needed and self.is_down(member))
         named = (Failure(m.period.label, m.info.problem or self._reasons[m.period.label]) for m in down)

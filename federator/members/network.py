@@ -7,8 +7,10 @@ import math
 import random
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +18,7 @@ from eragraph.federator.members import Membership
 from eragraph.federator.members.discovery import Holdings, Listed, Listing, ResolvedListing, Resolver, Seen, resolve
 from eragraph.federator.members.roster import Claim, Roster, Settlement, settle
 from eragraph.shared import metrics
-from eragraph.shared.api.partition import DescribeRequest, PartitionInfo
+from eragraph.shared.api.partition import DescribeRequest, PartitionInfo, SurveyReply, SurveyRequest, digest_of
 from eragraph.shared.errors import EragraphError, StaleGenerationError, StoreError, UnavailableError, UsageError
 from eragraph.shared.logs import log
 from eragraph.shared.rpc.batch import CALL_SECONDS, Batcher
@@ -28,10 +30,11 @@ from eragraph.shared.rpc.services import PARTITION, Method
 PATIENCE_SECONDS = 2.5
 DESCRIBE_SECONDS = 15.0
 POLL_SECONDS = 1.0
-# A server with thousands of periods is asked less often: after this long for each of them.
-POLL_SECONDS_A_PERIOD = 0.005
+# Far longer than a healthy call takes. Every call only reads, so sending it twice does no harm.
+HEDGE_SECONDS = 1.0
 # A replica that lags by more generations than this is taken for a rival.
 GENERATIONS_REMEMBERED = 8
+_SURVEYED_PERIODS = 4
 
 
 class Peer:
@@ -47,6 +50,7 @@ class Peer:
         """It has been slow or has failed since it was last looked at, so other replicas go first."""
         self._connection, self._changed = connection, changed
         self._described: list[PartitionInfo] | None = None
+        self._digest = ""
         self._batcher = Batcher(connection, self._require_up)
         self._looking = asyncio.Lock()
         self._looked_at = 0.0
@@ -59,6 +63,13 @@ class Peer:
     async def call(self, method: Method, request: object) -> Any:
         return await self._batcher.call(method, request)
 
+    async def survey(self, request: SurveyRequest) -> SurveyReply:
+        """Empty if it fails: its periods are then asked one by one, and each finds its own outcome."""
+        with suppress(EragraphError):
+            reply: SurveyReply = await self._connection.call(PARTITION.methods["survey"], request, HEDGE_SECONDS)
+            return reply
+        return SurveyReply()
+
     async def look(self) -> None:
         """Ask what it holds. Callers that wait together share one look, which begins after they all asked."""
         asked = time.monotonic()
@@ -66,10 +77,9 @@ class Peer:
             if self._looked_at > asked:
                 return
             began = time.monotonic()
+            request = DescribeRequest("" if self.problem else self._digest)
             try:
-                self._saw(
-                    await self._connection.call(PARTITION.methods["describe"], DescribeRequest(), DESCRIBE_SECONDS)
-                )
+                self._saw(await self._connection.call(PARTITION.methods["describe"], request, DESCRIBE_SECONDS))
                 self._looked_at = began
             except EragraphError as error:
                 self._missed(str(error))
@@ -93,7 +103,7 @@ class Peer:
 
     def _saw(self, described: list[PartitionInfo]) -> None:
         self.doubted = False
-        if described == self._described and not self.problem:
+        if not self.problem and (described == self._described or any(info.unchanged for info in described)):
             return
         before = {claim.info.period: claim for claim in self.held}
         self.held = [self._claim(info, before.pop(info.period, None)) for info in described]
@@ -101,7 +111,7 @@ class Peer:
             log(logging.INFO, "member up", member=self.address, periods=len(described))
         else:
             self._dropped.update(before)
-        self._described, self.problem = described, ""
+        self._described, self._digest, self.problem = described, digest_of(described), ""
         self._changed()
 
     def _missed(self, problem: str) -> None:
@@ -121,12 +131,8 @@ class Peer:
 
     async def _poll(self) -> None:
         while True:
-            await asyncio.sleep(max(POLL_SECONDS, POLL_SECONDS_A_PERIOD * len(self._described or ())))
+            await asyncio.sleep(POLL_SECONDS)
             await self.look()
-
-
-# Far longer than a healthy call takes. Every call only reads, so sending it twice does no harm.
-HEDGE_SECONDS = 1.0
 
 
 async def call_any(peers: Sequence[Peer], method: Method, request: object) -> Any:
@@ -177,6 +183,7 @@ class NetworkMembership(Membership):
         self._peers: dict[str, Peer] = {}
         self._leaving: dict[Peer, float] = {}
         self._api = PARTITION.implement(lambda method: partial(self._call, method))
+        self._api.survey = self._survey
         self._settlement = Settlement()
         self._settle_at = 0.0
         self._unserved_names: set[str] = set()
@@ -222,6 +229,14 @@ class NetworkMembership(Membership):
             if not (successors := [peer for peer in self._holders(period) if peer not in tried]):
                 raise
         return await call_any(successors, method, request)
+
+    async def _survey(self, request: SurveyRequest) -> SurveyReply:
+        """Of the servers that have many periods. A generation scores the same on any of them."""
+        peers = (p for p in self._peers.values() if len(p.held) >= _SURVEYED_PERIODS and not (p.problem or p.doubted))
+        replies = await asyncio.gather(*(peer.survey(request) for peer in peers))
+        return SurveyReply(
+            tuple(chain(*(reply.generations for reply in replies))), tuple(chain(*(reply.scores for reply in replies)))
+        )
 
     async def _look(self) -> None:
         """Servers that are down are left to their polls: a frozen one would hold up every question."""

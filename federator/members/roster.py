@@ -4,6 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import date
 from functools import cached_property, lru_cache
 
 from eragraph.shared.api.answers import Failure
@@ -55,6 +56,17 @@ class Roster:
         return tuple(member for member in self.members if not member.period.span.is_undated)
 
     @cached_property
+    def has_problems(self) -> bool:
+        return any(member.info.problem for member in self.members)
+
+    @cached_property
+    def gaps(self) -> tuple[DateRange, ...]:
+        """The dates that no period has, of which the first and the last are open."""
+        spans = [member.period.span for member in self.dated]
+        ends, starts = [date.min, *(span.end for span in spans)], [*(span.start for span in spans), date.max]
+        return tuple(DateRange(end, start) for end, start in zip(ends, starts, strict=True) if end < start)
+
+    @cached_property
     def date_label(self) -> Callable[[DateRange], str]:
         return lru_cache(maxsize=4096)(self.calendar.label)
 
@@ -75,7 +87,9 @@ class Roster:
         for span in spans:
             first = bisect_right(self.members, span.start, key=lambda member: member.period.span.end)
             after = bisect_left(self.members, span.end, key=lambda member: member.period.span.start)
-            positions.update(n for n in range(first, after) if n or span.overlaps(self.members[0].period.span))
+            if first == 0 < after and not span.overlaps(self.members[0].period.span):
+                first = 1
+            positions.update(range(first, after))
         return [self.members[position] for position in sorted(positions)]
 
 

@@ -8,13 +8,14 @@ from eragraph.federator.members.evidence import shown_date, to_evidence
 from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.members.roster import Member, Roster
 from eragraph.federator.members.snapshot import Snapshot
-from eragraph.federator.operations.requests import bind_scope, entities_called
+from eragraph.federator.operations.requests import BoundScope, bind_scope, entities_called
 from eragraph.federator.search.seekers import spellings_of
 from eragraph.shared.api.answers import Coverage
 from eragraph.shared.api.federator import MatchedDocument, Matches
-from eragraph.shared.api.partition import FetchRequest, GreppedDocument, GrepReply, Quote
+from eragraph.shared.api.partition import FetchRequest, GreppedDocument, GrepReply, Quote, SurveyRequest
 from eragraph.shared.api.queries import GrepQuery
-from eragraph.shared.api.text import GrepRequest, Phrase, Place, Spelling
+from eragraph.shared.api.scope import NO_FILTER
+from eragraph.shared.api.text import GrepRequest, Phrase, Spelling
 from eragraph.shared.errors import UsageError
 from eragraph.shared.periods import UNDATED
 from eragraph.shared.versions import version_key
@@ -44,6 +45,10 @@ async def find_places(query: GrepQuery, snapshot: Snapshot, fan: FanOut) -> Plac
         raise UsageError("--not needs a phrase to look for. To list the documents that lack one, use --missing.")
     scope = await bind_scope(query, snapshot, fan)
     phrases, without = (tuple(_phrase(text, query, snapshot) for text in own) for own in (query.phrases, query.without))
+    passed_over = {} if query.missing or not phrases else await _without_the_words(phrases, scope, fan)
+    members = [member for member in scope.asked if member.period.label not in passed_over]
+    # Where few periods are left, each sends a little over its share of the first page with its reply.
+    share = 1 + query.limit // len(members) if not query.offset and 0 < len(members) <= 2 * query.limit else 0
 
     async def ask(member: Member) -> GrepReply:
         request = GrepRequest(
@@ -57,16 +62,13 @@ async def find_places(query: GrepQuery, snapshot: Snapshot, fan: FanOut) -> Plac
             newest_first=query.newest_first,
             each_document=query.each_document,
             places=query.offset + query.limit,
+            quotes=share,
         )
         return await member.api.grep(request)
 
-    replies = await fan.gather(scope.asked, ask)
+    replies = await fan.gather(members, ask)
     replies = {period: replies[period] for period in _in_order(replies, newest_first=False)}
-    page = dict(_page(replies, query))
-    fetched = await fan.gather(
-        (fan.roster.by_label[period] for period in page),
-        lambda member: member.api.fetch(FetchRequest(member.ref, places=page[member.period.label])),
-    )
+    quotes = await _quotes(replies, dict(_page(replies, query)), fan)
     # A period that fails half way is reported as failed, and so must not be counted.
     replies = {period: reply for period, reply in replies.items() if not fan.is_down(fan.roster.by_label[period])}
     spellings = Counter[str]()
@@ -74,12 +76,30 @@ async def find_places(query: GrepQuery, snapshot: Snapshot, fan: FanOut) -> Plac
         spellings.update({spelling.text: spelling.count for spelling in reply.spellings})
     return Places(
         documents=tuple((period, document) for period, reply in replies.items() for document in reply.listed),
-        of=sum(reply.documents for reply in replies.values()),
-        quotes=tuple((period, quote) for period, reply in fetched.items() for quote in reply.quotes),
+        of=sum(passed_over.values()) + sum(reply.documents for reply in replies.values()),
+        quotes=quotes,
         total=sum(reply.total for reply in replies.values()),
         spellings=tuple(Spelling(*entry) for entry in spellings.most_common(_MOST_SPELLINGS)),
         coverage=scope.coverage(fan),
     )
+
+
+async def _without_the_words(phrases: tuple[Phrase, ...], scope: BoundScope, fan: FanOut) -> dict[str, int]:
+    """The periods that need not be asked, each with its number of documents."""
+    unfiltered = [member for member in scope.members if scope.filters.get(member.period.label) is NO_FILTER]
+    surveyed = await fan.survey(unfiltered, SurveyRequest(phrases=phrases))
+    return {period: fan.roster.by_label[period].info.documents for period, (held,) in surveyed.items() if not held}
+
+
+async def _quotes(replies: dict[str, GrepReply], page: dict[str, slice], fan: FanOut) -> tuple[tuple[str, Quote], ...]:
+    async def quoted(member: Member) -> tuple[Quote, ...]:
+        reply, part = replies[member.period.label], page[member.period.label]
+        if len(reply.quotes[part]) == len(reply.places[part]):
+            return reply.quotes[part]
+        return (await member.api.fetch(FetchRequest(member.ref, places=reply.places[part]))).quotes
+
+    found = await fan.gather((fan.roster.by_label[period] for period in page), quoted)
+    return tuple((period, quote) for period, quotes in found.items() for quote in quotes)
 
 
 def as_matches(query: GrepQuery, found: Places, roster: Roster) -> Matches:
@@ -128,9 +148,10 @@ def _in_order(replies: dict[str, GrepReply], newest_first: bool) -> list[str]:
     return sorted(reversed(replies) if newest_first else replies, key=lambda period: (period == UNDATED) != leads)
 
 
-def _page(replies: dict[str, GrepReply], query: GrepQuery) -> Iterator[tuple[str, tuple[Place, ...]]]:
+def _page(replies: dict[str, GrepReply], query: GrepQuery) -> Iterator[tuple[str, slice]]:
+    """Which of each period's places are on it."""
     first, after = query.offset, query.offset + query.limit
     for period in _in_order(replies, query.newest_first):
-        if places := replies[period].places[max(0, first) : max(0, after)]:
-            yield period, places
+        if replies[period].places[part := slice(max(0, first), max(0, after))]:
+            yield period, part
         first, after = first - replies[period].total, after - replies[period].total

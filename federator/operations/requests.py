@@ -15,7 +15,7 @@ from eragraph.shared.api.answers import Coverage
 from eragraph.shared.api.federator import AlignedEntity
 from eragraph.shared.api.partition import DocumentsRequest
 from eragraph.shared.api.queries import MAX_NAME_CHARACTERS, Scope
-from eragraph.shared.api.scope import Filter
+from eragraph.shared.api.scope import NO_FILTER, Filter
 from eragraph.shared.errors import NotFoundError, UsageError
 from eragraph.shared.periods import Calendar, DateRange, merged
 
@@ -73,10 +73,16 @@ async def bind_scope(scope: Scope, snapshot: Snapshot, fan: FanOut, within: Sequ
         }
         holders = {id_: period for id_, period in numbered.items() if id_ in holders or not scope.documents}
     members, filters = tuple(roster.overlapping(spans)), {}
+    is_only_dates = not (subjects or scope.metadata or scope.documents or scope.version or scope.speaker or scope.title)
+    is_all_time = spans == (DateRange(),)
     for member in members:
         period, own = member.period.label, member.period.span
+        dates = () if is_all_time or any(span.covers(own) for span in spans) else tuple(filter(own.overlaps, spans))
+        if is_only_dates and not dates and period not in superseded:
+            filters[period] = NO_FILTER
+            continue
         wanted = Filter(
-            dates=() if any(span.covers(own) for span in spans) else tuple(filter(own.overlaps, spans)),
+            dates=dates,
             subjects=tuple(id_ for held in subjects if period in held.subject_in for id_ in held.ids[period]),
             metadata=scope.metadata,
             ids=tuple(id_ for id_, holder in holders.items() if holder == period),

@@ -12,8 +12,16 @@ from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.members.roster import Member
 from eragraph.federator.search.found import Cell, Pick
 from eragraph.federator.search.plan import Plan
-from eragraph.shared.api.partition import ExploreReply, ExploreRequest, Focus, Hit, SearchReply, SearchRequest
-from eragraph.shared.api.scope import Filter
+from eragraph.shared.api.partition import (
+    ExploreReply,
+    ExploreRequest,
+    Focus,
+    Hit,
+    SearchReply,
+    SearchRequest,
+    SurveyRequest,
+)
+from eragraph.shared.api.scope import NO_FILTER, Filter
 from eragraph.shared.ranking import promise, trait_bonuses
 
 _WORDS_IN_A_PASSAGE = 25
@@ -94,7 +102,10 @@ async def _most_promising(
 ) -> list[Member]:
     """The best `count` passages lie in at most as many periods, and a glance at each period tells which."""
     queries = tuple(asked.query for asked in plan.asked)
-    foci = {member.period.label: _text_foci(plan, member.period.label) for member in members}
+    unfiltered = [] if plan.subjects else [member for member in members if filters[member.period.label] is NO_FILTER]
+    surveyed = await fan.survey(unfiltered, SurveyRequest(queries))
+    rest = [member for member in members if member.period.label not in surveyed]
+    foci = {member.period.label: _text_foci(plan, member.period.label) for member in rest}
 
     def glance(member: Member) -> Awaitable[SearchReply]:
         period = member.period.label
@@ -103,7 +114,11 @@ async def _most_promising(
         return member.api.search(request)
 
     cells: defaultdict[tuple[str, int], list[tuple[float, str]]] = defaultdict(list)
-    for period, reply in (await fan.gather((m for m in members if foci[m.period.label]), glance)).items():
+    for period, scores in surveyed.items():
+        timely = _timely(fan.roster.by_label[period], plan)
+        for query, score in enumerate(scores):
+            cells["", query].append((score / 2 + timely, period))
+    for period, reply in (await fan.gather((m for m in rest if foci[m.period.label]), glance)).items():
         timely = _timely(fan.roster.by_label[period], plan)
         for hit in reply.hits:
             cells[foci[period][hit.focus][0], hit.query].append(((hit.cosine + hit.bm25) / 2 + timely, period))

@@ -3,21 +3,29 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from itertools import chain
+from operator import and_, or_
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from eragraph.partition_server.format.partition import Partition
+from eragraph.partition_server.search.lookup import fetch
 from eragraph.partition_server.search.phrases import Matcher, Text, matcher_of, without_overlap
 from eragraph.partition_server.search.pieces import Pieces, pieces_of
 from eragraph.partition_server.search.selection import Mask, allowed_documents, spoken_passages
-from eragraph.shared.api.partition import DocumentInfo, GreppedDocument, GrepReply, Trait
+from eragraph.shared.api.partition import DocumentInfo, FetchRequest, GreppedDocument, GrepReply, Trait
 from eragraph.shared.api.text import NO_PASSAGE, GrepRequest, Place, Spelling
 from eragraph.shared.sentences import Span
 from eragraph.shared.versions import version_key
 
 _SAYS_LITTLE = Trait.HEADING | Trait.QUESTION | Trait.FILLER
 _MOST_SPELLINGS = 50
+# Folding a text takes longer than searching it. A period up to this size keeps those it has read: about 1 MB.
+_KEEPING_PASSAGES = 2_000
+
+_texts = WeakKeyDictionary[Partition, dict[int, Text]]()
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +63,11 @@ def grep(partition: Partition, request: GrepRequest) -> GrepReply:
         return GreppedDocument(infos[document], True, sum(map(len, holder.places.values())), passage)
 
     total = sum(map(len, quoted.values()))
-    return GrepReply(int(allowed.sum()), tuple(map(described, listed)), tuple(places), total, _spellings(holders))
+    first = tuple(places[: request.quotes])
+    texts = fetch(partition, FetchRequest(request.partition, places=first)).quotes if first else ()
+    return GrepReply(
+        int(allowed.sum()), tuple(map(described, listed)), tuple(places), total, _spellings(holders), texts
+    )
 
 
 def find_holders(partition: Partition, request: GrepRequest, allowed: Mask) -> Iterator[tuple[int, Holder]]:
@@ -63,9 +75,9 @@ def find_holders(partition: Partition, request: GrepRequest, allowed: Mask) -> I
     spoken = spoken_passages(partition, request.filter.speaker)
     each = [matcher.candidates(partition) for matcher in wanted]
     # A title may stand for a heading, and is not always part of the text.
-    candidates = (np.all if request.all_phrases and not request.with_headings else np.any)(each, axis=0)
+    candidates = reduce(and_ if request.all_phrases and not request.with_headings else or_, each)
     for document in np.flatnonzero(allowed & candidates).tolist():
-        text = Text(partition.documents.cell("text", document))
+        text = _text_of(partition, document)
         found = [matcher.places(text) for matcher in wanted]
         if not any(found):
             continue
@@ -87,6 +99,13 @@ def find_holders(partition: Partition, request: GrepRequest, allowed: Mask) -> I
                     piece: without_overlap(chain(*(own.get(piece, ()) for own in held))) for piece in sorted(kept)
                 }
             yield document, Holder(text.written, pieces, places)
+
+
+def _text_of(partition: Partition, document: int) -> Text:
+    kept = _texts.setdefault(partition, {}) if partition.passages.size <= _KEEPING_PASSAGES else {}
+    if document not in kept:
+        kept[document] = Text(partition.documents.cell("text", document))
+    return kept[document]
 
 
 def _openings(partition: Partition, allowed: Mask, quotes: int) -> Iterator[tuple[int, Holder]]:

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, reduce
 from itertools import product
+from operator import and_, or_
 
 import numpy as np
 
+from eragraph.partition_server.format.columns import Lists
 from eragraph.partition_server.format.partition import Partition
 from eragraph.partition_server.format.word_filter import WORD_CHARACTER, filter_keys, fold, may_hold
 from eragraph.partition_server.search.selection import Mask
@@ -70,11 +72,13 @@ class _Spelling:
                 yield start, end
                 position = end
 
-    def candidates(self, partition: Partition) -> Mask:
-        filters = partition.documents.lists("words")
-        each_word = (np.any([may_hold(filters, filter_keys(form)) for form in word], axis=0) for word in self._words)
-        every: Mask = np.all(list(each_word), axis=0)
-        return every
+    def among(self, filters: Lists) -> Mask:
+        each_word = (reduce(or_, (may_hold(filters, keys) for keys in forms)) for forms in self._keys)
+        return reduce(and_, each_word)
+
+    @cached_property
+    def _keys(self) -> list[list[set[str]]]:
+        return [list(map(filter_keys, forms)) for forms in self._words]
 
 
 class Matcher:
@@ -91,9 +95,14 @@ class Matcher:
 
     def candidates(self, partition: Partition) -> Mask:
         """The documents worth reading. Formats 1 and 2 have no filter of words, so there all of them are."""
-        held = np.full(partition.documents.size, "words" not in partition.documents.columns)
-        for spelling in self._spellings if not held.all() else ():
-            held |= spelling.candidates(partition)
+        if "words" not in partition.documents.columns:
+            return np.ones(partition.documents.size, np.bool_)
+        return self.among(partition.documents.lists("words"))
+
+    def among(self, filters: Lists) -> Mask:
+        held = np.zeros(len(filters.offsets) - 1, np.bool_)
+        for spelling in self._spellings:
+            held |= spelling.among(filters)
         return held
 
 

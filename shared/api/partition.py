@@ -1,6 +1,6 @@
 """What a partition server offers to a federator."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import date as Date
 from enum import IntEnum
@@ -20,8 +20,8 @@ from eragraph.shared.api.history import (
     TallyRequest,
 )
 from eragraph.shared.api.scope import Filter, PartitionRef
-from eragraph.shared.api.text import NO_PASSAGE, GrepRequest, Heading, Place, ReadRequest, Spelling
-from eragraph.shared.documents import Block
+from eragraph.shared.api.text import NO_PASSAGE, GrepRequest, Heading, Phrase, Place, ReadRequest, Spelling
+from eragraph.shared.documents import Block, short_hash
 from eragraph.shared.periods import Calendar, DateRange
 
 PROTOCOL = 1
@@ -45,6 +45,9 @@ class Trait(IntEnum):
 class DescribeRequest:
     """Asks a process which partitions it hosts."""
 
+    known: str = ""
+    """The `digest_of` an earlier reply. If that still holds, the reply is only `UNCHANGED`."""
+
 
 @dataclass(frozen=True, slots=True)
 class PartitionInfo:
@@ -67,6 +70,15 @@ class PartitionInfo:
     """Differs whenever its store's record of removals does. Empty if there is none."""
     protocol: int = PROTOCOL
     """The version of this contract that its server speaks. A server that does not say reads as 0."""
+    unchanged: bool = False
+
+
+UNCHANGED = PartitionInfo("", "", Calendar(), "", 0, unchanged=True)
+
+
+def digest_of(infos: Iterable[PartitionInfo]) -> str:
+    """The rest of a description follows from its generation."""
+    return short_hash(str([(info.period, info.generation, info.problem, info.removals) for info in infos]))
 
 
 @dataclass(frozen=True, slots=True)
@@ -198,6 +210,23 @@ class Query:
 
 
 @dataclass(frozen=True, slots=True)
+class SurveyRequest:
+    """Give either queries or phrases. No filter applies."""
+
+    queries: tuple[Query, ...] = ()
+    phrases: tuple[Phrase, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class SurveyReply:
+    generations: tuple[str, ...] = ()
+    """Those that were scored. Any other must be asked by itself."""
+    scores: tuple[float, ...] = ()
+    """For each in turn: its best passage's cosine plus weight of words, for each query; or how many of its documents
+    may hold one of the phrases."""
+
+
+@dataclass(frozen=True, slots=True)
 class Focus:
     """The passages about something: those that mention an entity, or whose document has it as subject."""
 
@@ -326,6 +355,8 @@ class GrepReply:
     total: int
     """How many places there are."""
     spellings: tuple[Spelling, ...]
+    quotes: tuple[Quote, ...] = ()
+    """Of the first places."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -440,6 +471,9 @@ class PartitionApi(Protocol):
 
     async def describe(self, request: DescribeRequest) -> list[PartitionInfo]:
         """Every hosted partition, oldest first."""
+
+    async def survey(self, request: SurveyRequest) -> SurveyReply:
+        """A rough score for each of the periods that can be scored together, which tells whether it is worth a call."""
 
     async def list_removals(self, request: RemovalsRequest) -> list[Removal]:
         """The present record of the whole store that the period is served from, whatever the generation."""

@@ -31,3 +31,7 @@ class Filter:
     """Its id is one of these."""
     speaker: str = ""
     """This person speaks in it, or wrote it. Only their passages pass."""
+
+
+NO_FILTER = Filter()
+"""Telling this very object is much quicker than comparing, where there are hundreds of periods."""

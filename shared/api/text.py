@@ -53,6 +53,8 @@ class GrepRequest:
     each_document: bool = False
     places: int = 0
     """How many places to give."""
+    quotes: int = 0
+    """How many of those to give with their text, which saves a Fetch."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -91,7 +91,8 @@ class Batcher:
         loop, key = asyncio.get_running_loop(), (request_id.get(), method.name)
         if key not in self._gathering:
             self._gathering[key] = []
-            loop.call_soon(self._dispatch, key, method)
+            # A fan-out makes one call, starts tasks for the others in the next turn, and they call in the third.
+            loop.call_soon(loop.call_soon, self._dispatch, key, method)
         self._gathering[key].append(waiting := _Waiting(request, loop.create_future()))
         reply = await waiting.reply
         return await self._call_alone(method, request) if reply is None else reply
@@ -208,7 +209,7 @@ class BatchServicer:
         ready: list[BatchOutcome] = []
 
         async def work() -> None:
-            # A small period is searched without a pause, so one worker often takes all that fit in a turn.
+            # A small period is searched without a pause, so the first worker often takes all that fit in a turn.
             async with self._turns:
                 while time.monotonic() < until and (numbered := next(requests, None)):
                     outcomes = await _outcomes(method, function, *numbered)
@@ -218,7 +219,10 @@ class BatchServicer:
         try:
             while total:
                 until = time.monotonic() + _TURN_SECONDS
-                running |= {asyncio.create_task(work()) for _ in range(min(total, _AT_ONCE) - len(running))}
+                running = running or {asyncio.create_task(work())}
+                await asyncio.sleep(0)
+                if not all(task.done() for task in running):
+                    running |= {asyncio.create_task(work()) for _ in range(min(total, _AT_ONCE) - len(running))}
                 done, running = await asyncio.wait(running, timeout=_TURN_SECONDS)
                 for task in done:
                     task.result()

@@ -7,6 +7,7 @@ import secrets
 import time
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import aclosing, asynccontextmanager, contextmanager
+from functools import cache
 from typing import Any
 
 import grpc
@@ -140,6 +141,11 @@ def gated(service: Service, servicer: object, max_calls: int, level: int) -> Any
     return guarded
 
 
+@cache
+def _labelled(metric: Any, *labels: str) -> Any:
+    return metric.labels(*labels)
+
+
 class _Gate:
     def __init__(self, name: str, servicer: object, max_calls: int, level: int) -> None:
         self._name, self._servicer, self._max_calls, self._level = name, servicer, max_calls, level
@@ -188,6 +194,6 @@ class _Gate:
         finally:
             self.in_hand -= 1
             seconds = time.perf_counter() - began
-            metrics.CALLS.labels(self._name, method, outcome).inc()
-            metrics.CALL_SECONDS.labels(self._name, method).observe(seconds)
+            _labelled(metrics.CALLS, self._name, method, outcome).inc()
+            _labelled(metrics.CALL_SECONDS, self._name, method).observe(seconds)
             log(level, "call", method=method, outcome=outcome, milliseconds=round(seconds * 1000, 1), **noted)

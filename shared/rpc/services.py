@@ -36,13 +36,16 @@ def wire_fields(kind: type) -> list[Field[Any]]:
 def _encoder(kind: type) -> Callable[[Any], dict[str, Any]]:
     """From a dataclass to the keyword arguments of its message, in which None means absent."""
     hints = get_type_hints(kind)
-    plan = [(field.name, _value_encoder(hints[field.name])) for field in wire_fields(kind)]
+    converters = {field.name: _value_encoder(hints[field.name]) for field in wire_fields(kind)}
+    plain = [name for name, convert in converters.items() if convert is None and get_origin(hints[name]) is not tuple]
+    others = [(name, convert) for name, convert in converters.items() if name not in plain]
 
     def encode(value: Any) -> dict[str, Any]:
-        arguments = {}
-        for name, convert in plan:
-            item = getattr(value, name)
-            arguments[name] = item if convert is None or item is None else convert(item)
+        arguments = {name: getattr(value, name) for name in plain}
+        for name, convert in others:
+            # Protobuf would build a container even for an empty list or map.
+            if item := getattr(value, name):
+                arguments[name] = convert(item) if convert else item
         return arguments
 
     return encode
@@ -96,10 +99,11 @@ def _value_decoder(hint: Any, message_type: Any) -> Convert | None:
         return _value_decoder(get_args(hint)[0], message_type)
     if get_origin(hint) is tuple:
         convert = _value_decoder(get_args(hint)[0], message_type)
-        return tuple if convert is None else lambda items: tuple(map(convert, items))
+        # A slice is made at once, and iterating ends in an exception, which costs more than a short list does.
+        return lambda items: tuple(items[:] if convert is None else map(convert, items[:])) if items else ()
     if get_origin(hint) is Mapping:
         # Protobuf's maps have no order of their own.
-        return lambda entries: dict(sorted(entries.items()))
+        return lambda entries: dict(sorted(entries.items())) if entries else {}
     if hint is date:
         return date.fromisoformat
     return _decoder(hint, message_type) if isinstance(hint, type) and is_dataclass(hint) else None

@@ -2,13 +2,14 @@
 
 import asyncio
 import shutil
+from collections import Counter
 
 import pytest
 
 import eragraph
 from eragraph.federator import listing
 from eragraph.federator.alignment.aligner import Aligner
-from eragraph.federator.members import Membership
+from eragraph.federator.members import Membership, fanout
 from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.members.snapshot import Frequencies, Snapshots
 from eragraph.federator.search import retrieve
@@ -121,3 +122,27 @@ def test_of_many_periods_only_the_most_promising_are_searched_in_full(store, mon
             assert answer.evidence[0].text == f"Norvik sold {sold} pumps."
             assert [work.period for work in answer.explanation.partitions if work.hits] == [period]
             assert len(answer.coverage.searched) == 3
+
+
+def test_a_survey_spares_calls_and_changes_no_reply(store, monkeypatch):
+    for name in ("_WORTH_A_GLANCE", "_LEAST_READ", "_LEAST_IN_A_CELL"):
+        monkeypatch.setattr(retrieve, name, 1)
+    asked, grep, search = [], PartitionService.grep, PartitionService.search
+    monkeypatch.setattr(PartitionService, "grep", lambda self, call: asked.append(call) or grep(self, call))
+    monkeypatch.setattr(PartitionService, "search", lambda self, call: asked.append(call) or search(self, call))
+
+    def replies(client):
+        asked.clear()
+        yield client.grep("sold 19 pumps"), client.grep("absent")
+        yield client.ask("Who sold 22 pumps?", evidence_words=20)
+        yield Counter("glance" if getattr(call, "glance", False) else type(call).__name__ for call in asked)
+        for options in ({"missing": True}, {"period": "2024-02..2024-07"}, {"limit": 1, "offset": 1}, {"forms": True}):
+            yield client.grep(["19 pump", "43 pumps", "22 pumps"], **options)
+
+    with eragraph.open_store(store) as client:
+        one_by_one = list(replies(client))
+        monkeypatch.setattr(fanout, "_WORTH_A_SURVEY", 1)
+        surveyed = list(replies(client))
+    fewer, calls = surveyed.pop(2), one_by_one.pop(2)
+    assert fewer["GrepRequest"] < calls["GrepRequest"] and (fewer["glance"], calls["glance"]) == (0, 3)
+    assert surveyed == one_by_one and (surveyed[0][0].count, surveyed[0][0].of) == (1, 45)

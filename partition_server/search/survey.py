@@ -1,0 +1,92 @@
+"""Many periods looked at in one pass, since a call to each would cost more than the looking does."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from eragraph.partition_server.format.columns import Lists
+from eragraph.partition_server.format.partition import Partition
+from eragraph.partition_server.format.vectors import Floats
+from eragraph.partition_server.search.phrases import matcher_of
+from eragraph.shared.api.partition import Query, SurveyReply, SurveyRequest
+from eragraph.shared.api.text import Phrase
+from eragraph.shared.terms import stable_hash
+
+# Beyond these, a period's own work outweighs a call to it, and a copy of its tables would only cost memory.
+_MOST_DOCUMENTS, _MOST_PASSAGES = 2_000, 200
+
+
+class Survey:
+    """Of some open partitions, by their generations. Their tables are joined when they are first needed."""
+
+    def __init__(self, partitions: Mapping[str, Partition]) -> None:
+        self._partitions = partitions
+
+    def is_ready_for(self, request: SurveyRequest) -> bool:
+        return ("_words" if request.phrases else "_passages") in vars(self)
+
+    def reply(self, request: SurveyRequest) -> SurveyReply:
+        if request.phrases:
+            return self._words.holding(request.phrases) if self._words else SurveyReply()
+        return self._passages.nearest(request.queries) if self._passages and request.queries else SurveyReply()
+
+    @cached_property
+    def _words(self) -> "_WordFilters | None":
+        """Formats 1 and 2 have no filter of words."""
+        filters = {
+            generation: partition.documents.lists("words")
+            for generation, partition in self._partitions.items()
+            if "words" in partition.documents.columns and 0 < partition.documents.size <= _MOST_DOCUMENTS
+        }
+        return _WordFilters(filters) if filters else None
+
+    @cached_property
+    def _passages(self) -> "_Passages | None":
+        """A hint can lift a passage, so periods that have any are left out. So are those of another embedder."""
+        small = {
+            g: p for g, p in self._partitions.items() if 0 < p.passages.size <= _MOST_PASSAGES and not p.hints.size
+        }
+        sizes = {partition.manifest.dimensions for partition in small.values()}
+        return _Passages(small) if len(sizes) == 1 else None
+
+
+class _WordFilters:
+    def __init__(self, filters: Mapping[str, Lists]) -> None:
+        self._generations, lengths = tuple(filters), [own.lengths() for own in filters.values()]
+        self._firsts = np.cumsum([0, *map(len, lengths[:-1])])
+        offsets = np.concatenate([[0], *lengths]).cumsum().astype(np.int32)
+        self._filters = Lists(offsets, np.concatenate([own.values for own in filters.values()]))
+
+    def holding(self, phrases: Sequence[Phrase]) -> SurveyReply:
+        held = np.any([matcher_of(phrase).among(self._filters) for phrase in phrases], axis=0)
+        return SurveyReply(self._generations, tuple(np.add.reduceat(held, self._firsts, dtype=float).tolist()))
+
+
+class _Passages:
+    def __init__(self, partitions: Mapping[str, Partition]) -> None:
+        self._generations = tuple(partitions)
+        self._firsts = np.cumsum([0, *(partition.passages.size for partition in partitions.values())])[:-1]
+        self._vectors = np.concatenate([partition.passage_vectors.vectors() for partition in partitions.values()])
+        hashes, rows, counts = [], [], []
+        for first, partition in zip(self._firsts, partitions.values(), strict=True):
+            holders = partition.terms.lists("passages")
+            hashes.append(partition.terms.numbers("hash").repeat(holders.lengths()))
+            rows.append(holders.values + first)
+            counts.append(partition.terms.lists("counts").values)
+        order = np.concatenate(hashes).argsort()
+        self._hashes, self._rows, self._counts = (np.concatenate(parts)[order] for parts in (hashes, rows, counts))
+
+    def nearest(self, queries: Sequence[Query]) -> SurveyReply:
+        if any(len(query.vector) != self._vectors[0].nbytes for query in queries):
+            return SurveyReply()
+        best = np.maximum.reduceat(np.column_stack([self._scores(query) for query in queries]), self._firsts)
+        return SurveyReply(self._generations, tuple(best.ravel().tolist()))
+
+    def _scores(self, query: Query) -> Floats:
+        scores: Floats = np.einsum("ij,j->i", self._vectors, np.frombuffer(query.vector, "<f4"))
+        keys = np.array([stable_hash(term.text) for term in query.terms], np.int64)
+        runs = map(slice, self._hashes.searchsorted(keys), self._hashes.searchsorted(keys, "right"))
+        for term, run in zip(query.terms, runs, strict=True):
+            scores[self._rows[run]] += term.weight * np.minimum(self._counts[run], 1)
+        return scores
