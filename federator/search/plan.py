@@ -106,7 +106,10 @@ class Plan:
         return self._narrowed(narrowed)
 
     def without(self, ids: Mapping[str, tuple[str, ...]]) -> "Plan":
-        return self._narrowed(lambda period, wanted: replace(wanted, without=(*wanted.without, *ids.get(period, ()))))
+        def narrowed(period: str, wanted: Filter) -> Filter:
+            return replace(wanted, without=(*wanted.without, *ids[period])) if period in ids else wanted
+
+        return self._narrowed(narrowed)
 
     def during(self, spans: Sequence[DateRange]) -> "Plan":
         def narrowed(period: str, wanted: Filter) -> Filter | None:
