@@ -247,7 +247,7 @@ class TermStatsReply(_message.Message):
     def __init__(self, passages: _Optional[int] = ..., length: _Optional[int] = ..., frequencies: _Optional[_Iterable[int]] = ..., all_hashes: _Optional[bytes] = ..., all_frequencies: _Optional[bytes] = ...) -> None: ...
 
 class SearchRequest(_message.Message):
-    __slots__ = ("partition", "queries", "foci", "filter", "average_length", "limit", "with_text", "each_document", "glance")
+    __slots__ = ("partition", "queries", "foci", "filter", "average_length", "limit", "with_text", "each_document", "glance", "enough")
     PARTITION_FIELD_NUMBER: _ClassVar[int]
     QUERIES_FIELD_NUMBER: _ClassVar[int]
     FOCI_FIELD_NUMBER: _ClassVar[int]
@@ -257,6 +257,7 @@ class SearchRequest(_message.Message):
     WITH_TEXT_FIELD_NUMBER: _ClassVar[int]
     EACH_DOCUMENT_FIELD_NUMBER: _ClassVar[int]
     GLANCE_FIELD_NUMBER: _ClassVar[int]
+    ENOUGH_FIELD_NUMBER: _ClassVar[int]
     partition: PartitionRef
     queries: _containers.RepeatedCompositeFieldContainer[Query]
     foci: _containers.RepeatedCompositeFieldContainer[Focus]
@@ -266,7 +267,8 @@ class SearchRequest(_message.Message):
     with_text: bool
     each_document: int
     glance: bool
-    def __init__(self, partition: _Optional[_Union[PartitionRef, _Mapping]] = ..., queries: _Optional[_Iterable[_Union[Query, _Mapping]]] = ..., foci: _Optional[_Iterable[_Union[Focus, _Mapping]]] = ..., filter: _Optional[_Union[Filter, _Mapping]] = ..., average_length: _Optional[float] = ..., limit: _Optional[int] = ..., with_text: _Optional[bool] = ..., each_document: _Optional[int] = ..., glance: _Optional[bool] = ...) -> None: ...
+    enough: int
+    def __init__(self, partition: _Optional[_Union[PartitionRef, _Mapping]] = ..., queries: _Optional[_Iterable[_Union[Query, _Mapping]]] = ..., foci: _Optional[_Iterable[_Union[Focus, _Mapping]]] = ..., filter: _Optional[_Union[Filter, _Mapping]] = ..., average_length: _Optional[float] = ..., limit: _Optional[int] = ..., with_text: _Optional[bool] = ..., each_document: _Optional[int] = ..., glance: _Optional[bool] = ..., enough: _Optional[int] = ...) -> None: ...
 
 class SearchReply(_message.Message):
     __slots__ = ("hits", "quotes")

@@ -2,7 +2,10 @@
 
 import re
 import unicodedata
+from bisect import bisect
+from collections.abc import Iterable
 from functools import lru_cache
+from itertools import accumulate
 from typing import TypeVar
 
 import numpy as np
@@ -12,6 +15,8 @@ from eragraph.shared.api.partition import Trait
 
 Score = TypeVar("Score", float, NDArray[np.float32])
 
+WORDS_IN_A_SENTENCE = 25
+
 _QUALIFIER = re.compile(r"\s*[(（][^()（）]*[)）]\s*$")
 _NOT_A_WORD = re.compile(r"[\W_]+")
 
@@ -20,6 +25,11 @@ def promise(cosine: Score, bm25: Score, lead: Score, cosine_after: Score, docume
     """A first guess, from 0 to about 1, which only has to keep the answer among the candidates."""
     total: Score = 0.35 * cosine + 0.25 * bm25 + 0.2 * lead + 0.1 * cosine_after + 0.1 * document_bm25
     return total
+
+
+def enough_passages(sentences: int, words: Iterable[int]) -> int:
+    """How many passages of these lengths are read in place of so many sentences. A table's rows are short."""
+    return max(sentences, bisect(list(accumulate(words)), sentences * WORDS_IN_A_SENTENCE))
 
 
 @lru_cache(maxsize=64)

@@ -16,12 +16,15 @@ from eragraph.shared.language import ENGLISH, OTHER_LANGUAGES, language_of, stem
 # Scripts written without spaces: Thai to Myanmar, Khmer, kana, Han; and Hangul, whose words carry their particles.
 UNSPACED = "\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\U00020000-\U0002ffff"
 
+FOREIGN = "~"
+"""Opens each of the `foreign_stems`."""
+
 MARKS = "\u0300-\u036f\u0900-\u0963\u0981-\u0dff"
-_LETTER = rf"(?:[^\W_{UNSPACED}]|[{MARKS}])"
-_TOKEN = re.compile(rf"(?P<run>[{UNSPACED}]+)|\d+(?:[.,]\d+)+|{_LETTER}+(?:&{_LETTER}+)?")
+_LETTERS = rf"(?:[^\W_{UNSPACED}]+|[{MARKS}]+)+"
+_TOKEN = re.compile(rf"([{UNSPACED}]{{2,}})|([{UNSPACED}]|\d+(?:[.,]\d+)+|{_LETTERS}(?:&{_LETTERS})?)")
 _UNSPACED_CHARACTER = re.compile(f"[{UNSPACED}]")
 _STOP_WORDS = stop_words_of(ENGLISH)
-_SPACED_WORD = re.compile(rf"(?!\d){_LETTER}+")
+_SPACED_WORD = re.compile(rf"(?!\d){_LETTERS}")
 # Byte-pair vocabularies hold most words whole, split long ones, and take digits three at a time.
 _MODEL_TOKEN = re.compile(rf" ?[A-Za-z]{{1,10}}|[{UNSPACED}]|\d{{1,3}}|[^\W\d_]{{1,3}}|[^\w\s]{{1,2}}|_+|\n+")
 _stemmer = Stemmer.Stemmer("english")
@@ -31,17 +34,16 @@ _stemmer_lock = threading.Lock()
 def words(text: str) -> list[str]:
     """The words that carry a topic, in lower case. A run of unspaced script gives its overlapping character pairs."""
     found: list[str] = []
-    for token in _TOKEN.finditer(unicodedata.normalize("NFKC", text).casefold()):
-        word = token[0]
-        if token["run"] and len(word) > 1:
-            found += map("".join, pairwise(word))
+    for run, word in _TOKEN.findall(unicodedata.normalize("NFKC", text).casefold()):
+        if run:
+            found += map("".join, pairwise(run))
         elif word not in _STOP_WORDS:
             found.append(word)
     return found
 
 
 def terms(text: str) -> list[str]:
-    return [stem(word) for word in words(text)]
+    return list(map(stem, words(text)))
 
 
 def foreign_stems(text: str) -> list[str]:
@@ -57,10 +59,13 @@ def foreign_stems(text: str) -> list[str]:
 def asked_stems(question: str) -> list[tuple[str, str]]:
     """Each term with the `foreign_stems` that may stand for it. A few words seldom settle their language."""
     found = _spaced_words(question)
-    hits = {language: sum(w in stop_words_of(language) for w in found) for language in (*OTHER_LANGUAGES, ENGLISH)}
-    likely = [language for language in OTHER_LANGUAGES if hits[language] >= max(hits.values())]
-    if "the" in found or (0 < hits[ENGLISH] == max(hits.values()) and question.isascii()):
+    if "the" in found:
         return []
+    hits = {name: sum(map(stop_words_of(name).__contains__, found)) for name in (*OTHER_LANGUAGES, ENGLISH)}
+    most = max(hits.values())
+    if 0 < hits[ENGLISH] == most and question.isascii():
+        return []
+    likely = [language for language in OTHER_LANGUAGES if hits[language] == most]
     return list(dict.fromkeys((stem(w.casefold()), _marked(language, w)) for w in found for language in likely))
 
 
@@ -73,7 +78,7 @@ def foreign_stop_terms(question: str) -> set[str]:
 
 def term_pairs(found: Sequence[str]) -> list[str]:
     """Neighbouring terms, which let "gross margin" outrank a sentence that has the two words apart."""
-    return [f"{first} {second}" for first, second in pairwise(found) if _pairs(first) and _pairs(second)]
+    return [f"{first} {second}" for first, second in pairwise(found) if _is_word(first) and _is_word(second)]
 
 
 @lru_cache(maxsize=1 << 16)
@@ -102,10 +107,11 @@ def _spaced_words(text: str) -> list[str]:
 
 
 def _marked(language: str, word: str) -> str:
-    return f"~{stem_in(language, word)}"
+    return f"{FOREIGN}{stem_in(language, word)}"
 
 
-def _pairs(term: str) -> bool:
+@lru_cache(maxsize=1 << 14)
+def _is_word(term: str) -> bool:
     return not term[0].isdigit() and (term.isascii() or not is_unspaced(term))
 
 

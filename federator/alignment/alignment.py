@@ -40,6 +40,9 @@ class Alignment:
         self._database = database
         self._entity = lru_cache(maxsize=4096)(partial(_read_entity, database))
         self._lookup = Lookup(database)
+        self._group = lru_cache(maxsize=4096)(partial(_read_group, database))
+        # One question's text is linked when it is parsed, and again when it is planned.
+        self._links = lru_cache(maxsize=8)(partial(read_links, lookup=self._lookup))
 
     def entities(self, limit: int | None = None, holding: str = "") -> list[AlignedEntity]:
         """Most mentioned first: all, or those with `holding` in a name. Only those that are returned are read whole."""
@@ -58,12 +61,15 @@ class Alignment:
         return [self._entity(id_) for (id_,) in self._database.rows(query, (-len(ending), ending))]
 
     def subjects(self) -> list[AlignedEntity]:
+        return self._subjects
+
+    @cached_property
+    def _subjects(self) -> list[AlignedEntity]:
         rows = self._database.rows("SELECT id FROM entities WHERE is_subject ORDER BY mentions DESC, name, id")
         return [self._entity(id_) for (id_,) in rows]
 
     def group_id(self, member_id: str) -> str | None:
-        rows = self._database.rows("SELECT entity FROM members WHERE id = ?", (member_id,))
-        return rows[0][0] if rows else None
+        return self._group(member_id)
 
     def get(self, id_: str) -> AlignedEntity | None:
         group = self.group_id(id_)
@@ -104,7 +110,7 @@ class Alignment:
         """The names and key phrases in a question, in order and without overlap."""
         return [
             Link(reading.start, reading.end, tuple(self._entity(meaning.entity) for meaning in reading.meanings))
-            for reading in read_links(text, self._lookup)
+            for reading in self._links(text)
         ]
 
     def is_ordinary(self, word: str) -> bool:
@@ -123,6 +129,11 @@ class Alignment:
 
 def _is_whole_subject(meaning: Meaning) -> bool:
     return bool(meaning.is_subject) and meaning.kind == Kind.NAME
+
+
+def _read_group(database: Database, member_id: str) -> str | None:
+    rows = database.rows("SELECT entity FROM members WHERE id = ?", (member_id,))
+    return rows[0][0] if rows else None
 
 
 def _read_entity(database: Database, id_: str) -> AlignedEntity:

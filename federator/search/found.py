@@ -4,14 +4,14 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import reduce
 from operator import or_
+from typing import NamedTuple
 
 from eragraph.federator.answerer import Background
 from eragraph.shared.api.answers import Evidence
 from eragraph.shared.api.partition import Hit, Quote
 
 
-@dataclass(frozen=True, slots=True)
-class Cell:
+class Cell(NamedTuple):
     """One thing asked, of one subject, at one time. A part is empty unless the question asks for each."""
 
     target: str = ""
@@ -19,7 +19,8 @@ class Cell:
     asked: str = ""
 
 
-@dataclass(frozen=True, slots=True)
+# Never changed, but not frozen: a question makes hundreds, and a frozen one takes four times as long to make.
+@dataclass(slots=True)
 class Pick:
     """A passage that may become evidence."""
 

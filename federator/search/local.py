@@ -52,7 +52,8 @@ async def search_locally(plan: Plan, snapshot: Snapshot, fan: FanOut, with_backg
 
 async def _with_neighbours(picks: Sequence[Pick], plan: Plan, fan: FanOut) -> list[Pick]:
     """Those that may be shown get the neighbours that they need. A table of many cells has room for few."""
-    places = [n for n, pick in enumerate(picks) if (pick.leads and opens(pick.quote) if plan.is_grid else n < _SHOWN)]
+    is_grid = plan.is_grid
+    places = [n for n, pick in enumerate(picks) if (pick.leads and opens(pick.quote) if is_grid else n < _SHOWN)]
     whole = await with_neighbours([picks[n] for n in places], fan, one_speaker=bool(plan.query.speaker))
     completed = dict(zip(places, whole, strict=True))
     # A heading may have given way to a passage that is also there in its own right.

@@ -19,26 +19,40 @@ _LEANING = tuple(f"{opener}{after}" for opener in word_list("leaning_openers") f
 
 async def with_neighbours(picks: Sequence[Pick], fan: FanOut, one_speaker: bool) -> list[Pick]:
     """Each pick with what it needs. A heading gives way to the text under it, whose label shows the heading."""
-    wanted = (
+    sides = await _sides([pick for pick in picks if not pick.quote.traits & Trait.ROW], 1, fan, one_speaker)
+    further = [pick for pick in picks if pick.key in sides and _reaches_further(pick.quote, *sides[pick.key])]
+    sides |= await _sides(further, _REACH, fan, one_speaker)
+    return [_completed(pick, *sides[pick.key]) if pick.key in sides else pick for pick in picks]
+
+
+async def _sides(
+    picks: Sequence[Pick], reach: int, fan: FanOut, one_speaker: bool
+) -> dict[tuple[str, int], tuple[list[Quote], list[Quote]]]:
+    """The passages before and after each pick in its document, the nearest first."""
+    quotes = await fan.fetch(
         (pick.period, passage)
         for pick in picks
-        if not pick.quote.traits & Trait.ROW
-        for passage in range(pick.quote.passage - _REACH, pick.quote.passage + _REACH + 1)
+        for passage in range(pick.quote.passage - reach, pick.quote.passage + reach + 1)
         if 0 <= passage < fan.roster.by_label[pick.period].info.passages
     )
-    quotes = await fan.fetch(wanted)
 
     def side(pick: Pick, step: int) -> list[Quote]:
-        own, found = pick.quote, list[Quote]()
-        while (other := quotes.get((pick.period, own.passage + step * (len(found) + 1)))) and len(found) < _REACH:
-            if other.document.id != own.document.id or (one_speaker and other.context != own.context):
+        own, found = pick.quote, []
+        for distance in range(1, reach + 1):
+            other = quotes.get((pick.period, own.passage + step * distance))
+            if not other or other.document.id != own.document.id or (one_speaker and other.context != own.context):
                 break
             found.append(other)
         return found
 
-    return [
-        pick if pick.quote.traits & Trait.ROW else _completed(pick, side(pick, -1), side(pick, 1)) for pick in picks
-    ]
+    return {pick.key: (side(pick, -1), side(pick, 1)) for pick in picks}
+
+
+def _reaches_further(quote: Quote, before: Sequence[Quote], after: Sequence[Quote]) -> bool:
+    """Whether it may need more than the passages next to it: it opens a list, or its section may be short."""
+    section = [quote, *(other for other in (*before, *after) if _is_beside(other, quote))]
+    is_short = bool(quote.context) and len(section) > 1 and _words(section) <= _SECTION_WORDS
+    return is_short or opens(quote) or any(_is_under(other, quote) for other in after)
 
 
 def opens(quote: Quote) -> bool:
@@ -47,7 +61,6 @@ def opens(quote: Quote) -> bool:
 
 
 def _completed(pick: Pick, before: Sequence[Quote], after: Sequence[Quote]) -> Pick:
-    """`before` and `after` are in its document, the nearest first."""
     quote = pick.quote
     under = [q for q in takewhile(lambda q: _is_under(q, quote), after) if not q.traits & Trait.HEADING]
     if under and quote.traits & Trait.HEADING:

@@ -1,5 +1,6 @@
 """Planning a search: find the names in its text, and turn what it asks into vectors and weighed terms."""
 
+import re
 from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -14,9 +15,11 @@ from eragraph.shared.api.partition import Query, Trait
 from eragraph.shared.api.queries import SearchQuery
 from eragraph.shared.api.scope import Filter
 from eragraph.shared.periods import DateRange
-from eragraph.shared.terms import foreign_stems, is_unspaced, term_pairs, terms, words
+from eragraph.shared.terms import FOREIGN, foreign_stems, is_unspaced, term_pairs, terms, words
 
 MAX_ASKED = 12
+CLAUSE_END = ","
+_CLAUSES = re.compile(r"[,.:;](?:\s|$)|[，。：；]")
 _COMMON_COUNT, _COMMON_SHARE = 5, 0.02
 
 
@@ -36,6 +39,8 @@ class SubQuery:
     """Those of them that the documents use so often that a passage says nothing by having them."""
     absent: int
     """The slots of the words that no passage in scope has."""
+    is_foreign: bool
+    """Some of its terms are stems of a language other than English."""
     _weights: dict[int, float] = field(default_factory=dict, compare=False)
 
     def weight(self, slots: int) -> float:
@@ -46,7 +51,9 @@ class SubQuery:
 
     def slots_in(self, text: str) -> int:
         slots = 0
-        for term in self.masks.keys() & terms_in(text):
+        for term in terms_in(text).intersection(self.masks):
+            slots |= self.masks[term]
+        for term in _foreign_stems_in(text).intersection(self.masks) if self.is_foreign else ():
             slots |= self.masks[term]
         return slots
 
@@ -55,9 +62,20 @@ class SubQuery:
 
 
 @lru_cache(maxsize=4096)
+def clause_terms(text: str) -> list[str]:
+    """In order, with `CLAUSE_END` after each clause."""
+    return [term for clause in _CLAUSES.split(text) for term in (*terms(clause), CLAUSE_END)]
+
+
+@lru_cache(maxsize=4096)
 def terms_in(text: str) -> frozenset[str]:
-    found = terms(text)
-    return frozenset((*found, *term_pairs(found), *foreign_stems(text)))
+    found = [term for term in clause_terms(text) if term != CLAUSE_END]
+    return frozenset((*found, *term_pairs(found)))
+
+
+@lru_cache(maxsize=4096)
+def _foreign_stems_in(text: str) -> frozenset[str]:
+    return frozenset(foreign_stems(text))
 
 
 @dataclass(frozen=True, slots=True)
@@ -224,7 +242,8 @@ def _asked(
             Trait.SLIGHT: -0.05,
         }
     query = replace(query, trait_weights=tuple(bonuses.get(trait, 0.0) for trait in Trait))
-    return SubQuery(text, label, query, forecast, masks, name_slots, name_slots * is_common, absent)
+    is_foreign = any(term.startswith(FOREIGN) for term in masks)
+    return SubQuery(text, label, query, forecast, masks, name_slots, name_slots if is_common else 0, absent, is_foreign)
 
 
 def _is_absent(name: str, statistics: Statistics) -> bool:

@@ -7,13 +7,12 @@ import json
 import math
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from functools import lru_cache
+from operator import mul
 from pathlib import Path
 
 from eragraph.federator.search.found import Pick
-from eragraph.federator.search.plan import Plan, SubQuery
-from eragraph.shared.api.partition import Hit, Quote, Trait
+from eragraph.federator.search.plan import CLAUSE_END, Plan, SubQuery, clause_terms
+from eragraph.shared.api.partition import DocumentInfo, Quote, Trait
 from eragraph.shared.ranking import spaced, title_name
 from eragraph.shared.terms import terms
 
@@ -23,19 +22,18 @@ UNIT = 0.06
 """A passage that scores this much more than another is e times as likely to be the answer."""
 
 _OPENING_CHARACTERS = 200
-_CLAUSE_END = re.compile(r"[,.:;](?:\s|$)|[，。：；]")
+_NO_STATEMENT = Trait.QUESTION | Trait.FILLER
 _YEARS = frozenset(map(str, range(1900, 2100)))
 _TIME = re.compile(r"\b(?:(?:19|20)\d\d|yesterday|ago|last|next|recently|today|\w+day)\b|\d[年月日]", re.IGNORECASE)
 _BECAUSE = re.compile(r"\b(?:because|due to|so that|since|driven by|reason|in order)\b|因为|由于", re.IGNORECASE)
 # "Total sales" and "quarterly sales" are the sales, where "online sales" are a part of them.
 _WHOLE = frozenset(
-    [",", *terms("total overall consolidated group company net quarter quarterly q1 q2 q3 q4 annual year")]
+    [CLAUSE_END, *terms("total overall consolidated group company net quarter quarterly q1 q2 q3 q4 annual year")]
 )
 
 
 def score(signals: Mapping[str, float], table: str = "rank") -> float:
-    weights = WEIGHTS[table]
-    return sum(weights[name] * value for name, value in signals.items())
+    return sum(map(mul, map(WEIGHTS[table].__getitem__, signals), signals.values()))
 
 
 def parts_of(pick: Pick) -> dict[str, float]:
@@ -45,18 +43,12 @@ def parts_of(pick: Pick) -> dict[str, float]:
 
 def rank(picks: Sequence[Pick], plan: Plan, among: Sequence[Pick] = ()) -> list[Pick]:
     """The picks with their signals and scores, best first. BM25 is set against the best of these, or of `among`."""
-    asked = {each.label: each for each in plan.asked}
-    tops = dict.fromkeys(asked, 1e-6)
+    tops = {asked.label: 1e-6 for asked in plan.asked}
     for pick in among or picks:
         assert pick.hit
         tops[pick.cell.asked] = max(tops[pick.cell.asked], pick.hit.bm25)
-    question, ranked = spaced(plan.hints.question), []
-    for pick in picks:
-        assert pick.hit
-        own = asked[pick.cell.asked]
-        signals, slots = _signals(pick.hit, pick.quote, own, plan, question, tops[own.label])
-        ranked.append(replace(pick, score=score(signals), signals=signals, slots=slots))
-    return best_first(ranked)
+    rankers = {asked.label: _Ranker(asked, plan, tops[asked.label]) for asked in plan.asked}
+    return best_first([rankers[pick.cell.asked].scored(pick) for pick in picks])
 
 
 def best_first(picks: Sequence[Pick]) -> list[Pick]:
@@ -64,50 +56,69 @@ def best_first(picks: Sequence[Pick]) -> list[Pick]:
     return sorted(picks, key=lambda p: (-round(p.score, 4), -p.quote.document.date.start.toordinal(), p.key))
 
 
-def _signals(
-    hit: Hit, quote: Quote, asked: SubQuery, plan: Plan, question: str, top: float
-) -> tuple[dict[str, float], int]:
-    """With the question's words that the passage holds, counting its heading and its document's title."""
-    around, document, names = hit.around, quote.document, asked.name_slots
-    own, heading, title = map(asked.slots_in, (quote.text, quote.context, document.title))
-    held = own | heading | title
-    value, unqualified = _phrase(quote.text, asked) if own else (0.0, 0.0)
-    only_named = bool(own) and not own & ~asked.common_names
-    signals = {
-        # How well it matches, alone and with what is around it.
-        "cosine": hit.cosine,
-        "bm25": hit.bm25 / top,
-        "words": asked.weight(around.near_slots | held),
-        "lead": max(0.0, around.lead - (hit.cosine + hit.bm25) / 2),
-        "next": around.cosine_after,
-        "heading": asked.weight(heading & ~names | title),
-        # Whether it is about those who are named, or by them.
-        "unnamed": _unnamed(around.document_slots | held, asked, plan),
-        "speaker": float(bool(heading & names)),
-        "title_named": float(bool(title and (named := title_name(document.title)) and named in question)),
-        # Whether it is the kind of statement that answers.
-        "opening": math.exp(-quote.start / _OPENING_CHARACTERS) * (not is_title(quote)),
-        "states_nothing": float(is_title(quote) or only_named or bool(quote.traits & (Trait.QUESTION | Trait.FILLER))),
-        "wanted_kind": float(_is_wanted(quote, asked, plan)),
-        "figure": bool(quote.traits & Trait.FIGURE) * (1.0 if plan.subjects else plan.hints.answer_type.amount / 2),
-        "value": value,
-        "unqualified": unqualified,
-        # Whether it is of the right time.
-        "dated": plan.scope.closeness(document.date),
-    }
-    return signals, held
+class _Ranker:
+    """For one asked thing. What passages share, such as a title or a heading, is worked out once."""
+
+    def __init__(self, asked: SubQuery, plan: Plan, top_bm25: float) -> None:
+        self._asked, self._plan, self._top_bm25 = asked, plan, top_bm25
+        self._question = spaced(plan.hints.question)
+        self._names = [slots for name in plan.queries.names if (slots := asked.slots_in(name) & ~asked.absent)]
+        self._figure_worth = 1.0 if plan.subjects else plan.hints.answer_type.amount / 2
+        self._documents: dict[str, tuple[int, float, float]] = {}
+
+    def scored(self, pick: Pick) -> Pick:
+        """Its `slots` count its heading and its document's title."""
+        hit, quote, asked = pick.hit, pick.quote, self._asked
+        assert hit
+        title, title_named, dated = self._of_document(quote.document)
+        own, heading, names = asked.slots_in(quote.text), asked.slots_in(quote.context), asked.name_slots
+        held, is_a_title = own | heading | title, is_title(quote)
+        value, unqualified = _phrase(quote.text, asked) if own else (0.0, 0.0)
+        only_named = bool(own) and not own & ~asked.common_names
+        signals = {
+            # How well it matches, alone and with what is around it.
+            "cosine": hit.cosine,
+            "bm25": hit.bm25 / self._top_bm25,
+            "words": asked.weight(hit.around.near_slots | held),
+            "lead": max(0.0, hit.around.lead - (hit.cosine + hit.bm25) / 2),
+            "next": hit.around.cosine_after,
+            "heading": asked.weight(heading & ~names | title),
+            # Whether it is about those who are named, or by them.
+            "unnamed": self._unnamed(hit.around.document_slots | held) if self._names else 0.0,
+            "speaker": float(bool(heading & names)),
+            "title_named": title_named,
+            # Whether it is the kind of statement that answers.
+            "opening": 0.0 if is_a_title else math.exp(-quote.start / _OPENING_CHARACTERS),
+            "states_nothing": float(is_a_title or only_named or bool(quote.traits & _NO_STATEMENT)),
+            "wanted_kind": float(_is_wanted(quote, asked, self._plan)),
+            "figure": self._figure_worth if quote.traits & Trait.FIGURE else 0.0,
+            "value": value,
+            "unqualified": unqualified,
+            # Whether it is of the right time.
+            "dated": dated,
+        }
+        return Pick(
+            pick.period, quote, score(signals), pick.cell, pick.leads, pick.superseded, hit, signals, held, pick.via
+        )
+
+    def _of_document(self, document: DocumentInfo) -> tuple[int, float, float]:
+        """The question's words in its title, whether the question names it, and how close its date is."""
+        if document.id not in self._documents:
+            slots, name = self._asked.slots_in(document.title), title_name(document.title)
+            is_named = bool(slots and name and name in self._question)
+            self._documents[document.id] = slots, float(is_named), self._plan.scope.closeness(document.date)
+        return self._documents[document.id]
+
+    def _unnamed(self, held: int) -> float:
+        """How much of the question's names is missing. A look-alike has part of a name, which counts for little."""
+        weight = self._asked.weight
+        found = sum(weight(slots & held) ** 2 / weight(slots) for slots in self._names)
+        return 1 - found / sum(map(weight, self._names))
 
 
 def is_title(quote: Quote) -> bool:
     """A heading; or a first line that is no sentence, which is how plain text gives its title."""
     return bool(quote.traits & Trait.HEADING) or (not quote.start and quote.text[-1].isalnum())
-
-
-def _unnamed(held: int, asked: SubQuery, plan: Plan) -> float:
-    """How much of the question's names is missing. A look-alike has part of a name, and a part counts for little."""
-    names = [slots for name in plan.queries.names if (slots := asked.slots_in(name) & ~asked.absent)]
-    found = sum(asked.weight(slots & held) ** 2 / asked.weight(slots) for slots in names)
-    return 1 - found / sum(map(asked.weight, names)) if names else 0.0
 
 
 def _is_wanted(quote: Quote, asked: SubQuery, plan: Plan) -> bool:
@@ -122,7 +133,7 @@ def _is_wanted(quote: Quote, asked: SubQuery, plan: Plan) -> bool:
 
 def _phrase(text: str, asked: SubQuery) -> tuple[float, float]:
     """The weight of the best run of asked words: if a figure stands by it, and if no word before it narrows it."""
-    found = _clause_terms(text)
+    found = clause_terms(text)
     best, first, last, held, start = 0.0, 0, 0, 0, 0
     for position, term in enumerate(found):
         if mask := asked.masks.get(term, 0):
@@ -134,8 +145,3 @@ def _phrase(text: str, asked: SubQuery) -> tuple[float, float]:
     beside = (*found[max(0, first - 2) : first], *found[last : last + 4])
     has_value = any(term[0].isdigit() and term not in _YEARS for term in beside)
     return best * has_value, best * (first == 0 or found[first - 1] in _WHOLE)
-
-
-@lru_cache(maxsize=4096)
-def _clause_terms(text: str) -> list[str]:
-    return [term for clause in _CLAUSE_END.split(text) for term in (*terms(clause), ",")]

@@ -1,11 +1,9 @@
 """Asking the periods for candidates, and sorting them into the cells that the question asks for."""
 
-from bisect import bisect
 from collections import defaultdict
 from collections.abc import Awaitable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from heapq import nlargest
-from itertools import accumulate
 
 from eragraph.federator.answerer import Background
 from eragraph.federator.members.fanout import FanOut
@@ -22,16 +20,15 @@ from eragraph.shared.api.partition import (
     SurveyRequest,
 )
 from eragraph.shared.api.scope import NO_FILTER, Filter
-from eragraph.shared.ranking import promise, trait_bonuses
+from eragraph.shared.ranking import WORDS_IN_A_SENTENCE, enough_passages, promise, trait_bonuses
 
-_WORDS_IN_A_PASSAGE = 25
 # A table's rows are short, so that up to this many times as many are needed to fill the evidence.
 _ROWS_IN_A_SENTENCE = 3
 _LEAST_READ, _LEAST_IN_A_CELL, _MOST_HITS = 48, 12, 400
 # The best passages are seldom spread evenly, so each period is asked for this many times its share.
 _UNEVEN, _LEAST_HITS = 3, 3
 # Up to here, sending the text of every hit costs less than calling each period again for that of the best.
-_HITS_WITH_TEXT = 120
+_HITS_WITH_TEXT = 200
 # However many look-alikes match better, this many passages that mention what the question names are read.
 _NAMING = 4
 # What a passage gains in promise if its period has the dates that are preferred.
@@ -46,12 +43,13 @@ async def retrieve(plan: Plan, fan: FanOut, with_background: bool) -> tuple[list
     members = [member for member in plan.scope.members if member.period.label in filters]
     rows = len(plan.asked) * max(1, len(plan.subjects))
     cells = rows * (len(members) if plan.scope.by_period else 1) or 1
-    read = max(_LEAST_IN_A_CELL, max(_LEAST_READ, plan.query.evidence_words // _WORDS_IN_A_PASSAGE) // cells)
+    read = max(_LEAST_IN_A_CELL, max(_LEAST_READ, plan.query.evidence_words // WORDS_IN_A_SENTENCE) // cells)
     if len(members) > _WORTH_A_GLANCE * read and plan.mode in ("local", "naive") and not plan.scope.by_period:
         members = await _most_promising(members, read, plan, filters, fan)
     share = _UNEVEN * read // (1 if plan.scope.by_period else max(1, len(members)))
     limit = min(_MOST_HITS, _ROWS_IN_A_SENTENCE * read, max(_LEAST_HITS, share))
-    with_text = rows * len(members) * limit <= max(_HITS_WITH_TEXT, cells * read)
+    with_text = rows * len(members) * min(limit, read) <= max(_HITS_WITH_TEXT, cells * read)
+    queries = tuple(asked.query for asked in plan.asked)
     graphs: dict[str, list[ExploreReply]] = defaultdict(list)
     naming: set[tuple[str, int]] = set()
 
@@ -67,9 +65,11 @@ async def retrieve(plan: Plan, fan: FanOut, with_background: bool) -> tuple[list
                 foci += [(subject, Focus(passages=sources))] if sources and plan.mode != "local" else []
         if not foci:
             return []
-        queries, focused = tuple(asked.query for asked in plan.asked), tuple(focus for _, focus in foci)
+        focused = tuple(focus for _, focus in foci)
         reply = await member.api.search(
-            SearchRequest(member.ref, queries, focused, filters[period], plan.average_length, limit, with_text)
+            SearchRequest(
+                member.ref, queries, focused, filters[period], plan.average_length, limit, with_text, enough=read
+            )
         )
         fan.keep(period, reply.quotes)
         naming.update((period, hit.passage) for hit in reply.hits if focused[hit.focus] is named)
@@ -77,19 +77,19 @@ async def retrieve(plan: Plan, fan: FanOut, with_background: bool) -> tuple[list
 
     replies = await fan.gather(members, search)
     fan.hits.update({period: len(hits) for period, hits in replies.items()})
-    found: defaultdict[Cell, dict[tuple[str, int], tuple[float, Hit]]] = defaultdict(dict)
+    found: defaultdict[tuple[str, str, int], dict[tuple[str, int], tuple[float, Hit]]] = defaultdict(dict)
+    bonuses = [trait_bonuses(query.trait_weights).tolist() for query in queries]
     for period, hits in replies.items():
-        timely = _timely(fan.roster.by_label[period], plan)
+        timely, column = _timely(fan.roster.by_label[period], plan), period if plan.scope.by_period else ""
         for subject, hit in hits:
-            asked = plan.asked[hit.query]
-            cell = Cell(subject, period if plan.scope.by_period else "", asked.label)
-            found[cell][period, hit.passage] = _promise(hit, asked.query.trait_weights) + timely, hit
+            promising = _promise(hit) + bonuses[hit.query][hit.traits] + timely
+            found[subject, column, hit.query][period, hit.passage] = promising, hit
     best = []
-    for cell, held in found.items():
+    for (subject, column, number), held in found.items():
+        cell = Cell(subject, column, plan.asked[number].label)
         # Of equals, the newest is kept.
         keys = sorted(held, key=lambda key: (held[key][0], key[0]), reverse=True)
-        words = list(accumulate(held[key][1].words for key in keys))
-        enough = max(read, bisect(words, read * _WORDS_IN_A_PASSAGE))
+        enough = enough_passages(read, [held[key][1].words for key in keys])
         kept = dict.fromkeys([*keys[:enough], *[key for key in keys if key in naming][:_NAMING]])
         best += [(cell, key, held[key][1]) for key in kept]
     quotes = await fan.fetch(key for _, key, _ in best)
@@ -130,10 +130,9 @@ def _timely(member: Member, plan: Plan) -> float:
     return _NEAR_THE_DATE * plan.scope.closeness(member.period.span)
 
 
-def _promise(hit: Hit, trait_weights: tuple[float, ...]) -> float:
+def _promise(hit: Hit) -> float:
     around = hit.around
-    bonus = float(trait_bonuses(trait_weights)[hit.traits])
-    return promise(hit.cosine, hit.bm25, around.lead, around.cosine_after, around.document_bm25) + bonus
+    return promise(hit.cosine, hit.bm25, around.lead, around.cosine_after, around.document_bm25)
 
 
 def _text_foci(plan: Plan, period: str) -> list[tuple[str, Focus]]:

@@ -31,10 +31,11 @@ _SAME_WORDING = 0.75
 def naming_first(ranked: Sequence[Pick], plan: Plan) -> list[Pick]:
     """Asked what was said of a topic, a quote that names it opens the reply, unless it ranks far below."""
     asked = plan.asked[0]
-    topic = asked.slots_in(plan.hints.said_of) & ~asked.absent
+    if not (topic := asked.slots_in(plan.hints.said_of) & ~asked.absent):
+        return list(ranked)
 
     def names_it(pick: Pick) -> bool:
-        return bool(topic) and not topic & ~asked.slots_in(pick.quote.text) and not pick.signals["states_nothing"]
+        return not topic & ~asked.slots_in(pick.quote.text) and not pick.signals["states_nothing"]
 
     return sorted(ranked, key=lambda pick: -round(pick.score, 4) - _NAMING * names_it(pick))
 
@@ -45,8 +46,8 @@ def leaders(ranked: Sequence[Pick]) -> list[Pick]:
     firsts: dict[Cell, Pick] = {}
     for pick in ranked:
         top = best.setdefault((pick.cell.target, pick.cell.asked), pick)
-        if pick.score >= top.score - _NOTHING and is_on_topic(pick, top):
-            firsts.setdefault(pick.cell, pick)
+        if pick.score >= top.score - _NOTHING and pick.cell not in firsts and is_on_topic(pick, top):
+            firsts[pick.cell] = pick
     # A subject's later report tells of the earlier times too, so the newest that answers well goes first.
     good = (cell for cell, pick in firsts.items() if cell.target and pick.score >= ranked[0].score - _AS_GOOD)
     newest = max((cell.period for cell in good), default=None)
@@ -81,7 +82,9 @@ def select(ranked: Sequence[Pick], first: Sequence[Pick], plan: Plan) -> list[Pi
     fresh = (
         pick
         for _, pick in others
-        if pick.score >= best[pick.cell.target, pick.cell.asked] - UNIT or not _is_formula(pick.quote, wordings)
+        if not recurs
+        or pick.score >= best[pick.cell.target, pick.cell.asked] - UNIT
+        or not _is_formula(pick.quote, wordings)
     )
     return list(within(chain((replace(pick, leads=True) for pick in first), fresh), plan.query.evidence_words))
 
@@ -89,7 +92,13 @@ def select(ranked: Sequence[Pick], first: Sequence[Pick], plan: Plan) -> list[Pi
 def _is_formula(quote: Quote, wordings: Iterable[tuple[frozenset[str], str]]) -> bool:
     """A formula is touched up over the years. But the same words around another figure are news."""
     own, share = terms_in(quote.text), 1.0 if quote.traits & Trait.FIGURE else _SAME_WORDING
-    periods = {period for other, period in wordings if len(own & other) >= share * max(len(own), len(other))}
+    # What has that share of these terms has one of any so many of them. Long ones are rare, so most wordings fail here.
+    telling = frozenset(sorted(own, key=len)[math.ceil(share * len(own)) - 1 :])
+    periods = {
+        period
+        for other, period in wordings
+        if not telling.isdisjoint(other) and len(own & other) >= share * max(len(own), len(other))
+    }
     return len(periods) >= _FORMULA
 
 
@@ -106,10 +115,12 @@ def _weighed(picks: Sequence[Pick], nothing: float) -> Iterator[tuple[float, Pic
 def _varied(picks: Sequence[Pick]) -> list[float]:
     """The scores, less what each pick repeats of better ones."""
     worths = []
+    first = [terms_in(pick.quote.text) for pick in picks[:_FIRST_FEW]]
+    documents = [pick.quote.document.id for pick in picks[:_FIRST_FEW]]
     for n, pick in enumerate(picks):
-        own, better = terms_in(pick.quote.text), picks[: min(n, _FIRST_FEW)]
-        shared = max((len(own & terms_in(other.quote.text)) for other in better), default=0) / max(1, len(own))
-        same = sum(other.quote.document.id == pick.quote.document.id for other in better)
+        own = terms_in(pick.quote.text)
+        shared = max(map(len, map(own.intersection, first[:n])), default=0) / max(1, len(own))
+        same = documents[:n].count(pick.quote.document.id)
         worths.append(pick.score - _SAID_BEFORE * shared**2 - _SAME_DOCUMENT * min(same, 4))
     return worths
 
@@ -119,13 +130,14 @@ def within(picks: Iterable[Pick], words: int) -> Iterator[Pick]:
     taken: set[tuple[str, int]] = set()
     said: set[tuple[str, str]] = set()
     for pick in picks:
-        length, wording = count_words(pick.quote.text), (pick.quote.document.subject, pick.quote.text)
-        if pick.key in taken:
-            yield from [pick] * pick.leads
+        key, wording = pick.key, (pick.quote.document.subject, pick.quote.text)
+        if key in taken:
+            if pick.leads:
+                yield pick
         elif wording in said and not pick.leads:
             continue
-        elif length <= words or not taken:
-            taken.add(pick.key)
+        elif (length := count_words(pick.quote.text)) <= words or not taken:
+            taken.add(key)
             said.add(wording)
             words -= length
             yield pick

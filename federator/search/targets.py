@@ -98,10 +98,7 @@ async def has_subjects(members: Sequence[Member], snapshot: Snapshot, fan: FanOu
     documents = document_count(members)
     if not snapshot.alignment.subjects() or documents > MANY_DOCUMENTS:
         return documents > MANY_DOCUMENTS
-    editions = (document.edition for document in await snapshot.register.documents(members, fan))
-    return (
-        sum(bool(edition.identity) and not edition.subject for edition in editions) <= _MOST_WITHOUT_SUBJECT * documents
-    )
+    return await snapshot.register.without_subject(members, fan) <= _MOST_WITHOUT_SUBJECT * documents
 
 
 def read_names(

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
+from itertools import chain
 
 from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.members.roster import Member
@@ -171,12 +172,12 @@ def _weighed(wording: _Wording, statistics: Statistics) -> tuple[tuple[Term, ...
 
 def _initials(text: str) -> Iterator[tuple[Sequence[str], str]]:
     """ "Free cash flow" may be written FCF. Two initials would too often mean something else."""
-    tokens = [(word[0], terms(word)) for word in re.findall(r"[a-z]+", text.lower())[:_MAX_TERMS]]
+    tokens = re.findall(r"[a-z]+", text.lower())[:_MAX_TERMS]
+    letters, found = "".join(word[0] for word in tokens), list(map(terms, tokens))
     for length in (3, 4):
         for start in range(len(tokens) - length + 1):
-            letters, found = zip(*tokens[start : start + length], strict=True)
-            if found[0] and found[-1]:
-                yield [term for own in found for term in own], stem("".join(letters))
+            if found[start] and found[start + length - 1]:
+                yield list(chain(*found[start : start + length])), stem(letters[start : start + length])
 
 
 def _synonyms(found: Sequence[str]) -> Iterator[tuple[Sequence[str], str]]:

@@ -38,10 +38,17 @@ class Register:
         await fan.gather((m for m in asked if m.ref not in self._listed), self._list)
         return [Version(m.period.label, edition) for m in asked for edition in self._listed.get(m.ref, ())]
 
+    async def without_subject(self, members: Sequence[Member], fan: FanOut) -> int:
+        """How many of their files have no subject."""
+        await fan.gather((m for m in members if m.ref not in self._listed), self._list)
+        return sum(bool(e.identity) and not e.subject for member in members for e in self._listed.get(member.ref, ()))
+
     async def versions(self, fan: FanOut) -> Versions:
         members = fan.roster.members
-        await fan.gather((m for m in members if m.ref not in self._listed), self._list)
         corrections = read_corrections(self._overrides) if self._overrides else []
+        if self._made_from == ([member.ref for member in members], corrections):
+            return self._versions
+        await fan.gather((m for m in members if m.ref not in self._listed), self._list)
         made_from = [member.ref for member in members if member.ref in self._listed], corrections
         if made_from == self._made_from:
             return self._versions

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
+from itertools import count
 
 from eragraph.federator.answerer import Answerer
 from eragraph.federator.members.evidence import to_evidence
@@ -83,13 +84,13 @@ def numbered(
     """By period and passage. The numbers go on `after` some evidence, and a quote that is among that keeps its own."""
     known = {(item.document, item.start, item.end): item for item in after}
     cited: dict[tuple[str, int], Evidence] = {}
+    numbers = count(len(after) + 1)
     for pick in picks:
         place = pick.quote.document.id, pick.quote.start, pick.quote.end
         if place not in known:
             is_forecast = forecast and bool(pick.quote.traits & Trait.FORECAST)
-            number = max(len(after), *(item.n for item in cited.values()), 0) + 1
             known[place] = to_evidence(
-                roster, pick.period, pick.quote, number, pick.score, pick.superseded, is_forecast
+                roster, pick.period, pick.quote, next(numbers), pick.score, pick.superseded, is_forecast
             )
         cited[pick.key] = known[place]
     return cited

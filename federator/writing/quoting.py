@@ -34,7 +34,7 @@ def with_needed(found: Found, plan: Plan) -> Found:
     needed = [[Pick(p.period, q, p.score, p.cell, superseded=p.superseded) for q in p.beside] for p in shown]
     # The steps of a path stay together.
     first = chain(shown, *needed) if found.path else chain(*([p, *own] for p, own in zip(shown, needed, strict=True)))
-    rest = (replace(pick, beside=(), leads=False) for pick in found.picks)
+    rest = (replace(pick, beside=(), leads=False) if pick.beside or pick.leads else pick for pick in found.picks)
     return replace(found, picks=tuple(within([*first, *rest], plan.query.evidence_words)))
 
 

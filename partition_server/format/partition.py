@@ -120,6 +120,11 @@ class Partition:
         return np.fromiter(map(date.toordinal, starts), np.int64), np.fromiter(map(date.toordinal, ends), np.int64)
 
     @cached_property
+    def document_bounds(self) -> Rows:
+        """Each document's first passage, and then the number of passages."""
+        return self.passages.numbers("document").searchsorted(np.arange(self.documents.size + 1, dtype=np.int32))
+
+    @cached_property
     def total_terms(self) -> int:
         return int(self.passages.numbers("terms").sum())
 

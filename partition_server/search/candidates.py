@@ -19,6 +19,7 @@ from eragraph.shared.api.partition import (
     TermStatsReply,
     TermStatsRequest,
 )
+from eragraph.shared.ranking import enough_passages
 
 
 def term_stats(partition: Partition, request: TermStatsRequest) -> TermStatsReply:
@@ -64,7 +65,11 @@ def _glance(partition: Partition, queries: Sequence[Query], foci: Sequence[Rows]
 def _best(partition: Partition, scored: Scored, request: SearchRequest) -> Rows:
     limit = max(1, request.limit)
     if request.each_document <= 0:
-        return best_positions(scored.total, limit)
+        best = best_positions(scored.total, limit)
+        if 0 < request.enough < len(best):
+            lengths = partition.passages.numbers("words")[scored.rows[best]].tolist()
+            return best[: enough_passages(request.enough, lengths)]
+        return best
     order, seen, kept = best_positions(scored.total, len(scored.rows)), Counter[int](), list[int]()
     for place, document in enumerate(partition.passages.numbers("document")[scored.rows[order]].tolist()):
         seen[document] += 1

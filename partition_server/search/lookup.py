@@ -33,8 +33,6 @@ from eragraph.shared.errors import UsageError
 from eragraph.shared.terms import terms
 
 _NEIGHBOURS = 8
-
-
 _SIMILAR_ENTITIES = 5
 _REPORTS = 3
 _SOURCES = 3
@@ -42,8 +40,6 @@ _SOURCES = 3
 _SPARE = 8
 # Matching all of a theme's words counts for about as much as a close vector does.
 _KEYWORD_WEIGHT = 0.5
-
-
 # A page with its sketches stays under gRPC's 4 MB. A period with more is a table of rows, and gets no sketches.
 _PAGE = 2_000
 
@@ -233,7 +229,7 @@ def list_editions(partition: Partition, request: EditionsRequest) -> EditionsRep
     rows = [row for row in selected.tolist() if lists_all or documents[row].series or documents[row].version]
     page = rows[max(0, request.offset) :][:_PAGE]
     sketches = _sketches(partition) if request.with_sketches and 0 < len(rows) <= _PAGE else {}
-    firsts = partition.passages.numbers("document").searchsorted(np.arange(len(documents) + 1)).tolist()
+    firsts = partition.document_bounds.tolist()
     editions = []
     for row in page:
         document = documents[row]

@@ -47,7 +47,7 @@ def pieces_of(partition: Partition, document: int) -> Pieces:
 
 def _cut(partition: Partition, document: int) -> Iterator[tuple[int, int, int]]:
     table, text, done = partition.passages, partition.documents.cell("text", document), 0
-    first, after = table.numbers("document").searchsorted([document, document + 1]).tolist()
+    first, after = partition.document_bounds[document : document + 2].tolist()
     starts, ends = (table.numbers(name)[first:after].tolist() for name in ("start", "end"))
     for row, (start, end) in enumerate(zip(starts, ends, strict=True), first):
         if not text[done:start].isspace():
@@ -58,11 +58,9 @@ def _cut(partition: Partition, document: int) -> Iterator[tuple[int, int, int]]:
 
 
 def passage_key(partition: Partition, row: int, text: str) -> str:
-    owners, fingerprints = (partition.passages.numbers(name) for name in ("document", "fingerprint"))
-    earlier = fingerprints[owners.searchsorted(owners[row]) : row]
-    return quote_key(
-        partition.documents.values("id")[owners[row]], text, np.count_nonzero(earlier == fingerprints[row])
-    )
+    document, fingerprints = partition.passages.numbers("document")[row], partition.passages.numbers("fingerprint")
+    repeats = np.count_nonzero(fingerprints[partition.document_bounds[document] : row] == fingerprints[row])
+    return quote_key(partition.documents.values("id")[document], text, repeats)
 
 
 def piece_key(partition: Partition, document: int, text: str, piece: int) -> str:

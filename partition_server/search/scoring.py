@@ -38,6 +38,8 @@ class Scored:
     bm25: Floats
     coverage: Floats
     total: Floats
+    around: tuple[Floats, Floats, Floats]
+    """The first three fields of `Surroundings`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,7 +81,7 @@ class Scorer:
         self._weights = query.slot_weights
         self._bonuses = trait_bonuses(query.trait_weights)
         self._documents = partition.passages.numbers("document")
-        self._bounds = self._documents.searchsorted(np.arange(partition.documents.size + 1, dtype=np.int32))
+        self._bounds = partition.document_bounds
         self._words = _match_words(partition, query, average_length or 1.0, self._bounds)
         self._cosine = np.full(partition.passages.size, np.nan, np.float32)
 
@@ -95,26 +97,24 @@ class Scorer:
         if lacking:
             wanted = np.array([weight * (lacking >> n & 1) for n, weight in enumerate(self._weights)], np.float32)
             bonus += _COMPLETING * wanted @ words.held[:, rows] / max(wanted.sum(), 1e-6)
-        return Scored(
-            rows, cosine, bm25, words.coverage[rows], promise(cosine, bm25, *self._around(rows, near)) + bonus
-        )
+        lead = (_FADING * (self._cosine + words.bm25)[near[_BEFORE]]).max(axis=0) / 2
+        next_, after_next = self._cosine[near[_AFTER]]
+        around = lead, (next_ + after_next) / 2, words.document_bm25[self._documents[rows]]
+        return Scored(rows, cosine, bm25, words.coverage[rows], promise(cosine, bm25, *around) + bonus, around)
 
     def hits(self, scored: Scored, positions: Rows, query: int = 0, focus: int = 0) -> list[Hit]:
-        rows, words = scored.rows[positions], self._words
-        near = self._near(rows)
-        near_slots = np.bitwise_or.reduce(words.slots[near[_NEAR]]) | words.slots[rows]
-        document_slots = np.zeros(len(self._bounds), np.int64)
-        np.bitwise_or.at(document_slots, self._documents[words.slots != 0], words.slots[words.slots != 0])
-        around = (*self._around(rows, near), near_slots, document_slots[self._documents[rows]])
+        rows, slots = scored.rows[positions], self._words.slots
+        near_slots = np.bitwise_or.reduce(slots[self._near(rows)[_NEAR]]) | slots[rows]
+        around = (*(column[positions] for column in scored.around), near_slots, self._document_slots(rows))
         scores = (column[positions].tolist() for column in (scored.cosine, scored.bm25, scored.coverage))
         facts = (self._partition.passages.numbers(name)[rows].tolist() for name in _FACTS)
         surroundings = map(Surroundings, *(column.tolist() for column in around))
         return list(map(Hit, rows.tolist(), repeat(query), repeat(focus), *scores, *facts, surroundings))
 
-    def _around(self, rows: Rows, near: Rows) -> tuple[Floats, Floats, Floats]:
-        """The first three fields of `Surroundings`."""
-        lead = (_FADING * (self._cosine[near[_BEFORE]] + self._words.bm25[near[_BEFORE]])).max(axis=0) / 2
-        return lead, self._cosine[near[_AFTER]].mean(axis=0), self._words.document_bm25[self._documents[rows]]
+    def _document_slots(self, rows: Rows) -> Rows:
+        # The slot at the end gives an empty last document a place to start.
+        in_each: Rows = np.bitwise_or.reduceat(np.concatenate((self._words.slots, [0])), self._bounds[:-1])
+        return in_each[self._documents[rows]]
 
     def _near(self, rows: Rows) -> Rows:
         """One row for each step. At a document's edge, the passage at that edge stands in."""
@@ -126,7 +126,7 @@ class Scorer:
         """Work out the cosines that an earlier focus has not."""
         wanted = np.zeros(len(self._cosine), np.bool_)
         wanted[rows] = wanted[near] = True
-        new = np.flatnonzero(wanted & np.isnan(self._cosine))
+        new = (wanted & np.isnan(self._cosine)).nonzero()[0]
         cosine = self._partition.passage_vectors.cosines(self._vector, new)
         if self._partition.hints.size:
             self._lift_hinted(new, cosine)
@@ -160,13 +160,14 @@ def _match_words(partition: Partition, query: Query, average_length: float, boun
     for term, row in zip(query.terms, term_rows(partition, [term.text for term in query.terms]), strict=True):
         if row is None:
             continue
-        passages.append(postings[row])
+        passages.append(holders := postings[row].astype(np.int64))
         counts.append(frequencies[row])
         weights.append(term.weight)
         for slot in term.slots:
             if 0 <= slot < min(len(held), _MOST_SLOTS):
-                np.maximum.at(held[slot], passages[-1], counts[-1])
-                np.bitwise_or.at(slots, passages[-1], 1 << slot)
+                own = held[slot]
+                own[holders] = np.maximum(own[holders], counts[-1])
+                slots[holders] |= 1 << slot
     if not passages:
         return _Words(
             np.zeros(size, np.float32), np.zeros(size, np.float32), held, slots, np.zeros(len(bounds), np.float32)
@@ -179,7 +180,8 @@ def _match_words(partition: Partition, query: Query, average_length: float, boun
 
     # Postings are in document order, so each term's count in each document is the sum of one run.
     documents = partition.passages.numbers("document")[rows]
-    runs = np.flatnonzero(np.diff(which * len(bounds) + documents, prepend=-1))
+    keys = which * len(bounds) + documents
+    runs = np.concatenate(([True], keys[1:] != keys[:-1])).nonzero()[0]
     count, documents = np.add.reduceat(count, runs), documents[runs]
     norm = _DOCUMENT_K1 * np.sqrt(bounds[documents + 1] - bounds[documents])
     document_bm25 = np.bincount(documents, weight[runs] * count / (count + norm), len(bounds)).astype(np.float32)

@@ -14,6 +14,7 @@ from eragraph.shared.ranking import spaced, title_name
 
 Mask = NDArray[np.bool_]
 
+_EVERYTHING = Filter()
 _NAME_WORDS = 5
 _WRITERS = ("from", "author", "speaker")
 
@@ -23,7 +24,7 @@ _titles = WeakKeyDictionary[Partition, dict[str, dict[str, list[int]]]]()
 
 def allowed_passages(partition: Partition, wanted: Filter) -> Mask | None:
     """None where the filter allows everything."""
-    if wanted == Filter():
+    if wanted == _EVERYTHING:
         return None
     return selected_passages(partition, Selection(wanted))
 

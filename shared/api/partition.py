@@ -256,6 +256,8 @@ class SearchRequest:
     """The most hits that one document may have for each query and focus; 0 for no limit."""
     glance: bool = False
     """One roughly scored hit for each query and focus will do: it only tells whether the period is worth a search."""
+    enough: int = 0
+    """Fewer than `limit` hits will do, once there are this many and they are as long as so many sentences."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -273,7 +275,8 @@ class Surroundings:
     """Those that its document holds anywhere."""
 
 
-@dataclass(frozen=True, slots=True)
+# Hits and quotes are never changed, but are not frozen, which would make each take four times as long to make.
+@dataclass(slots=True)
 class Hit:
     """A candidate passage, with raw scores that mean the same in every partition."""
 
@@ -303,7 +306,7 @@ class FetchRequest:
     """Those that the partition does not have are passed over."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Quote:
     """A passage's text: exactly its document's text from `start` to `end`, counted in code points."""
 
