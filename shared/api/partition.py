@@ -275,8 +275,7 @@ class Surroundings:
     """Those that its document holds anywhere."""
 
 
-# Hits and quotes are never changed, but are not frozen, which would make each take four times as long to make.
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class Hit:
     """A candidate passage, with raw scores that mean the same in every partition."""
 
@@ -306,6 +305,7 @@ class FetchRequest:
     """Those that the partition does not have are passed over."""
 
 
+# Never changed, but not frozen, which would make each take four times as long to make.
 @dataclass(slots=True)
 class Quote:
     """A passage's text: exactly its document's text from `start` to `end`, counted in code points."""
