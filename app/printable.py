@@ -4,9 +4,12 @@ import csv
 import io
 import re
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from eragraph.shared.api.answers import Answer
-from eragraph.shared.api.federator import Figures
+
+if TYPE_CHECKING:
+    from eragraph.shared.api.federator import Figures
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -47,7 +50,7 @@ def evidence_csv(answers: Answer | Iterable[Answer], *, heading: bool = True) ->
     return out.getvalue()
 
 
-def figures_csv(figures: Figures) -> str:
+def figures_csv(figures: "Figures") -> str:
     """One row for each value, with the page that states it."""
     out, evidence = io.StringIO(), {item.n: item for item in figures.evidence}
     writer = csv.writer(out, quoting=csv.QUOTE_NONNUMERIC)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from eragraph.building.generation import Made, build_on_ray, make_generation, previous_generation
 from eragraph.ingest.sources import Omission
@@ -17,8 +18,10 @@ from eragraph.shared.api.partition import Removal
 from eragraph.shared.documents import Document
 from eragraph.shared.errors import UsageError
 from eragraph.shared.model.settings import EmbedderName, Model, Usage
-from eragraph.shared.model.spending import Spending
 from eragraph.shared.spool import Spool
+
+if TYPE_CHECKING:
+    from eragraph.shared.model.spending import Spending
 
 READING, WAITING, BUILT, COPIED = "reading", "waiting", "built", "copied"
 
@@ -106,7 +109,11 @@ def build(
     copies: Mapping[str, Sequence[str]] | None = None,
 ) -> IndexSummary:
     """Lock the claimed periods, or the whole store; only then draw `changes`, of which `count` are builds."""
-    spending = Spending(means.model) if means.model else None
+    spending = None
+    if means.model:
+        from eragraph.shared.model.spending import Spending
+
+        spending = Spending(means.model)
     warnings: list[str] = []
     used_model = False
 
@@ -179,7 +186,7 @@ def _require_model(store: Store, order: Order, means: Means) -> None:
 
 
 def _build_here(
-    store: Store, change: PeriodChange, order: Order, staging: Path, means: Means, spending: Spending | None
+    store: Store, change: PeriodChange, order: Order, staging: Path, means: Means, spending: "Spending | None"
 ) -> Made:
     label, url = change.period, means.embedder_url
 

@@ -14,7 +14,6 @@ from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
-from unittest.mock import patch
 
 from eragraph.partition_server.format.manifest import (
     FILES,
@@ -130,6 +129,8 @@ def connected(address: str) -> Iterator[None]:
     if "ray" in sys.modules and sys.modules["ray"].is_initialized():
         yield
         return
+    from unittest.mock import patch
+
     with patch.dict(os.environ, _private_settings() if address == _LOCAL else {}):
         import ray
 

@@ -1,10 +1,8 @@
 """`index`: read sources, and build the periods that they change."""
 
-import asyncio
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any, Unpack
@@ -37,7 +35,6 @@ from eragraph.partition_server.store.choices import (
 from eragraph.partition_server.store.layout import parse_store_settings
 from eragraph.partition_server.store.places import documents as counted
 from eragraph.partition_server.store.plan import PeriodChange
-from eragraph.shared.api.federator import SettingsRequest
 from eragraph.shared.documents import Document
 from eragraph.shared.embedding import MULTILINGUAL_EMBEDDER, choose_embedder, pin_embedder, suits
 from eragraph.shared.errors import InputError, UsageError
@@ -252,6 +249,9 @@ def _settings_like(other: Location, security: Security | None) -> BuildSettings:
     name = os.fspath(other)
     if not _ADDRESS.fullmatch(name) or Path(name).is_dir():
         return required_settings(find_store(other))
+    import asyncio
+    from concurrent.futures import ThreadPoolExecutor
+
     # In a thread of its own, because the caller's may already run an event loop, as a notebook's does.
     with ThreadPoolExecutor(1) as thread:
         saved = thread.submit(asyncio.run, _ask_settings(name, security or Security())).result()
@@ -259,6 +259,7 @@ def _settings_like(other: Location, security: Security | None) -> BuildSettings:
 
 
 async def _ask_settings(address: str, security: Security) -> str:
+    from eragraph.shared.api.federator import SettingsRequest
     from eragraph.shared.rpc.client import RemoteFederator
 
     federator = RemoteFederator(address, security)

@@ -82,6 +82,8 @@ def main() -> None:
     prepare_streams()
     # A command makes many objects and few cycles. Looking for those, as it runs and at its exit, mostly wastes time.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    # NumPy starts a thread for each core, and each would spin for a while whenever it has nothing to do.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     try:
         eragraph(prog_name="eragraph")
     except EragraphError as error:

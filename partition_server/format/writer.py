@@ -100,7 +100,7 @@ def _tabulate(period: str, contents: Contents, previous: Partition | None) -> di
     reusable = previous if previous and previous.manifest.format > 1 else None
     postings, measures = _invert(wordings, _inverted(reusable) if reusable else None)
     return {
-        "documents": {**_documents(documents), "analysis": contents.analyses or [b""] * len(documents)},
+        "documents": {**_documents(documents, previous), "analysis": contents.analyses or [b""] * len(documents)},
         "passages": {
             **placed,
             **measures,
@@ -143,10 +143,13 @@ def _columns(kind: type[Any], records: Sequence[object]) -> Columns:
     return {field.name: list(map(attrgetter(field.name), records)) for field in fields(kind)}
 
 
-def _documents(documents: Sequence[Document]) -> Columns:
+def _documents(documents: Sequence[Document], previous: Partition | None) -> Columns:
+    filters = {}
+    if previous and "words" in previous.documents.columns:
+        filters = dict(zip(previous.documents.values("text"), previous.documents.values("words"), strict=True))
     return {
         **_columns(Document, documents),
-        "words": [word_filter(document.text) for document in documents],
+        "words": [filters.get(document.text) or word_filter(document.text) for document in documents],
         "date_start": [document.date.start for document in documents],
         "date_end": [document.date.end for document in documents],
         "metadata": [list(document.metadata.items()) for document in documents],

@@ -2,8 +2,10 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 
 import networkx as nx
 import numpy as np
@@ -29,7 +31,7 @@ FEWEST_PASSAGES = 3
 LEAST_LIKENESS = 0.2
 MOST_ANCHORS = 3000
 """Ties lead only to the most mentioned entities, so that the cost grows with the period and not with its square."""
-_BATCH = 1024
+_BATCH = 256
 
 
 def documents_by_subject(documents: Sequence[Document]) -> dict[str, tuple[int, ...]]:
@@ -76,44 +78,43 @@ def add_subjects(
 
 def merge_graph(entities: Sequence[Entity], relations: Sequence[Relation], meanings: Rows) -> "nx.Graph[int]":
     """One node for each entity and one edge for each related pair, with hubs damped. `meanings` is by passage."""
-    graph: nx.Graph[int] = nx.Graph()
-    graph.add_nodes_from(range(len(entities)))
+    weights = defaultdict[tuple[int, int], float](float)
     for relation in relations:
         if relation.source != relation.target and relation.weight > 0:
-            _strengthen(graph, relation.source, relation.target, relation.weight)
+            weights[_pair(relation.source, relation.target)] += relation.weight
+    degrees = Counter(chain.from_iterable(weights))
     damping = [
-        (SUBJECT_DAMPING if entity.subject_of else 1.0) / math.log(math.e + graph.degree[n])
+        (SUBJECT_DAMPING if entity.subject_of else 1.0) / math.log(math.e + degrees[n])
         for n, entity in enumerate(entities)
     ]
-    contexts = entity_contexts(entities, meanings)
-    for source, target, edge in graph.edges(data=True):
-        likeness = max(UNLIKE_FACTOR, _rounded(contexts[source] @ contexts[target]))
-        edge["weight"] *= likeness * math.sqrt(damping[source] * damping[target])
-    _tie_kin(graph, entities, contexts)
+    contexts = np.zeros((len(entities), meanings.shape[1]), np.float32)
+    for n, entity in enumerate(entities):
+        contexts[n] = pool(meanings, entity.passages)
+    for source, target in weights:
+        likeness = max(UNLIKE_FACTOR, _rounded(contexts[source].dot(contexts[target])))
+        weights[source, target] *= likeness * math.sqrt(damping[source] * damping[target])
+    for node, anchor, likeness in _kin(entities, contexts):
+        weights[_pair(node, anchor)] += _rounded(likeness) ** 2
+    graph: nx.Graph[int] = nx.empty_graph(len(entities))
+    graph.add_weighted_edges_from((*pair, weight) for pair, weight in weights.items())
     return graph
 
 
-def _tie_kin(graph: "nx.Graph[int]", entities: Sequence[Entity], contexts: Rows) -> None:
-    recurring = {n for n, entity in enumerate(entities) if _is_topic(entity)}
-    anchors = np.array(sorted(recurring, key=lambda n: (-len(entities[n].passages), n))[:MOST_ANCHORS], int)
-    if not len(anchors):
-        return
+def _kin(entities: Sequence[Entity], contexts: Rows) -> Iterator[tuple[int, int, float]]:
+    recurring = np.array(list(map(_is_topic, entities)), bool)
+    mentions = np.array([len(entity.passages) for entity in entities])
+    anchors = np.flatnonzero(recurring)[np.argsort(-mentions[recurring], kind="stable")][:MOST_ANCHORS]
     columns = contexts[anchors].T
-    for first in range(0, len(entities), _BATCH):
+    for first in range(0, len(entities) if len(anchors) else 0, _BATCH):
         nodes = np.arange(first, min(first + _BATCH, len(entities)))
         likeness = contexts[nodes] @ columns
-        own = np.flatnonzero((anchors >= first) & (anchors <= nodes[-1]))
-        likeness[anchors[own] - first, own] = 0
+        likeness[nodes[:, None] == anchors] = 0
         for _ in range(KIN):
-            rows, nearest = np.arange(len(nodes)), likeness.argmax(axis=1)
-            for node, anchor, alike in zip(
-                nodes.tolist(), anchors[nearest].tolist(), likeness[rows, nearest], strict=True
-            ):
-                if alike > LEAST_LIKENESS:
-                    _strengthen(graph, node, anchor, _rounded(alike) ** 2)
-            likeness[rows, nearest] = 0
-            again = [node in recurring for node in nodes.tolist()]
-            nodes, likeness = nodes[again], likeness[again]
+            best = np.arange(len(nodes)), likeness.argmax(axis=1)
+            ties = zip(nodes.tolist(), anchors[best[1]].tolist(), likeness[best].tolist(), strict=True)
+            yield from (tie for tie in ties if tie[2] > LEAST_LIKENESS)
+            likeness[best] = 0
+            nodes, likeness = nodes[recurring[nodes]], likeness[recurring[nodes]]
 
 
 def _is_topic(entity: Entity) -> bool:
@@ -121,12 +122,11 @@ def _is_topic(entity: Entity) -> bool:
     return len(entity.passages) >= FEWEST_PASSAGES and not entity.subject_of and entity.type != "person"
 
 
-def _strengthen(graph: "nx.Graph[int]", source: int, target: int, weight: float) -> None:
-    earlier = graph.get_edge_data(source, target, {"weight": 0.0})["weight"]
-    graph.add_edge(source, target, weight=earlier + weight)
+def _pair(first: int, second: int) -> tuple[int, int]:
+    return min(first, second), max(first, second)
 
 
-def _rounded(likeness: np.float32 | Rows) -> float:
+def _rounded(likeness: float) -> float:
     """The last digits of a product differ from processor to processor, and Leiden would follow them."""
     return round(float(likeness), 2)
 
@@ -140,10 +140,3 @@ def distinctive(passages: Sequence[Passage], rows: Rows) -> Rows:
     centred /= np.maximum(np.sqrt(np.einsum("ij,ij->i", centred, centred)), 1e-6)[:, None]
     centred[~telling] = 0
     return np.asarray(centred, np.float32)
-
-
-def entity_contexts(entities: Sequence[Entity], meanings: Rows) -> Rows:
-    contexts = np.zeros((len(entities), meanings.shape[1]), np.float32)
-    for n, entity in enumerate(entities):
-        contexts[n] = pool(meanings, entity.passages)
-    return contexts

@@ -2,27 +2,28 @@
 
 import math
 import re
-from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
-from heapq import heappop, heappush
 from itertools import accumulate, chain
 
 import numpy as np
+from numpy.typing import NDArray
 
 from eragraph.partition_server.contents import Community, Entity, Finding, Passage
 from eragraph.partition_server.indexing.passages import FIGURE, HEDGE, passage_texts
 from eragraph.partition_server.indexing.vectors import Rows
 from eragraph.shared.documents import HEADING, ROW, Document
 from eragraph.shared.language import word_list
-from eragraph.shared.terms import count_words, terms
+from eragraph.shared.terms import count_words, terms, words
+
+Scores = NDArray[np.float64]
 
 FEWEST_FINDINGS, MOST_FINDINGS = 5, 12
 CANDIDATES = 60
-"""Findings are chosen among this many of a community's best sentences, which bounds the work."""
+"""At most this many of a community's sentences are tried as findings, which bounds the work."""
 SAME_POINT = 0.6
-"""The share of terms above which two sentences say the same."""
+"""The share of words above which two sentences say the same."""
 COVERED_FACTOR = 0.6
 """What an entity still counts for, each time that a finding has covered it."""
 SAME_DOCUMENT_FACTOR = 0.85
@@ -50,6 +51,34 @@ LEANING_FACTOR = 0.7
 _LEANING = re.compile(rf"(?:{'|'.join(word_list('leaning_openers'))})\b|[a-z]+\b")
 
 
+@dataclass(frozen=True, slots=True)
+class _Mentions:
+    """Where a community's members are mentioned."""
+
+    members: list[int]
+    passages: NDArray[np.int64]
+    """Each of them once, in order."""
+    member: NDArray[np.int64]
+    passage: NDArray[np.int64]
+    """For each mention, its places in those two lists."""
+
+    @classmethod
+    def of(cls, community: Community, entities: Sequence[Entity], spoken: Sequence[list[int]]) -> "_Mentions":
+        """A subject brings in no passages, unless there are no others."""
+        others = [member for member in community.entities if spoken[member] and not entities[member].subject_of]
+        members = others or list(community.entities)
+        mentions = np.fromiter(chain.from_iterable(spoken[member] for member in members), np.int64)
+        passages, places = np.unique(mentions, return_inverse=True)
+        return cls(members, passages, np.arange(len(members)).repeat([len(spoken[n]) for n in members]), places)
+
+    def by_passage(self, of_members: Scores) -> Scores:
+        """The sum over the members that each passage mentions."""
+        return np.asarray(np.bincount(self.passage, of_members[self.member], len(self.passages)), np.float64)
+
+    def by_member(self, of_passages: Scores) -> Scores:
+        return np.asarray(np.bincount(self.member, of_passages[self.passage], len(self.members)), np.float64)
+
+
 def write_reports(
     documents: Sequence[Document],
     passages: Sequence[Passage],
@@ -58,27 +87,31 @@ def write_reports(
     meanings: Rows,
 ) -> list[Community]:
     texts = passage_texts(documents, passages)
-    worth = [passage_worth(passage, text) for passage, text in zip(passages, texts, strict=True)]
-    weights = [_telling(entity) for entity in entities]
-    crowd = Counter(n for entity in entities if not entity.subject_of for n in entity.passages)
-    terms_of = cache(lambda n: frozenset(terms(texts[n])))
+    worths = list(map(passage_worth, passages, texts))
+    spoken = [[n for n in entity.passages if worths[n]] for entity in entities]
+    topics = chain.from_iterable(entity.passages for entity in entities if not entity.subject_of)
+    crowd = np.bincount(np.fromiter(topics, np.int64), minlength=len(passages)).clip(1)
+    worth, weights = np.array(worths), np.array(list(map(_telling, entities)))
+    sources = np.array([passage.document for passage in passages], np.int64)
+    words_of = cache(lambda n: frozenset(words(texts[n])))
     reports, sizes = [], []
     for community in communities:
-        present = _members_by_passage(community, entities, worth)
+        mentions = _Mentions.of(community, entities, spoken)
+        own, telling, present = mentions.passages, weights[mentions.members], np.bincount(mentions.passage)
         # A sentence belongs to a community as far as its entities are that community's.
-        belonging = {n: min(1.0, len(members) / max(1, crowd[n])) for n, members in present.items()}
-        fits = _fits(present, worth, meanings)
-        quality = {n: worth[n] * math.sqrt(share) * fits[n] for n, share in belonging.items()}
-        chosen = _choose(present, quality, weights, passages, terms_of)
+        belonging = np.minimum(1.0, present / crowd[own])
+        quality = worth[own] * np.sqrt(belonging) * _fits(meanings[own], worth[own] * present)
+        chosen = _choose(mentions, quality, telling, sources[own], words_of)
+        names = [entities[member].name for member in mentions.members]
         reports.append(
             replace(
                 community,
-                title=_title(community.entities, entities, weights, present, quality) or community.title,
+                title=_title(names, telling * mentions.by_member(quality)) or community.title,
                 summary=_summary([texts[n] for n in chosen]),
                 findings=tuple(Finding((n,)) for n in chosen),
             )
         )
-        sizes.append(sum(worth[n] * belonging[n] * min(1.0, sum(weights[e] for e in present[n])) for n in present))
+        sizes.append(math.fsum(worth[own] * belonging * np.minimum(1.0, mentions.by_passage(telling))))
     largest = max(sizes, default=0.0) or 1.0
     return [
         replace(report, rating=round(10 * math.sqrt(size / largest), 1))
@@ -104,69 +137,41 @@ def _worth(text: str, kind: str) -> float:
     return worth * LEANING_FACTOR ** len(HEDGE.findall(text)[:3])
 
 
-def _members_by_passage(
-    community: Community, entities: Sequence[Entity], worth: Sequence[float]
-) -> dict[int, list[int]]:
-    """The passages that speak of a community. A subject's "we" brings in none, unless there are no others."""
-    others = [member for member in community.entities if not entities[member].subject_of]
-    present: dict[int, list[int]] = {}
-    for members in (others, community.entities):
-        for member in members:
-            for n in entities[member].passages:
-                if worth[n] > 0:
-                    present.setdefault(n, []).append(member)
-        if present:
-            break
-    return present
-
-
-def _fits(present: dict[int, list[int]], worth: Sequence[float], meanings: Rows) -> dict[int, float]:
-    """How near each passage is to what the community's passages are about as a whole."""
-    own = meanings[list(present)]
-    centre = np.array([worth[n] * len(members) for n, members in present.items()], np.float32) @ own
-    cosines = own @ centre / (np.linalg.norm(centre) or 1.0)
-    return dict(zip(present, np.maximum(LEAST_FIT, cosines.astype(float).round(2)).tolist(), strict=True))
+def _fits(meanings: Rows, weights: Scores) -> Scores:
+    """How near each passage is to what they are about as a whole."""
+    centre = weights.astype(np.float32) @ meanings
+    cosines = meanings @ centre / (np.linalg.norm(centre) or 1.0)
+    return np.asarray(np.maximum(LEAST_FIT, cosines.astype(float).round(2)))
 
 
 def _choose(
-    present: dict[int, list[int]],
-    quality: dict[int, float],
-    weights: Sequence[float],
-    passages: Sequence[Passage],
-    terms_of: Callable[[int], frozenset[str]],
+    mentions: _Mentions,
+    quality: Scores,
+    telling: Scores,
+    documents: NDArray[np.int64],
+    words_of: Callable[[int], frozenset[str]],
 ) -> list[int]:
     """The best sentences, each adding most to what those before it cover."""
-    counts = Counter(chain.from_iterable(present.values()))
-    value = {member: weights[member] * math.log(1 + count) for member, count in counts.items()}
-    quoted: Counter[int] = Counter()
-
-    def gain(n: int) -> float:
-        spread = SAME_DOCUMENT_FACTOR ** quoted.get(passages[n].document, 0)
-        return quality[n] * math.sqrt(sum(map(value.__getitem__, present[n]))) * spread
-
-    ranked = sorted([(-gain(n), n) for n in present])[:CANDIDATES]
-    candidates = [(loss, place, n) for place, (loss, n) in enumerate(ranked)]
-    wanted = min(MOST_FINDINGS, max(FEWEST_FINDINGS, len(present) // 4))
+    value = telling * [math.log(1 + count) for count in np.bincount(mentions.member, minlength=len(telling)).tolist()]
+    left = quality.copy()
+    wanted = min(MOST_FINDINGS, max(FEWEST_FINDINGS, len(left) // 4))
     chosen: dict[int, frozenset[str]] = {}
-    while candidates and len(chosen) < wanted:
-        loss, place, best = heappop(candidates)
-        # Gains only fall, so a sentence whose gain still stands is the best.
-        if (now := -gain(best)) > loss:
-            heappush(candidates, (now, place, best))
-            continue
-        own = terms_of(best)
+    for _ in range(min(CANDIDATES, len(left))):
+        best = (left * np.sqrt(mentions.by_passage(value))).argmax()
+        left[best], own = 0, words_of(passage := int(mentions.passages[best]))
         if all(len(own & other) <= SAME_POINT * len(own | other) for other in chosen.values()):
-            chosen[best] = own
-            quoted[passages[best].document] += 1
-            for member in present[best]:
-                value[member] *= COVERED_FACTOR
+            chosen[passage] = own
+            left[documents == documents[best]] *= SAME_DOCUMENT_FACTOR
+            value[mentions.member[mentions.passage == best]] *= COVERED_FACTOR
+        if len(chosen) == wanted:
+            break
     return list(chosen)
 
 
 def _summary(findings: Sequence[str]) -> str:
     taken: list[str] = []
-    for finding, words in zip(findings, accumulate(map(count_words, findings)), strict=True):
-        if taken and words > SUMMARY_WORDS:
+    for finding, size in zip(findings, accumulate(map(count_words, findings)), strict=True):
+        if taken and size > SUMMARY_WORDS:
             break
         taken.append(" ".join(finding.split()))
     return " ".join(taken)
@@ -180,26 +185,14 @@ def _telling(entity: Entity) -> float:
     return SINGLE_WORD_FACTOR if entity.type == "concept" and is_one_word else TYPE_FACTORS.get(entity.type, 1.0)
 
 
-def _title(
-    members: Sequence[int],
-    entities: Sequence[Entity],
-    weights: Sequence[float],
-    present: Mapping[int, Sequence[int]],
-    quality: Mapping[int, float],
-) -> str:
-    """`present` holds the members in each of the community's passages, and `quality` what that passage counts for."""
-    scores = dict.fromkeys(members, 0.0)
-    for passage, own in present.items():
-        for member in own:
-            scores[member] += quality[passage] * weights[member]
-    least = LEAST_SHARE * max(scores.values(), default=0)
+def _title(names: Sequence[str], scores: Scores) -> str:
+    least = LEAST_SHARE * scores.max(initial=0)
     chosen: dict[str, set[str]] = {}
-    for member in sorted(scores, key=lambda member: -scores[member]):
+    for member in np.argsort(-scores, kind="stable").tolist():
         if len(chosen) == MOST_NAMES or scores[member] < least:
             break
-        name = entities[member].name
-        words = set(terms(name))
-        if not any(words <= other or other <= words for other in chosen.values()):
-            chosen[name] = words
+        own = set(terms(names[member]))
+        if not any(own <= other or other <= own for other in chosen.values()):
+            chosen[names[member]] = own
     title = ", ".join(chosen)
     return title[0].upper() + title[1:] if next(iter(chosen), "").islower() else title
