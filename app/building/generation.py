@@ -37,6 +37,7 @@ Files = dict[str, bytes]
 
 # More tasks than processors, so that none idles and an autoscaler sees demand; but not a whole store in memory.
 _TASKS_PER_PROCESSOR = 2
+_OBJECTS_BETWEEN_COLLECTIONS = 2_000_000
 _NAMES = (*sorted(FILES), MANIFEST)
 
 
@@ -48,6 +49,18 @@ class Made:
     warnings: tuple[str, ...] = ()
 
 
+@contextmanager
+def _seldom_collecting() -> Iterator[None]:
+    """A build makes millions of objects and few cycles, so it is slowed by a collector that looks often."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS, *thresholds[1:])
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
+
+
+@_seldom_collecting()
 def make_generation(
     folder: Path,
     order: Order,
@@ -57,17 +70,12 @@ def make_generation(
     progress: Callable[[str, int, int], None] | None = None,
 ) -> Made:
     from eragraph.partition_server.format.writer import write_generation
-    from eragraph.partition_server.indexing.pipeline import build_contents, frugal
+    from eragraph.partition_server.indexing.pipeline import build_contents
 
     embedder = load_embedder(order.settings.embedder, embedder_url)
     lender = _lender(previous, embedder.name) if previous else None
-    with frugal():
-        built = build_contents(
-            order.documents, order.settings, embedder, steps=steps, previous=lender, progress=progress
-        )
-        manifest = write_generation(folder, order.period, order.settings, built.contents, lender)
-    # A graph is a cycle of objects, and would otherwise outlast many periods.
-    gc.collect(1)
+    built = build_contents(order.documents, order.settings, embedder, steps=steps, previous=lender, progress=progress)
+    manifest = write_generation(folder, order.period, order.settings, built.contents, lender)
     return Made(manifest, built.embedded, built.reused)
 
 

@@ -16,9 +16,10 @@ from eragraph.partition_server.contents import Contents
 from eragraph.partition_server.format.manifest import BuildSettings
 from eragraph.partition_server.format.partition import Partition
 from eragraph.partition_server.format.writer import write_generation
+from eragraph.partition_server.indexing.analysis import analyse
 from eragraph.partition_server.indexing.graph import distinctive, merge_graph
 from eragraph.partition_server.indexing.leiden import find_communities
-from eragraph.partition_server.indexing.passages import passage_texts, split_passages, with_traits
+from eragraph.partition_server.indexing.passages import passage_texts
 from eragraph.partition_server.indexing.rules.reports import write_reports
 from eragraph.partition_server.indexing.vectors import VectorBank, embed_contents, embedding_texts
 from eragraph.partition_server.store import Location, Store, current_documents, find_store, read_current
@@ -173,7 +174,8 @@ def make_documents(index: Index, folder: Path, period: Period, kept: Collection[
 
 def convert(index: Index, by_id: dict[str, Document], bank: VectorBank, warn: Callable[[str], None]) -> Contents:
     documents: Sequence[Document] = list(by_id.values())
-    passages = with_traits(documents, split_passages(documents))
+    analyses = analyse(documents, by_rules=False)
+    passages = analyses.passages
     placed = place_units(index.units, documents, {key: n for n, key in enumerate(by_id)}, passages)
     if lost := sum(not placed[unit.id] for unit in index.units if unit.text.strip()):
         warn(f"{lost:,} of {len(placed):,} text units are not in their documents. What rests on them has no quotes.")
@@ -187,7 +189,7 @@ def convert(index: Index, by_id: dict[str, Document], bank: VectorBank, warn: Ca
     if graph.entities and not clusters:
         warn("The index has no communities, so they were found afresh, with reports made of quotes.")
         communities = find_communities(merge_graph(graph.entities, graph.relations, meanings))
-    communities = write_reports(documents, passages, graph.entities, communities, meanings)
+    communities = write_reports(documents, passages, analyses.worth, graph.entities, communities, meanings)
     reports, reporter = {r.cluster: r for r in index.reports}, Reporter(graph, passage_texts(documents, passages))
     for n, cluster in enumerate(clusters):
         if cluster.number in reports:

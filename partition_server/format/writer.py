@@ -246,8 +246,10 @@ def _renumbered(table: ParquetTable, moved: NDArray[np.int32]) -> _Postings:
 def _by_term(postings: Sequence[_Postings]) -> dict[str, Any]:
     """Sorted by hash, so that a term is found without a dictionary."""
     hashes, passages, counts = (np.concatenate(parts) for parts in zip(*postings, strict=True))
-    order = np.lexsort((passages, hashes))
-    distinct, starts = np.unique(hashes[order], return_index=True)
+    # Most postings come from the generation before, in order, of which a stable sort takes advantage.
+    order = np.argsort(hashes, kind="stable")
+    distinct, starts, sizes = np.unique(hashes[order], return_index=True, return_counts=True)
+    order = order[np.argsort((starts << 32).repeat(sizes) | passages[order], kind="stable")]
     offsets, counts = np.append(starts, len(order)).astype(np.int32), counts[order].astype(np.float32)
     in_own_text = np.diff(np.append(0, np.cumsum(counts >= 1))[offsets])
     return {

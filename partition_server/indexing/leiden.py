@@ -26,7 +26,8 @@ def find_communities(graph: "nx.Graph[int]") -> list[Community]:
     """Communities without reports: level by level, largest first. Each node is in exactly one at level 0."""
     if not graph:
         return []
-    edges = list(graph.edges(data="weight"))
+    # Not `graph.edges`: that makes the graph a cycle of objects, which would outlast many periods.
+    edges = [(a, b, edge["weight"]) for a, neighbours in graph.adjacency() for b, edge in neighbours.items() if a < b]
     whole = igraph.Graph(n=len(graph), edges=[(source, target) for source, target, _ in edges])
     whole.es["weight"] = [weight for _, _, weight in edges]
     communities: list[Community] = []

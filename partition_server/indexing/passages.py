@@ -39,6 +39,18 @@ _FEWEST_TOPIC_WORDS = 3
 # A statement names a thing, what happened to it, and some circumstance. A figure is most of a statement by itself.
 _FEWEST_TOPICS, _FEWEST_BESIDE_A_FIGURE = 7, 3
 
+FULL_SENTENCE = 16
+"""Words that a sentence needs to state a fact with its circumstances."""
+LONG_SENTENCE = 40
+FIGURE_BONUS = 1.3
+KIND_FACTORS = {HEADING: 0.2, ROW: 0.4}
+"""Neither can be read without what stands around it."""
+QUESTION_FACTOR = 0.25
+LEANING_FACTOR = 0.7
+"""For a sentence that leans on the one before it, or only gives an impression."""
+
+_LEANING = re.compile(rf"(?:{'|'.join(word_list('leaning_openers'))})\b|[a-z]+\b")
+
 
 def split_passages(documents: Sequence[Document]) -> list[Passage]:
     return [
@@ -132,6 +144,21 @@ def traits_of(passage: Passage, text: str) -> int:
 def _is_slight(text: str, has_figure: bool) -> bool:
     topics = len(set(words(text)) - EMPTY_WORDS)
     return topics < _FEWEST_BESIDE_A_FIGURE if has_figure else topics < _FEWEST_TOPICS or bool(HEDGE.search(text))
+
+
+def passage_worth(passage: Passage, text: str) -> float:
+    """0 for filler, and about 1 for a whole, plain statement."""
+    if passage.filler:
+        return 0.0
+    size = count_words(text)
+    worth = min(1.0, size / FULL_SENTENCE, LONG_SENTENCE / size) * KIND_FACTORS.get(passage.kind, 1.0)
+    if FIGURE.search(text):
+        worth *= FIGURE_BONUS
+    if "?" in text or "？" in text:
+        worth *= QUESTION_FACTOR
+    if _LEANING.match(text):
+        worth *= LEANING_FACTOR
+    return round(worth * LEANING_FACTOR ** len(HEDGE.findall(text)[:3]), 4)
 
 
 def make_chunks(documents: Sequence[Document], passages: Sequence[Passage], settings: BuildSettings) -> list[Chunk]:

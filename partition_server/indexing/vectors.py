@@ -54,11 +54,10 @@ class VectorBank:
         new = [text for text in wanted if text not in self._lent]
         self._known.update((text, self._lent[text]) for text in wanted if text in self._lent)
         if new:
-            self._known.update(zip(new, self._embed_new(new), strict=True))
+            self._known.update(zip(new, rounded(self._embed_new(new)), strict=True))
         self.embedded += len(new)
         self.reused += len(wanted) - len(new)
-        rows = np.array([self._known[text] for text in texts], np.float32)
-        return rounded(rows.reshape(-1, self._embedder.dimensions))
+        return np.array([self._known[text] for text in texts], np.float32).reshape(-1, self._embedder.dimensions)
 
     def _embed_new(self, texts: Sequence[str]) -> Rows:
         def advance(done: int) -> None:
@@ -161,9 +160,10 @@ def _lend(previous: Partition) -> dict[str, Rows]:
         kinds += (entities, previous.entity_vectors), (reports, previous.community_vectors)
         if isinstance(previous.relation_vectors, VectorIndex):
             kinds.append((relations, previous.relation_vectors))
+    is_rounded = previous.manifest.format > 1
     return {
         text: row
         for texts, index in (*kinds, (passages, previous.passage_vectors))
-        for text, row in zip(texts, index.vectors(), strict=True)
+        for text, row in zip(texts, index.vectors() if is_rounded else rounded(index.vectors()), strict=True)
         if text is not None
     }

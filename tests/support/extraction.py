@@ -2,7 +2,7 @@
 
 from datetime import date
 
-from eragraph.partition_server.indexing.passages import split_passages
+from eragraph.partition_server.indexing.analysis import analyse
 from eragraph.partition_server.indexing.rules.extract import extract
 from eragraph.shared.documents import Document, short_hash
 from eragraph.shared.periods import DateRange
@@ -18,7 +18,8 @@ def document(text, subject="", **fields):
 def graph_of(*texts, subject=""):
     """The entities and relations of a period in which each text is a document."""
     documents = [document(text, subject) for text in texts]
-    return extract(documents, split_passages(documents))
+    found = analyse(documents)
+    return extract(documents, found.passages, found.worth, found.readings)
 
 
 def entities_of(*texts, subject=""):

@@ -6,8 +6,13 @@ from functools import cache, partial
 from pathlib import Path
 from typing import TypeVar
 
+import numpy as np
+
 from eragraph.partition_server.contents import Chunk, Community, Entity, Hint, Passage, Relation
 from eragraph.partition_server.format.manifest import BuildSettings
+from eragraph.partition_server.indexing.analysis import analyse
+from eragraph.partition_server.indexing.graph import merge_graph
+from eragraph.partition_server.indexing.leiden import find_communities
 from eragraph.partition_server.indexing.llm import merging, reports
 from eragraph.partition_server.indexing.llm.asking import Asker, Failures, ReplyCache
 from eragraph.partition_server.indexing.llm.extraction import (
@@ -21,6 +26,8 @@ from eragraph.partition_server.indexing.llm.extraction import (
     read_hints,
 )
 from eragraph.partition_server.indexing.passages import make_chunks, split_passages
+from eragraph.partition_server.indexing.rules.extract import extract
+from eragraph.partition_server.indexing.rules.reports import write_reports
 from eragraph.shared.documents import Document
 from eragraph.shared.model.calls import each, run
 from eragraph.shared.model.settings import Usage
@@ -202,7 +209,7 @@ def estimate(documents: Sequence[Document], settings: BuildSettings, cache: Path
         if settings.reporter == "llm":
             total += _times(REPORT_CALL, -(-size // TEXT_FOR_A_REPORT), False)
     elif settings.reporter == "llm":
-        total += _reports_on_fast_graph(documents, passages, prompts)
+        total += _reports_on_fast_graph(documents, prompts)
     if settings.chunk_hints:
         asked = hint_wording(prompts)
         total = sum((_call(hint_prompt(asked, text), HINT_TOKENS, replies) for text in texts), total)
@@ -219,20 +226,15 @@ def _extraction(text: Excerpt, prompts: ExtractionPrompts, replies: ReplyCache) 
     return first + _times(glean, rounds, is_cached) + _times(check, max(rounds - 1, 0), is_cached)
 
 
-def _reports_on_fast_graph(documents: Sequence[Document], passages: Sequence[Passage], prompts: Path | None) -> Usage:
+def _reports_on_fast_graph(documents: Sequence[Document], prompts: Path | None) -> Usage:
     """This graph costs nothing, so it is built, and its prompts are counted."""
-    import numpy as np
-
-    from eragraph.partition_server.indexing.graph import merge_graph
-    from eragraph.partition_server.indexing.leiden import find_communities
-    from eragraph.partition_server.indexing.rules.extract import extract
-    from eragraph.partition_server.indexing.rules.reports import write_reports
-
-    entities, relations = extract(documents, passages)
+    found = analyse(documents)
+    passages = found.passages
+    entities, relations = extract(documents, passages, found.worth, found.readings)
     # An estimate embeds nothing, so its communities are near those of the build, and not the same.
     meanings = np.zeros((len(passages), 1), np.float32)
     communities = find_communities(merge_graph(entities, relations, meanings))
-    quoted = write_reports(documents, passages, entities, communities, meanings)
+    quoted = write_reports(documents, passages, found.worth, entities, communities, meanings)
     wording = instructions("report", prompts)
     room = reports.MATERIAL_TOKENS + count_tokens(wording)
     briefs = reports.Briefs(documents, passages, entities, relations, wording, room)

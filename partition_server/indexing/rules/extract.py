@@ -1,10 +1,11 @@
 """Entities and relations with no language model: each document is read by itself, and then the period's are joined."""
 
-import math
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from itertools import groupby
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
 
 from eragraph.partition_server.contents import Entity, Passage, Relation
 from eragraph.partition_server.indexing.graph import SELF_REFERENCE
@@ -19,7 +20,6 @@ from eragraph.partition_server.indexing.rules.entities import DocumentFinds, Pas
 from eragraph.partition_server.indexing.rules.kinds import looks_personal, with_full_names, with_types
 from eragraph.partition_server.indexing.rules.names import NameFinder, find_works
 from eragraph.partition_server.indexing.rules.phrases import find_runs
-from eragraph.partition_server.indexing.rules.reports import passage_worth
 from eragraph.partition_server.indexing.rules.stated import (
     KnownNames,
     find_acronyms,
@@ -40,6 +40,7 @@ from eragraph.shared.documents import HEADING, PROSE, Document
 from eragraph.shared.language import ENGLISH, language_of
 
 _Pair = tuple[int, int]
+_Numbers = NDArray[np.int64]
 
 _REACH = 4
 """In a long list, each entity is paired only with the next few, so that the pairs do not grow as its square."""
@@ -51,14 +52,12 @@ _LABEL = re.compile(r"([^\W\d][\w.'’-]*(?: [^\W\d][\w.'’-]*){0,2}): \S")
 
 
 def extract(
-    documents: Sequence[Document], passages: Sequence[Passage], readings: Sequence[DocumentFinds] | None = None
+    documents: Sequence[Document],
+    passages: Sequence[Passage],
+    worth: Sequence[float],
+    readings: Sequence[DocumentFinds],
 ) -> tuple[list[Entity], list[Relation]]:
-    """`readings`, one for each document, save most of the work."""
-    if readings is None:
-        own = {n: list(found) for n, found in groupby(passages, lambda passage: passage.document)}
-        readings = [read_document(document, own.get(n, ())) for n, document in enumerate(documents)]
     texts = passage_texts(documents, passages)
-    worth = [passage_worth(passage, text) for passage, text in zip(passages, texts, strict=True)]
     entities, spoken = merge_entities(documents, passages, texts, worth, readings)
     verbs = [line.verbs for reading in readings for line in reading.lines]
     return entities, _find_relations(entities, spoken, verbs, worth)
@@ -145,23 +144,26 @@ def _find_relations(
 ) -> list[Relation]:
     """Pairs of entities that sentences join, weighted by how much more often they meet than chance."""
     is_name = [entity.type != "concept" for entity in entities]
+    telling = sorted((n for n in range(len(spoken)) if worth[n]), key=worth.__getitem__, reverse=True)
     sources: dict[_Pair, list[int]] = {}
-    counts: Counter[int] = Counter()
-    for n, present in enumerate(spoken):
-        if worth[n] > 0 and present:
-            counts.update(present)
-            for pair in _pairs(present, [e for e in present if is_name[e]], entities) if len(present) > 1 else ():
-                sources.setdefault(pair, []).append(n)
-    weights = {(a, b): _association(len(found), counts[a], counts[b], len(spoken)) for (a, b), found in sources.items()}
+    for n in telling:
+        for pair in _pairs(spoken[n], [e for e in spoken[n] if is_name[e]], entities) if len(spoken[n]) > 1 else ():
+            sources.setdefault(pair, []).append(n)
+    if not sources:
+        return []
+    pairs = np.array(list(sources))
+    counts = np.bincount([entity for n in telling for entity in spoken[n]])
+    weights = _association(np.array(list(map(len, sources.values()))), counts[pairs].prod(axis=1), len(spoken))
+    kept = _prune(pairs, weights, np.array(is_name)[pairs].all(axis=1), len(spoken))
     keywords: dict[tuple[int, ...], tuple[str, ...]] = {}
     relations = []
-    for pair in _prune(weights, is_name, len(spoken)):
-        best = tuple(sorted(sources[pair], key=worth.__getitem__, reverse=True)[:_MOST_SOURCES])
+    for (source, target), weight in zip(pairs[kept].tolist(), weights[kept].tolist(), strict=True):
+        best = tuple(sources[source, target][:_MOST_SOURCES])
         if best not in keywords:
             topics = _commonest([entities[e].name for n in best for e in spoken[n] if not is_name[e]])
             actions = _commonest([verb for n in best for verb in verbs[n].split()])
             keywords[best] = tuple(dict.fromkeys(topics[: _MOST_KEYWORDS - 2] + actions[:2]))
-        relations.append(Relation(*pair, weights[pair], best, keywords=keywords[best]))
+        relations.append(Relation(source, target, weight, best, keywords=keywords[best]))
     return relations
 
 
@@ -169,32 +171,25 @@ def _commonest(words: list[str]) -> list[str]:
     return sorted(dict.fromkeys(words), key=words.count, reverse=True)
 
 
-def _pairs(present: Sequence[int], names: Sequence[int], entities: Sequence[Entity]) -> Iterator[_Pair]:
+def _pairs(present: Sequence[int], names: Sequence[int], entities: Sequence[Entity]) -> set[_Pair]:
     # The first name of a list sentence is usually what the list is about, and so is the subject.
     leaders = [*names[:1], *(n for n in names[-1:] if entities[n].subject_of)]
     pairs = [(a, b) for group in (present, names) for n, a in enumerate(group) for b in group[n + 1 : n + 1 + _REACH]]
     pairs += [(leader, other) for leader in leaders for other in names if other != leader]
-    yield from dict.fromkeys([(a, b) if a < b else (b, a) for a, b in pairs])
+    return {(a, b) if a < b else (b, a) for a, b in pairs}
 
 
-def _association(together: int, first: int, second: int, total: int) -> float:
-    """Normalised pointwise mutual information, scaled by the evidence for it."""
-    surprise = math.log(together * (total + 1) / (first * second)) / math.log((total + 1) / together)
-    return round(max(_LEAST_WEIGHT, surprise * math.log2(1 + together)), 4)
+def _association(together: _Numbers, product: _Numbers, total: int) -> NDArray[np.float64]:
+    """Normalised pointwise mutual information, scaled by the evidence for it. `product` is of the two ends' counts."""
+    surprise = np.log(together * (total + 1) / product) / np.log((total + 1) / together)
+    return np.asarray(np.maximum(_LEAST_WEIGHT, surprise * np.log2(1 + together)).round(4))
 
 
-def _prune(weights: dict[_Pair, float], is_name: Sequence[bool], passages: int) -> list[_Pair]:
+def _prune(pairs: _Numbers, weights: NDArray[np.float64], of_names: NDArray[np.bool_], passages: int) -> _Numbers:
     """Keep every pair of names and each entity's best pair, and then the strongest up to one for each passage."""
-    ranked = sorted(sorted(weights), key=weights.__getitem__, reverse=True)
-    kept = {pair for pair in ranked if is_name[pair[0]] and is_name[pair[1]]}
-    room = max(passages - len(kept), passages // 2) + len(kept)
-    best: dict[int, _Pair] = {}
-    for pair in ranked:
-        best.setdefault(pair[0], pair)
-        best.setdefault(pair[1], pair)
-    kept.update(best.values())
-    for pair in ranked:
-        if len(kept) >= room:
-            break
-        kept.add(pair)
-    return sorted(kept)
+    in_order = np.lexsort(pairs.T[::-1])
+    ranked = in_order[np.argsort(-weights[in_order], kind="stable")]
+    kept, room = of_names.copy(), max(passages, passages // 2 + of_names.sum())
+    kept[ranked[np.unique(pairs[ranked], return_index=True)[1] // 2]] = True
+    kept[ranked[~kept[ranked]][: max(0, room - kept.sum())]] = True
+    return np.asarray(in_order[kept[in_order]])

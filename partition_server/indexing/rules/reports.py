@@ -1,29 +1,26 @@
 """Community reports with no model: a title of telling names, and the sentences that tell a reader most."""
 
 import math
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache, lru_cache
 from itertools import accumulate, chain
 
 import numpy as np
 from numpy.typing import NDArray
 
 from eragraph.partition_server.contents import Community, Entity, Finding, Passage
-from eragraph.partition_server.indexing.passages import FIGURE, HEDGE, passage_texts
+from eragraph.partition_server.indexing.passages import passage_texts
 from eragraph.partition_server.indexing.vectors import Rows
-from eragraph.shared.documents import HEADING, ROW, Document
-from eragraph.shared.language import word_list
-from eragraph.shared.terms import count_words, terms, words
+from eragraph.shared.documents import Document
+from eragraph.shared.terms import count_words, terms
 
 Scores = NDArray[np.float64]
 
 FEWEST_FINDINGS, MOST_FINDINGS = 5, 12
 CANDIDATES = 60
 """At most this many of a community's sentences are tried as findings, which bounds the work."""
-SAME_POINT = 0.6
-"""The share of words above which two sentences say the same."""
+SAME_POINT = 0.85
+"""The likeness in meaning at which two sentences say the same."""
 COVERED_FACTOR = 0.6
 """What an entity still counts for, each time that a finding has covered it."""
 SAME_DOCUMENT_FACTOR = 0.85
@@ -37,18 +34,6 @@ SUBJECT_FACTOR = 0.1
 TYPE_FACTORS = {"person": 0.25, "geo": 0.5}
 SINGLE_WORD_FACTOR = 0.5
 """A subject is in every theme, a person or a place is seldom one, and one word says less than a phrase or a name."""
-
-FULL_SENTENCE = 16
-"""Words that a sentence needs to state a fact with its circumstances."""
-LONG_SENTENCE = 40
-FIGURE_BONUS = 1.3
-KIND_FACTORS = {HEADING: 0.2, ROW: 0.4}
-"""Neither can be read without what stands around it."""
-QUESTION_FACTOR = 0.25
-LEANING_FACTOR = 0.7
-"""For a sentence that leans on the one before it, or only gives an impression."""
-
-_LEANING = re.compile(rf"(?:{'|'.join(word_list('leaning_openers'))})\b|[a-z]+\b")
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,26 +67,26 @@ class _Mentions:
 def write_reports(
     documents: Sequence[Document],
     passages: Sequence[Passage],
+    worths: Sequence[float],
     entities: Sequence[Entity],
     communities: Sequence[Community],
     meanings: Rows,
 ) -> list[Community]:
     texts = passage_texts(documents, passages)
-    worths = list(map(passage_worth, passages, texts))
     spoken = [[n for n in entity.passages if worths[n]] for entity in entities]
     topics = chain.from_iterable(entity.passages for entity in entities if not entity.subject_of)
     crowd = np.bincount(np.fromiter(topics, np.int64), minlength=len(passages)).clip(1)
     worth, weights = np.array(worths), np.array(list(map(_telling, entities)))
     sources = np.array([passage.document for passage in passages], np.int64)
-    words_of = cache(lambda n: frozenset(words(texts[n])))
     reports, sizes = [], []
     for community in communities:
         mentions = _Mentions.of(community, entities, spoken)
         own, telling, present = mentions.passages, weights[mentions.members], np.bincount(mentions.passage)
         # A sentence belongs to a community as far as its entities are that community's.
         belonging = np.minimum(1.0, present / crowd[own])
-        quality = worth[own] * np.sqrt(belonging) * _fits(meanings[own], worth[own] * present)
-        chosen = _choose(mentions, quality, telling, sources[own], words_of)
+        vectors = meanings[own]
+        quality = worth[own] * np.sqrt(belonging) * _fits(vectors, worth[own] * present)
+        chosen = own[_choose(mentions, quality, telling, sources[own], vectors)].tolist()
         names = [entities[member].name for member in mentions.members]
         reports.append(
             replace(
@@ -119,24 +104,6 @@ def write_reports(
     ]
 
 
-def passage_worth(passage: Passage, text: str) -> float:
-    """0 for filler, and about 1 for a whole, plain statement."""
-    return 0.0 if passage.filler else _worth(text, passage.kind)
-
-
-@lru_cache(maxsize=1 << 16)
-def _worth(text: str, kind: str) -> float:
-    size = count_words(text)
-    worth = min(1.0, size / FULL_SENTENCE, LONG_SENTENCE / size) * KIND_FACTORS.get(kind, 1.0)
-    if FIGURE.search(text):
-        worth *= FIGURE_BONUS
-    if "?" in text or "？" in text:
-        worth *= QUESTION_FACTOR
-    if _LEANING.match(text):
-        worth *= LEANING_FACTOR
-    return worth * LEANING_FACTOR ** len(HEDGE.findall(text)[:3])
-
-
 def _fits(meanings: Rows, weights: Scores) -> Scores:
     """How near each passage is to what they are about as a whole."""
     centre = weights.astype(np.float32) @ meanings
@@ -149,23 +116,23 @@ def _choose(
     quality: Scores,
     telling: Scores,
     documents: NDArray[np.int64],
-    words_of: Callable[[int], frozenset[str]],
+    meanings: Rows,
 ) -> list[int]:
     """The best sentences, each adding most to what those before it cover."""
     value = telling * [math.log(1 + count) for count in np.bincount(mentions.member, minlength=len(telling)).tolist()]
     left = quality.copy()
     wanted = min(MOST_FINDINGS, max(FEWEST_FINDINGS, len(left) // 4))
-    chosen: dict[int, frozenset[str]] = {}
+    chosen: list[int] = []
     for _ in range(min(CANDIDATES, len(left))):
-        best = (left * np.sqrt(mentions.by_passage(value))).argmax()
-        left[best], own = 0, words_of(passage := int(mentions.passages[best]))
-        if all(len(own & other) <= SAME_POINT * len(own | other) for other in chosen.values()):
-            chosen[passage] = own
+        best = int((left * np.sqrt(mentions.by_passage(value))).argmax())
+        left[best] = 0
+        if round(max((meanings[chosen] @ meanings[best]).tolist(), default=0), 2) < SAME_POINT:
+            chosen.append(best)
             left[documents == documents[best]] *= SAME_DOCUMENT_FACTOR
             value[mentions.member[mentions.passage == best]] *= COVERED_FACTOR
         if len(chosen) == wanted:
             break
-    return list(chosen)
+    return chosen
 
 
 def _summary(findings: Sequence[str]) -> str:

@@ -11,7 +11,7 @@ import pytest
 from eragraph.partition_server.format.manifest import BuildSettings
 from eragraph.partition_server.format.partition import Partition
 from eragraph.partition_server.format.writer import write_generation
-from eragraph.partition_server.indexing import pipeline
+from eragraph.partition_server.indexing import analysis
 from eragraph.partition_server.indexing.leiden import LARGEST_LEAF, find_communities
 from eragraph.partition_server.indexing.passages import passage_texts, split_passages
 from eragraph.partition_server.indexing.pipeline import build_contents
@@ -118,12 +118,12 @@ def test_a_period_that_changed_equals_one_built_afresh(tmp_path, before, after):
 
 def test_a_correction_reads_and_embeds_only_what_changed(tmp_path, monkeypatch):
     previous, embedder, read = written(tmp_path / "before", CALLS), Counting(), []
-    monkeypatch.setattr(pipeline, "split_passages", lambda given: read.extend(given) or split_passages(given))
+    monkeypatch.setattr(analysis, "split_passages", lambda given: read.extend(given) or split_passages(given))
     written(tmp_path / "after", [CORRECTED, *CALLS[1:]], previous, embedder)
     assert embedder.texts == ["Storm damage closed the harbour crane at Norvik for 9 days in the winter."]
     assert read == [CORRECTED]
 
-    monkeypatch.setattr(pipeline, "_rules", lambda: b"a later version")
+    monkeypatch.setattr(analysis, "_rules", lambda: b"a later version")
     written(tmp_path / "upgraded", CALLS, previous)
     assert read == [CORRECTED, *CALLS]
 
