@@ -19,7 +19,6 @@ from eragraph.partition_server.indexing.rules.words import (
     Naming,
     Run,
     Stated,
-    is_general,
 )
 from eragraph.shared.api.partition import Alias
 from eragraph.shared.documents import Document
@@ -39,9 +38,6 @@ _LOWER_CASE_ALLOWED = 2
 """An everyday word is a name while the period writes it in lower case at most this many times as often."""
 _DOMINANT = 4
 """A surname means one of its bearers where it stands for that one this many times as often as for all others."""
-_MAKER_MENTIONS = 5
-"""A name that begins with one mentioned this often is taken for a product: "Norvik Seaway"."""
-_COMMON_NAME = 10
 _PLURAL_ACRONYM = re.compile(r"(?<=[A-Z]{2})s$")
 
 
@@ -101,8 +97,6 @@ class _Names:
             shorter = (" ".join(words[:size]) for size in range(1, len(words) + 1))
             self._known.update(name for name in shorter if name.lower() not in lower_case and len(name) > 2)
         self._known -= _german_nouns(readings)
-        self._run_on = _run_on(mentions)
-        self._known -= self._run_on
         self._bearers = _dominant_bearers(mentions)
         self._parts: dict[str, list[tuple[int, str]]] = {}
 
@@ -110,7 +104,7 @@ class _Names:
         """The names that hold in a passage, in order and without overlap."""
         held: list[Naming] = []
         for mention in mentions:
-            if mention.name in self._known or (mention.standing == SURE and mention.name not in self._run_on):
+            if mention.name in self._known or mention.standing == SURE:
                 held.append(mention)
                 continue
             parts = self.parts(mention.name)
@@ -141,13 +135,6 @@ def _without_legal_form(name: str) -> str:
     """ "Norvik" for "Norvik AG"."""
     first, space, _ = name.partition(" ")
     return first if space and normal_form(name) == first.lower() else name
-
-
-def _run_on(mentions: Sequence[Naming]) -> set[str]:
-    """Common names that once ran into the next sentence, as credits do: "Source: Norvik See the flood"."""
-    counts = Counter([mention.name for mention in mentions])
-    once = (mention.name.rpartition(" ") for mention in mentions if counts[mention.name] == 1)
-    return {f"{name} {last}" for name, _, last in once if counts[name] >= _COMMON_NAME and is_general(last.lower())}
 
 
 def _german_nouns(readings: Sequence[DocumentFinds]) -> set[str]:
@@ -304,8 +291,6 @@ def merge_entities(
         own = len(kept[key].mentions) if key in kept and outer in kept and types[key] not in ("person", "geo") else 0
         if own and (key[0] == "subject" or 2 * own >= len(kept[outer].mentions)):
             kept[key].passages.append(n)
-            if types[outer] == "name" and own >= _MAKER_MENTIONS and outer[1].startswith(f"{_form(key[1])} "):
-                types[outer] = "product"
     entities: dict[tuple[str, str], Entity] = {}
     position = {}
     for key, draft in kept.items():

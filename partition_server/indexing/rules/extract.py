@@ -1,6 +1,5 @@
 """Entities and relations with no language model: each document is read by itself, and then the period's are joined."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -17,7 +16,7 @@ from eragraph.partition_server.indexing.rules.chinese import (
     read_tokens,
 )
 from eragraph.partition_server.indexing.rules.entities import DocumentFinds, PassageFinds, merge_entities
-from eragraph.partition_server.indexing.rules.kinds import looks_personal, with_full_names, with_types
+from eragraph.partition_server.indexing.rules.kinds import with_full_names, with_type
 from eragraph.partition_server.indexing.rules.names import NameFinder, find_works
 from eragraph.partition_server.indexing.rules.phrases import find_runs
 from eragraph.partition_server.indexing.rules.stated import (
@@ -25,7 +24,6 @@ from eragraph.partition_server.indexing.rules.stated import (
     find_acronyms,
     find_aliases,
     name_in_title,
-    outermost,
     overlay,
     title_as_alias,
 )
@@ -48,7 +46,6 @@ _MOST_SOURCES = 12
 _MOST_KEYWORDS = 6
 _LEAST_WEIGHT = 0.05
 """What a pair gets that meets no more often than chance. The sentence that joins it is still a fact."""
-_LABEL = re.compile(r"([^\W\d][\w.'’-]*(?: [^\W\d][\w.'’-]*){0,2}): \S")
 
 
 def extract(
@@ -75,7 +72,7 @@ def read_document(document: Document, passages: Sequence[Passage]) -> DocumentFi
     names, stated = [], []
     for passage, text, words, own in zip(passages, texts, sentences, tokens, strict=True):
         found = finder.find(text, words, passage.kind == HEADING)
-        works = outermost(sorted(find_works(text, words))) if found and language == ENGLISH else []
+        works = list(find_works(text, words)) if found and language == ENGLISH else []
         names.append(overlay([*find_chinese_names(text, own), *works], found))
         stated.append([*find_acronyms(text, words), *find_chinese_aliases(text, own, names[-1])])
 
@@ -86,7 +83,7 @@ def read_document(document: Document, passages: Sequence[Passage]) -> DocumentFi
     known = KnownNames(given)
     for n, text in enumerate(texts):
         certain = [*(holder for holder, _, _ in stated[n] if holder), *known.find(text)]
-        names[n] = with_types(text, overlay(certain, names[n]))
+        names[n] = [with_type(text, mention) for mention in overlay(certain, names[n])]
     names = with_full_names(names, texts, _speakers(document, passages, texts))
     if names and not title:
         stated[0] += title_as_alias(name_in_title(document.title), names[0])
@@ -116,7 +113,7 @@ def _named_title(document: Document, passages: Sequence[Passage], texts: Sequenc
 
 
 def _speakers(document: Document, passages: Sequence[Passage], texts: Sequence[str]) -> set[str]:
-    """Those whose names stand before their words: between the passages, or at the start of one."""
+    """Those whose names stand before their words, between the passages."""
     speakers, end, headings = set(), 0, set()
     for passage, text in zip(passages, texts, strict=True):
         name = passage.context.rpartition(" > ")[2].partition(",")[0]
@@ -125,12 +122,6 @@ def _speakers(document: Document, passages: Sequence[Passage], texts: Sequence[s
         elif name and name not in headings and name.lower() in document.text[end : passage.start].lower():
             speakers.add(name)
         end = passage.end
-    labels = Counter(label[1] for text in texts if (label := _LABEL.match(text)))
-    talkers = {name for name, turns in labels.items() if turns > 1 and not is_everyday(name.split()[-1].lower())}
-    if len(talkers) > 1:
-        speakers |= talkers | {
-            name for name in labels if is_given_name(name.split()[0].lower()) or looks_personal(name.split())
-        }
     return {name for name in speakers if _could_speak(name.lower().split())}
 
 

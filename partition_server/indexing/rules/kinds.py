@@ -7,7 +7,6 @@ from functools import lru_cache
 from eragraph.partition_server.indexing.rules.words import (
     FUNCTION_WORDS,
     NOT_NAMES,
-    OFFICES,
     SURE,
     UNSURE,
     Naming,
@@ -18,7 +17,7 @@ from eragraph.partition_server.indexing.rules.words import (
     is_place,
     word_class,
 )
-from eragraph.shared.names import is_legal_suffix, singular
+from eragraph.shared.names import is_legal_suffix
 
 _TYPES = ("person", "organization", "geo", "event", "work", "product")
 HEADS = {noun: kind for kind in _TYPES for noun in word_class(f"{kind} head", "kinds")}
@@ -28,22 +27,14 @@ RANKS = word_class("rank")
 _PARTICLES = word_class("particle")
 _PERSONAL_WORD = re.compile(r"(?:[A-Z]\.)+|[IVX]+|(?:Ma?c|De|Di|La|Le|[OD]['’]|[ae]l-)?[^\W\d]+(?:-[^\W\d]+)?")
 _HEAD_ENDS = re.compile(r" (?:of|for|on) ")
-_NOUN_BEFORE = re.compile(r"\b([a-z]+)(?:,| of| called| named)? [“\"]?$")
+_NOUN_BEFORE = re.compile(r"\b([a-z]+)(?: of| called| named)? [“\"]?$")
 _DESCRIBED = re.compile(
     r"[”\"]? ?(?:\([^()]{0,80}\))?(?:,| is| was|, (?:who|which) (?:is|was)) (?:an?|the|our|its) ([^,.;:()]+)"
 )
 _DESCRIPTION_ENDS = FUNCTION_WORDS - {"and"} | {"directed", "written", "located", "known", "starring", "released"}
-_PERSON_AFTER = re.compile(r" ?\( ?(?:born|née|died)\b|, \d\d,|, who\b|, (?:his|her) ")
-_SPEAKS = re.compile(r" (?:said|says|told|wrote|asked|added|explained|noted|thinks)\b|: ")
-_ADDRESSED = re.compile(r"\b(?:[Tt]hanks|[Tt]hank you|Hi|Hey|Hello|Dear),? $")
-_EMPLOYS = re.compile(rf"(?:['’]s)? (?:{'|'.join(sorted(OFFICES))}|employees?|shares|stock|announced)\b", re.IGNORECASE)
-_EMPLOYER = re.compile(r"\b(?:[a-z]+(?:er|or|ist|yst)s? (?:at|with)|CEO of|acquired|acquisition of|told) (?:the )?$")
 _PLACE_BEFORE = re.compile(
     r"\b(?:(?:based|located|headquartered|born|lives?|living) in|(?:north|south|east|west) of) $"
 )
-_PLACE_AFTER = re.compile(r", ([A-Z][a-z]+(?: [A-Z][a-z]+)?)(?!, [A-Z]|,? and\b)\b")
-_EXAMPLES = re.compile(r"\b([a-z]+s),? (?:like|such as|including) (?:the )?$")
-_IN_LIST = re.compile(r",? (?:and |or )?")
 _THE = ("the ", "The ")
 _LOOK_BACK = 28
 
@@ -100,63 +91,38 @@ def type_by_words(name: str) -> str:
     return HEADS.get(head) or ("product" if words[-1].isdigit() else "name")
 
 
-def with_types(text: str, mentions: Iterable[Naming]) -> list[Naming]:
-    """With what the words around each show or suggest. The names in a list are usually of one type."""
-    typed: list[Naming] = []
-    for mention in mentions:
-        found = _with_type(text, mention)
-        if typed and found.type == "name" and not found.hint and _IN_LIST.fullmatch(text, typed[-1].end, found.start):
-            kind = typed[-1].hint or typed[-1].type
-            if kind in _TYPES and (
-                kind != "person" or (" " in found.name and _is_shaped_as_person(found.name.split()))
-            ):
-                found = found._replace(hint=kind)
-        typed.append(found)
-    return typed
-
-
-def _with_type(text: str, mention: Naming) -> Naming:
+def with_type(text: str, mention: Naming) -> Naming:
+    """With what the words around it show or suggest."""
     if mention.type != "name" or mention.standing == UNSURE:
         return mention
     before, words = text[max(0, mention.start - _LOOK_BACK) : mention.start], mention.name.split()
     could_be_person = _is_shaped_as_person(words)
-    shown = _shown_type(text, mention.end, before, could_be_person)
+    shown = _shown_type(text, mention.end, before)
     if shown and (shown != "person" or could_be_person):
         return mention._replace(type=shown)
-    if _EMPLOYS.match(text, mention.end) or _EMPLOYER.search(before):
-        return mention._replace(hint="organization")
-    if (examples := _EXAMPLES.search(before)) and (kind := NOUNS.get(singular(examples[1]))):
-        return mention._replace(hint=kind if kind != "person" or could_be_person else "")
     if could_be_person and not before.endswith(_THE):
         given = is_given_name(words[0].lower()) and not is_everyday(words[0].lower())
-        spoke = _SPEAKS.match(text, mention.end) or before.endswith(" said ") or _ADDRESSED.search(before)
         rare = not any(is_everyday(word.lower()) for word in words)
         if rare and not given and before.endswith((" in ", " near ")) and text[mention.end : mention.end + 1] in ",.":
             return mention._replace(hint="geo")
-        if (given and len(words) <= 2) or looks_personal(words) or (spoke and len(words) > 1 and rare):
+        if (given and len(words) <= 2) or looks_personal(words):
             return mention._replace(hint="person")
     return mention
 
 
-def _shown_type(text: str, end: int, before: str, could_be_person: bool) -> str:
+def _shown_type(text: str, end: int, before: str) -> str:
     # In "the head of Norvik, a Swedish engineer", the engineer is not Norvik.
     is_object = before.endswith((" of ", " at ", " for ", " in ", " from ", " with ", " on ", " to "))
     if described := _DESCRIBED.match(text, end):
         kind = NOUNS.get(_head_of(described[1]), "")
         if kind and not (is_object and kind == "person"):
             return kind
-    if could_be_person and not is_object and _PERSON_AFTER.match(text, end):
-        return "person"
     if _PLACE_BEFORE.search(before):
-        return "geo"
-    if before.endswith((" in ", " of ", " from ")) and (place := _PLACE_AFTER.match(text, end)) and is_place(place[1]):
         return "geo"
     noun = _NOUN_BEFORE.search(before)
     kind = NOUNS.get(noun[1], "") if noun else ""
     # In "after the election Lind left", the noun ends a phrase of its own.
-    return (
-        kind if noun and kind != "event" and (kind == "geo") == noun[0].endswith(" of ") and "," not in noun[0] else ""
-    )
+    return kind if noun and kind != "event" and (kind == "geo") == noun[0].endswith(" of ") else ""
 
 
 def _head_of(description: str) -> str:

@@ -4,10 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from eragraph.partition_server.indexing.rules.kinds import (
     HEADS,
-    NOUNS,
     RANKS,
     is_personal,
     looks_personal,
@@ -23,13 +23,11 @@ from eragraph.partition_server.indexing.rules.words import (
     NOUN,
     OFFICES,
     OPENING,
-    STOP_WORDS,
     SURE,
     UNSURE,
     VERB,
     Naming,
     Word,
-    could_be_surname,
     function_words,
     is_everyday,
     is_general,
@@ -65,7 +63,6 @@ _AFFIX = re.compile(r"^(?:(?![ae]l-)[a-z]{2,}-)+(?=[A-Z])|(?<=\w\w)(?:-[a-z]{3,}
 _POSSESSIVE = ("'s ", "’s ")
 _INSIDE_TITLE = (" ", ": ", "! ", *_POSSESSIVE)
 _QUOTED = re.compile(r"[“\"] ?([A-Z][^“”\"\n]{2,80}?)[,.]?[”\"]")
-_AFTER_WORK = re.compile(r" ?\(\d{4}(?: film)?\)| is an? \d{4} ")
 _GERMAN_NOUN = re.compile(r"(?:ung|heit|keit|schaft|ion|tät|ik|nis|en|er|e)$")
 _GERMAN_INFLECTED = ("e", "en", "er", "es", "em")
 _GERMAN_ARTICLES = frozenset(("das", "ein", "kein", "im", "am", "zum", "zur", "vom", "beim", "ins"))
@@ -84,7 +81,7 @@ class NameFinder:
         for run in self._runs(text, words):
             if len(run) == 1 and self._is_function_word(run[0]):
                 continue
-            for part, titled_person in self._parts(text, run):
+            for part, titled_person in self._parts(run):
                 if self.language == GERMAN and not titled_person:
                     found += self._german(text, words, part)
                 else:
@@ -120,7 +117,7 @@ class NameFinder:
         if run:
             yield run
 
-    def _parts(self, text: str, run: Words) -> Iterator[tuple[Words, bool]]:
+    def _parts(self, run: Words) -> Iterator[tuple[Words, bool]]:
         """The names in a run, each with whether a title shows it to be a person's."""
         if len(run) == 1:
             yield run, False
@@ -134,10 +131,9 @@ class NameFinder:
         start, end = 0, len(run)
         while start < end and (run[start].text == run[start].lower or self._only_opens(run[start:end])):
             start += 1
-        while start < end and (run[end - 1].text.islower() or _only_continues(run[start:end])):
+        while start < end and (run[end - 1].text.islower() or run[end - 1].text == "&"):
             end -= 1
-        ends_in_pronoun = end - start > 1 and run[end - 1].text == "I" and self._is_everyday(run[end - 2])
-        return run[start : end - (ends_in_pronoun and run[end - 2].lower != "war")]
+        return run[start:end]
 
     def _only_opens(self, run: Words) -> bool:
         """A function word has its place in "Under Armour" and "Will Hale", but not where it opens a sentence."""
@@ -173,8 +169,6 @@ class NameFinder:
             return self._is_everyday(last) and not has_link and not personal
         if link in ("for", "on", "for the", "on the"):
             return is_body and not has_link and (self._is_everyday(right[0]) or is_people(right[0].lower))
-        if link == "the":
-            return len(right) == 1 and is_given_name(last.lower) and self._is_everyday(right[0])
         if link != "and" or last.lower in HEADS or not (self._is_everyday(last) and self._is_everyday(right[0])):
             return False
         headed = right[-1].lower in HEADS
@@ -252,7 +246,7 @@ class NameFinder:
             yield mention if plain else mention._replace(standing=UNSURE)
         elif len(run) == 1 or (len(run) == 2 and run[1].text.isdigit()):
             yield mention._replace(standing=self._standing_of_word(text, words, run, everyday))
-        elif self._is_shouted(run) or self._runs_on(text, run, kind):
+        elif self._is_shouted(run):
             yield mention._replace(standing=UNSURE)
         elif not first.opens or kind == "person" or is_legal_suffix(run[-1].text):
             yield mention
@@ -277,28 +271,15 @@ class NameFinder:
             map(self._is_everyday, run)
         )
 
-    def _runs_on(self, text: str, run: Words, kind: str) -> bool:
-        """Whether a name may have run into a label or a caption: "Ada Lind Time: 10", "Ek/Norvik Press Crowds wait"."""
-        if kind == "person" or is_legal_suffix(run[-1].text):
-            return False
-        is_label = text.startswith(":", run[-1].end) and self._is_everyday(run[-1])
-        return is_label or text.endswith("/", 0, run[0].start)
-
     def _could_be_name(self, run: Words) -> bool:
         first = run[0]
         if first.lower in NOT_NAMES and (len(run) == 1 or len(run[1].text) <= 3) and not is_legal_suffix(run[-1].text):
             return False
         if all(len(word.text.rstrip(".")) == 1 or word.text.isdigit() or is_legal_suffix(word.text) for word in run):
             return False
-        if len(first.text) == 2 and first.text[1] == "." and self._is_lettered(run):
-            return False
         if len(run) == 1:
             return not (is_people(first.lower) or first.lower in _TITLES or _NUMERAL.fullmatch(first.text))
         return not (is_people(run[-1].lower) and len(run) == 2 and not is_given_name(first.lower))
-
-    def _is_lettered(self, run: Words) -> bool:
-        """A section such as "C. Payment", which is no "C. Lind"."""
-        return all(self._is_everyday(word) and not could_be_surname(word.lower) for word in run[1:])
 
     def _standing_of_word(self, text: str, words: Words, run: Words, everyday: bool) -> int:
         word = run[0]
@@ -348,33 +329,18 @@ class NameFinder:
 
 
 def find_works(text: str, words: Words) -> Iterator[Naming]:
-    """Titles with minor words in them, which quotation marks, a noun such as "film", or a year set apart."""
+    """Titles in quotation marks, which may have minor words in them."""
     for quoted in _QUOTED.finditer(text) if '"' in text or "“" in text else ():
         inside = [word for word in words if quoted.start(1) <= word.start < quoted.end(1)]
-        if len(inside) > 1 and _title_from(text, inside, 0) == len(inside) and not quoted[1].isupper():
+        if 1 < len(inside) <= _LONGEST_TITLE and not quoted[1].isupper() and _is_title(text, inside):
             yield Naming(*quoted.span(1), " ".join(quoted[1].split()), hint="work")
-    for at, word in enumerate(words):
-        if word.text == word.lower:
-            continue
-        cued = word.joined and NOUNS.get(words[at - 1].text) == "work"
-        if cued or not at:
-            title = words[at : _title_from(text, words, at)]
-            runs_on = any(part.text in ("and", "by", "with", "in", "from", "as", "is") for part in title)
-            if len(title) > 1 and (_AFTER_WORK.match(text, title[-1].end) or (cued and not runs_on)):
-                yield _mention(text, title)._replace(type="work")
 
 
-def _title_from(text: str, words: Words, first: int) -> int:
-    """Where a title that begins with this word would end."""
-    end = first + 1
-    for at in range(first + 1, min(len(words), first + _LONGEST_TITLE)):
-        word = words[at]
-        if text[words[at - 1].end : word.start] not in _INSIDE_TITLE or (
-            word.text.islower() and word.text not in _MINOR
-        ):
-            break
-        end = end if word.text == word.lower else at + 1
-    return end
+def _is_title(text: str, words: Words) -> bool:
+    return words[-1].text != words[-1].lower and all(
+        text[before.end : word.start] in _INSIDE_TITLE and (not word.text.islower() or word.text in _MINOR)
+        for before, word in pairwise(words)
+    )
 
 
 def _is_in_title_case(words: Words) -> bool:
@@ -385,13 +351,6 @@ def _is_in_title_case(words: Words) -> bool:
 
 def _mention(text: str, run: Words) -> Naming:
     return Naming(run[0].start, run[-1].end, " ".join(text[run[0].start : run[-1].end].split()))
-
-
-def _only_continues(run: Words) -> bool:
-    """Whether the last word opens what follows a label or a headline."""
-    last = run[-1]
-    is_stop_word = last.text.istitle() and len(last.text) > 1 and last.lower in STOP_WORDS
-    return last.text == "&" or (is_stop_word and not (len(run) == 2 and is_given_name(run[0].lower)))
 
 
 def _next_word(words: Words, last: Word) -> str:
