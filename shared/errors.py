@@ -39,3 +39,8 @@ class ModelError(EragraphError):
 
 class BudgetError(ModelError):
     """The next model call would pass the token budget."""
+
+
+def counted(number: int, noun: str) -> str:
+    """For a message: "1 period", "1,200 periods"."""
+    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"

@@ -33,11 +33,10 @@ from eragraph.partition_server.store.choices import (
     uses_model,
 )
 from eragraph.partition_server.store.layout import parse_store_settings
-from eragraph.partition_server.store.places import documents as counted
 from eragraph.partition_server.store.plan import PeriodChange
 from eragraph.shared.documents import Document
 from eragraph.shared.embedding import MULTILINGUAL_EMBEDDER, choose_embedder, pin_embedder, suits
-from eragraph.shared.errors import InputError, UsageError
+from eragraph.shared.errors import InputError, UsageError, counted
 from eragraph.shared.model.settings import Model, Usage
 from eragraph.shared.periods import Calendar, Period
 from eragraph.shared.rpc.security import Security
@@ -171,10 +170,10 @@ def _spared(
     emptied: Mapping[str, int], roots: Sequence[str], confirm: Callable[[str], None] | None
 ) -> dict[str, Omission]:
     """The empty places whose documents stay. If one of them is all that a path names, the command is refused."""
+    gave = {place: f"the {counted(count, 'document')} that it gave" for place, count in emptied.items()}
     losses = {
-        place: f"{place} is empty, or holds nothing that can be read, so --sync would remove the {counted(count)} "
-        "that it gave."
-        for place, count in emptied.items()
+        place: f"{place} is empty, or holds nothing that can be read, so --sync would remove {gave[place]}."
+        for place in emptied
     }
     remedy = "If it is a share, mount it. To remove what it gave, pass --yes."
     if confirm and losses:
@@ -182,10 +181,7 @@ def _spared(
         return {}
     if refused := [losses[root] for root in roots if root in losses]:
         raise UsageError("\n".join([*refused, remedy]))
-    return {
-        place: Omission(place, f"it is empty, and the store keeps the {counted(count)} that it gave. {remedy}")
-        for place, count in emptied.items()
-    }
+    return {place: Omission(place, f"it is empty, and the store keeps {gave[place]}. {remedy}") for place in emptied}
 
 
 def _listed(paths: Location | Sequence[Location]) -> list[str]:

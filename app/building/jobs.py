@@ -25,8 +25,7 @@ from eragraph.ingest.formats import parse
 from eragraph.ingest.options import ReadOptions
 from eragraph.ingest.read import read_sources
 from eragraph.partition_server.store import find_store, required_settings
-from eragraph.partition_server.store.places import documents as counted
-from eragraph.shared.errors import EragraphError, InputError, UsageError
+from eragraph.shared.errors import EragraphError, InputError, UsageError, counted
 from eragraph.shared.model.settings import Model
 
 MOST_SHOWN = 500
@@ -109,10 +108,10 @@ def build(
     new = {document.id for upload in uploads for document in upload.documents}
     if remove:
         done = upkeep.remove(store, documents=remove, model=model, embedder_url=url, progress=progress)
-        yield from _told(f"Removed {counted(len(remove))}.", done)
+        yield from _told(f"Removed {counted(len(remove), 'document')}.", done)
     if stored := [one for one in correct if one.document not in new and one.document not in remove]:
         done = upkeep.amend(store, stored, model=model, embedder_url=url, progress=progress)
-        yield from _told(f"Corrected {counted(len(stored))}.", done)
+        yield from _told(f"Corrected {counted(len(stored), 'document')}.", done)
     for order in {upload.date_order for upload in uploads}:
         group = [upload for upload in uploads if upload.date_order == order]
         ids = {document.id for upload in group for document in upload.documents}
@@ -124,7 +123,7 @@ def build(
         shown = NO_DATE_FOUND, *(upload.name for upload in group)
         news = [line for line in done.warnings if not (line.startswith(shown) or line.endswith(NOT_SHOWN))]
         added = sum(period.added for period in done.periods)
-        yield from _told(f"Added {counted(added)}.", replace(done, warnings=tuple(news)))
+        yield from _told(f"Added {counted(added, 'document')}.", replace(done, warnings=tuple(news)))
 
 
 def _told(outcome: str, summary: IndexSummary) -> Iterator[str]:

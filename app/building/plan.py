@@ -21,7 +21,7 @@ from eragraph.partition_server.store.choices import period_settings
 from eragraph.partition_server.store.places import Card, place_of, source_key, within
 from eragraph.partition_server.store.plan import Order, PeriodChange, PeriodSummary, Reconciled, revise
 from eragraph.shared.documents import CORRECTED, Document, short_hash
-from eragraph.shared.errors import StoreError
+from eragraph.shared.errors import StoreError, counted
 from eragraph.shared.periods import Period
 from eragraph.shared.spool import Spool
 
@@ -234,7 +234,7 @@ class IndexPlan:
             old, new = next(iter(self._corrections.items()))
             was, now = (self._settings.calendar.label(card.date) for card in (old, new))
             others = len(self._corrections) - 1
-            more = f" So is that of {places.documents(others)} more." if others else ""
+            more = f" So is that of {counted(others, 'document')} more." if others else ""
             yield f"The date of {new.document.source} is corrected from {was} to {now}.{more}"
         edited = (card for card in self._stored if card.id in removed and card.id not in self._replaced)
         left = (card for card in self._stored if card.id in untouched and card.place not in self._moves.files)

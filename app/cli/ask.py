@@ -9,8 +9,8 @@ import click
 
 from eragraph.cli.charts import with_drawing
 from eragraph.cli.options import Destination, json_option, model_options, query_options, target_options
-from eragraph.cli.output import say, say_json, say_table, warn
-from eragraph.printable import printable
+from eragraph.cli.output import say, say_json, say_table, warn_of
+from eragraph.printable import evidence_csv, printable
 from eragraph.shared.api.answers import Answer, Evidence, Explanation, Question, Step
 from eragraph.shared.errors import InputError, UsageError
 from eragraph.shared.model.settings import Model
@@ -53,12 +53,13 @@ def ask(
                 # The budget is the whole command's. With one token left, a question gets the quoted answer.
                 options["token_budget"] = max(1, budget)
             if as_csv:
-                _say_csv(answer := client.ask(text, **options), heading=not number)
+                warn_of(answer := client.ask(text, **options))
+                click.echo(evidence_csv(answer, heading=not number).encode("utf-8", "replace"), nl=False)
             elif as_json:
                 say_json(answer := client.ask(text, **options))
             elif options["brief"]:
                 say((answer := client.ask(text, on_step=_say_step, **options)).answer + "\n" * bool(batch))
-                _warn_of(answer)
+                warn_of(answer)
             else:
                 if batch:
                     say("\n" * bool(number) + f"> {text}\n")
@@ -72,21 +73,6 @@ def ask(
 def _say_step(step: Step) -> None:
     """Apart from the answer, so that a pipe gets only that."""
     click.secho(printable(f"$ {step.command}\n  {step.summary}"), dim=True, err=True)
-
-
-def _warn_of(answer: Answer) -> None:
-    for failure in answer.coverage.failed:
-        warn(f"{failure.period} could not be asked: {failure.reason}")
-    for warning in answer.warnings:
-        warn(warning)
-
-
-def _say_csv(answer: Answer, heading: bool) -> None:
-    from eragraph.printable import evidence_csv
-
-    for failure in answer.coverage.failed:
-        warn(f"{failure.period} could not be asked: {failure.reason}")
-    click.echo(evidence_csv(answer, heading=heading).encode("utf-8", "replace"), nl=False)
 
 
 def _lines(batch: IO[bytes]) -> Iterator[str]:
@@ -142,7 +128,7 @@ class AnswerReport:
             _say_explanation(answer.mode, answer.explanation, shown)
         if answer.query:
             say(f"Understood as: {answer.query.command}")
-        _warn_of(answer)
+        warn_of(answer)
 
 
 def say_sources(evidence: list[Evidence], text: str, with_quotes: bool, charted: set[int]) -> None:

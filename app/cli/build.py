@@ -2,7 +2,7 @@
 
 import sys
 from calendar import month_name
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -12,25 +12,24 @@ from eragraph.cli.options import (
     embedder_url_option,
     json_option,
     model_options,
-    option_group,
     setting,
+    stacked,
     store_option,
 )
 from eragraph.cli.output import say, say_json
 from eragraph.ingest.options import DATE_ORDERS
-from eragraph.shared.errors import StoreError, UsageError
+from eragraph.shared.errors import StoreError, UsageError, counted
 from eragraph.shared.periods import UNITS
 
 if TYPE_CHECKING:
+    from eragraph.building.build import IndexSummary
     from eragraph.partition_server.store.plan import PeriodSummary
 
 _METHOD = click.Choice(["fast", "llm"])
 
 
 def _month(value: str) -> int:
-    names = [
-        number for number in range(1, 13) if len(value) >= 3 and month_name[number].lower().startswith(value.lower())
-    ]
+    names = [n for n in range(1, 13) if len(value) >= 3 and month_name[n].lower().startswith(value.lower())]
     if names or value.lstrip("0") in map(str, range(1, 13)):
         return names[0] if names else int(value)
     raise ValueError(f'"{value}" is not a month. Use 1 to 12, or a name such as July.')
@@ -47,37 +46,33 @@ _permissions_option = setting(
 )
 ray_option = setting("--ray", metavar="ADDRESS|local", help="Build the periods on a Ray cluster.")
 
-build_options = option_group(
-    "choices",
-    dict,
-    by=setting("--by", type=click.Choice(UNITS), help="The length of a period.  [new store: quarter]"),
-    fiscal_year_start=fiscal_year_option,
-    embedder=embedder_option,
-    chunk_size=setting("--chunk-size", type=click.IntRange(min=1), metavar="TOKENS", help="[new store: 1200]"),
-    chunk_overlap=setting("--chunk-overlap", type=click.IntRange(min=0), metavar="TOKENS", help="[new store: 100]"),
-    chunk_metadata=setting(
-        "--chunk-metadata", metavar="FIELD,...", help="Put before each chunk: title, subject, date or metadata."
-    ),
-    chunk_size_includes_metadata=setting(
+build_options = stacked(
+    setting("--by", type=click.Choice(UNITS), help="The length of a period.  [new store: quarter]"),
+    fiscal_year_option,
+    embedder_option,
+    setting("--chunk-size", type=click.IntRange(min=1), metavar="TOKENS", help="[new store: 1200]"),
+    setting("--chunk-overlap", type=click.IntRange(min=0), metavar="TOKENS", help="[new store: 100]"),
+    setting("--chunk-metadata", metavar="FIELD,...", help="Put before each chunk: title, subject, date or metadata."),
+    setting(
         "--chunk-size-includes-metadata/--no-chunk-size-includes-metadata",
         default=None,
         help="Whether that counts toward a chunk's size.",
     ),
-    extractor=setting("--extractor", type=_METHOD, help="What finds entities and relations.  [new store: fast]"),
-    reporter=setting("--reporter", type=_METHOD, help="What writes community reports.  [new store: as --extractor]"),
-    entity_types=setting("--entity-types", metavar="TYPE,...", help="The types that a language model looks for."),
-    gleanings=setting(
+    setting("--extractor", type=_METHOD, help="What finds entities and relations.  [new store: fast]"),
+    setting("--reporter", type=_METHOD, help="What writes community reports.  [new store: as --extractor]"),
+    setting("--entity-types", metavar="TYPE,...", help="The types that a language model looks for."),
+    setting(
         "--gleanings", type=click.IntRange(min=0), metavar="N", help="Further rounds of extraction.  [new store: 1]"
     ),
-    field_delimiter=setting("--field-delimiter", metavar="TEXT", help="Between the fields of a model's record."),
-    record_delimiter=setting("--record-delimiter", metavar="TEXT", help="Between its records."),
-    completion_delimiter=setting("--completion-delimiter", metavar="TEXT", help="After its last record."),
-    merge_descriptions=setting(
+    setting("--field-delimiter", metavar="TEXT", help="Between the fields of a model's record."),
+    setting("--record-delimiter", metavar="TEXT", help="Between its records."),
+    setting("--completion-delimiter", metavar="TEXT", help="After its last record."),
+    setting(
         "--merge-descriptions",
         type=click.Choice(["join", "fullest"]),
         help="Join an entity's descriptions, or keep the fullest.",
     ),
-    chunk_hints=setting(
+    setting(
         "--chunk-hints/--no-chunk-hints",
         default=None,
         help="Have a language model write a summary and likely questions for each chunk.",
@@ -85,24 +80,20 @@ build_options = option_group(
 )
 
 
-_read_options = option_group(
-    "reading",
-    dict,
-    period=click.option("--period", metavar="P", help="The period of these documents, such as 2024-Q1."),
-    text_column=setting("--text-column", metavar="C", help="The column that holds a row's text."),
-    title_column=setting("--title-column", metavar="C", help="Its title."),
-    date_column=setting("--date-column", metavar="C[,C]", help="Its date. Several columns are joined."),
-    subject_column=setting("--subject-column", metavar="C", help='The entity that it is about: its "we".'),
-    id_column=setting("--id-column", metavar="C", help="Its id, by which a later file can correct it."),
-    metadata=setting("--metadata", metavar="C,...", help="Columns to keep as metadata."),
-    date_order=setting("--date-order", type=click.Choice(DATE_ORDERS), help="How to read 03/04/2024."),
-    skip_undated=setting("--skip-undated", is_flag=True, help="Pass over what has no date."),
-    file_time=setting("--file-time", is_flag=True, help="Date an undated file by when it was last modified."),
-    stated_dates=setting(
-        "--stated-dates", is_flag=True, help="Place a document by the date in its text, not its label."
-    ),
-    encoding=setting("--encoding", metavar="NAME", help="The encoding of text that is not Unicode.  [detected]"),
-    no_split=setting("--no-split", is_flag=True, help="Keep a file with many dated parts as one document."),
+_read_options = stacked(
+    click.option("--period", metavar="P", help="The period of these documents, such as 2024-Q1."),
+    setting("--text-column", metavar="C", help="The column that holds a row's text."),
+    setting("--title-column", metavar="C", help="Its title."),
+    setting("--date-column", metavar="C[,C]", help="Its date. Several columns are joined."),
+    setting("--subject-column", metavar="C", help='The entity that it is about: its "we".'),
+    setting("--id-column", metavar="C", help="Its id, by which a later file can correct it."),
+    setting("--metadata", metavar="C,...", help="Columns to keep as metadata."),
+    setting("--date-order", type=click.Choice(DATE_ORDERS), help="How to read 03/04/2024."),
+    setting("--skip-undated", is_flag=True, help="Pass over what has no date."),
+    setting("--file-time", is_flag=True, help="Date an undated file by when it was last modified."),
+    setting("--stated-dates", is_flag=True, help="Place a document by the date in its text, not its label."),
+    setting("--encoding", metavar="NAME", help="The encoding of text that is not Unicode.  [detected]"),
+    setting("--no-split", is_flag=True, help="Keep a file with many dated parts as one document."),
 )
 
 
@@ -128,7 +119,7 @@ _read_options = option_group(
 @ray_option
 @model_options
 @client_security_options
-def index(paths: tuple[str, ...], as_json: bool, reading: dict[str, Any], choices: dict[str, Any], **rest: Any) -> None:
+def index(paths: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Add files, folders and web addresses to a store, and build the periods that they change.
 
     A changed file replaces what it gave before for the same dates; what PATH does not mention stays.
@@ -140,10 +131,10 @@ def index(paths: tuple[str, ...], as_json: bool, reading: dict[str, Any], choice
 
     with changing_a_store() as report:
         try:
-            summary = indexing.index(paths, progress=report, confirm=asking(report), **reading, **choices, **rest)
+            summary = indexing.index(paths, progress=report, confirm=asking(report), **options)
         except indexing.UnreadError as error:
             summary = error.summary
-    show_summary(summary, as_json, planned=rest["dry_run"] or rest["estimate"])
+    show_summary(summary, as_json, planned=options["dry_run"] or options["estimate"])
     if summary.failed:
         sys.exit(1)
 
@@ -160,30 +151,30 @@ _period_option = click.option("--period", metavar="P|A..B", help="Only the perio
 @json_option
 @embedder_url_option
 @model_options
-def remove(yes: bool, as_json: bool, **options: Any) -> None:
+def remove(yes: bool, **options: Any) -> None:
     """Take documents or periods out of a store, its old generations, cached replies and saved answers.
 
     `eragraph documents` lists the ids. The source files stay, and indexing them again brings them back.
     """
     from eragraph.building import upkeep
-    from eragraph.cli.build_report import changing_a_store, show_summary
 
     # A live progress bar would overwrite the question.
-    with changing_a_store(bar=yes) as report:
-        summary = upkeep.remove(confirm=None if yes else _confirm, progress=report, **options)
+    _change(upkeep.remove, bar=yes, confirm=None if yes else _confirm, **options)
+
+
+def _change(work: Callable[..., "IndexSummary"], as_json: bool, bar: bool = True, **options: Any) -> None:
+    from eragraph.cli.build_report import changing_a_store, show_summary
+
+    with changing_a_store(bar) as report:
+        summary = work(progress=report, **options)
     show_summary(summary, as_json)
 
 
 def _confirm(periods: Sequence["PeriodSummary"]) -> None:
-    from eragraph.cli.build_report import count
-
-    where = (
-        periods[0].period
-        if len(periods) == 1
-        else f"{len(periods)} periods, {periods[0].period} to {periods[-1].period}"
-    )
+    first, last = periods[0].period, periods[-1].period
+    where = first if len(periods) == 1 else f"{len(periods)} periods, {first} to {last}"
     lost = sum(period.removed for period in periods)
-    question = f"Remove {count(lost, 'document') if lost else 'all that is kept'} of {where}, for good?"
+    question = f"Remove {counted(lost, 'document') if lost else 'all that is kept'} of {where}, for good?"
     if not sys.stdin.isatty():
         raise UsageError(f"{question} There is no terminal to ask: pass --yes.")
     click.confirm(question, abort=True, err=True)
@@ -197,17 +188,14 @@ def _confirm(periods: Sequence["PeriodSummary"]) -> None:
 @embedder_url_option
 @ray_option
 @model_options
-def rebuild(as_json: bool, choices: dict[str, Any], **options: Any) -> None:
+def rebuild(**options: Any) -> None:
     """Build periods again from the documents that they hold: to change settings, or to mend a damaged index.
 
     Without --period, the store takes the new settings as its own. Only then can the embedder or calendar change.
     """
     from eragraph.building import upkeep
-    from eragraph.cli.build_report import changing_a_store, show_summary
 
-    with changing_a_store() as report:
-        summary = upkeep.rebuild(progress=report, **choices, **options)
-    show_summary(summary, as_json)
+    _change(upkeep.rebuild, **options)
 
 
 @click.command(short_help="Check every file of a store against its checksum.")
@@ -217,15 +205,16 @@ def rebuild(as_json: bool, choices: dict[str, Any], **options: Any) -> None:
 def verify(store: str, period: str | None, as_json: bool) -> None:
     """Check every file against its checksum. Fails, naming each damaged period and what mends it."""
     from eragraph.building import upkeep
-    from eragraph.cli.build_report import count
 
     checks = upkeep.verify(store, period=period)
     if as_json:
         say_json(checks)
     if problems := [check.problem for check in checks if check.problem]:
-        raise StoreError("\n".join([f"{len(problems)} of {count(len(checks), 'period')} failed the check.", *problems]))
+        raise StoreError(
+            "\n".join([f"{len(problems)} of {counted(len(checks), 'period')} failed the check.", *problems])
+        )
     if not as_json:
-        say(f"{store} is sound: {count(len(checks), 'period')} checked.")
+        say(f"{store} is sound: {counted(len(checks), 'period')} checked.")
 
 
 @click.command(short_help="Verify periods that were built elsewhere, and add them to a store.")
@@ -235,17 +224,14 @@ def verify(store: str, period: str | None, as_json: bool) -> None:
 @click.option("--replace", is_flag=True, help="Replace a period even if it then loses documents.")
 @_permissions_option
 @json_option
-def publish(as_json: bool, **options: Any) -> None:
+def publish(**options: Any) -> None:
     """Verify the periods of the store SOURCE and publish them, all at once, in another. Either may be in a bucket.
 
     Build SOURCE with `eragraph index --like`, so that it fits. Running servers take up the new periods.
     """
     from eragraph.building import upkeep
-    from eragraph.cli.build_report import changing_a_store, show_summary
 
-    with changing_a_store() as report:
-        summary = upkeep.publish(progress=report, **options)
-    show_summary(summary, as_json)
+    _change(upkeep.publish, **options)
 
 
 @click.command("import-graphrag", short_help="Make a period of an index that Microsoft GraphRAG built.")
@@ -258,17 +244,14 @@ def publish(as_json: bool, **options: Any) -> None:
 @embedder_url_option
 @_permissions_option
 @json_option
-def import_graphrag(as_json: bool, **options: Any) -> None:
+def import_graphrag(**options: Any) -> None:
     """Make one period of the Parquet tables that GraphRAG 2 or 3 wrote.
 
     Its entities, relations, communities and reports are kept, and no language model is called.
     """
-    from eragraph.cli.build_report import changing_a_store, show_summary
     from eragraph.exchange import importing
 
-    with changing_a_store() as report:
-        summary = importing.import_graphrag(progress=report, **options)
-    show_summary(summary, as_json)
+    _change(importing.import_graphrag, **options)
 
 
 @click.command(short_help="Write the graph as GraphML and Parquet.")

@@ -11,7 +11,7 @@ from eragraph.building.build import BUILT, COPIED, READING, WAITING, IndexSummar
 from eragraph.cli.output import say, say_json, say_table, warn
 from eragraph.partition_server.store import UnfinishedError
 from eragraph.partition_server.store.plan import PeriodSummary
-from eragraph.shared.errors import EragraphError
+from eragraph.shared.errors import EragraphError, counted
 from eragraph.shared.model.settings import Usage
 
 # More lines than this would scroll the rest of the summary away; --json has them all.
@@ -105,10 +105,6 @@ def show_summary(summary: IndexSummary, as_json: bool, planned: bool = False) ->
         say(line)
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def _show_placements(summary: IndexSummary) -> None:
     """A line for each file, or for each period and subject of a file with many rows."""
     rows = Counter(
@@ -146,17 +142,17 @@ def _notes(summary: IndexSummary, changed: list[PeriodSummary], planned: bool) -
     if len(summary.skipped) > _SKIPPED_SHOWN:
         yield f"Skipped {len(summary.skipped) - _SKIPPED_SHOWN:,} more; --json lists them."
     if summary.failed:
-        yield f"{count(len(summary.failed), 'source')} could not be read."
+        yield f"{counted(len(summary.failed), 'source')} could not be read."
     if summary.struck_answers:
         yield f"Removed text was struck from {summary.struck_answers:,} of the saved answers and briefs."
     if summary.earlier_versions:
         yield (
-            f"Kept {count(summary.earlier_versions, 'earlier version')}, which these sources once gave for other "
+            f"Kept {counted(summary.earlier_versions, 'earlier version')}, which these sources once gave for other "
             "dates. --sync removes earlier versions."
         )
     if reused := sum(period.reused for period in changed):
         total = reused + sum(period.embedded for period in changed)
-        yield f"Reused {reused:,} of {count(total, 'vector')} ({reused * 100 // total}%)."
+        yield f"Reused {reused:,} of {counted(total, 'vector')} ({reused * 100 // total}%)."
     if summary.usage:
         yield f"Language model: {_usage(summary.usage)}."
     if summary.estimate:
@@ -165,7 +161,7 @@ def _notes(summary: IndexSummary, changed: list[PeriodSummary], planned: bool) -
     if planned:
         yield f"Nothing was written. The embedder would be {summary.embedder}."
     elif changed:
-        yield f"Changed {count(len(changed), 'period')} in {summary.store}{f'; {same:,} unchanged' if same else ''}."
+        yield f"Changed {counted(len(changed), 'period')} in {summary.store}{f'; {same:,} unchanged' if same else ''}."
     elif summary.failed:
         yield f"No period of {summary.store} was changed."
     else:
@@ -173,6 +169,6 @@ def _notes(summary: IndexSummary, changed: list[PeriodSummary], planned: bool) -
 
 
 def _usage(usage: Usage) -> str:
-    cached = f", and {count(usage.cached_calls, 'call')} answered from the cache" if usage.cached_calls else ""
+    cached = f", and {counted(usage.cached_calls, 'call')} answered from the cache" if usage.cached_calls else ""
     tokens = f"{usage.prompt_tokens:,} prompt and {usage.completion_tokens:,} completion tokens"
-    return f"{count(usage.calls, 'call')}, {tokens}{cached}"
+    return f"{counted(usage.calls, 'call')}, {tokens}{cached}"

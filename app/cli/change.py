@@ -9,30 +9,10 @@ from typing import Any
 import click
 
 from eragraph.cli.options import Destination, json_option, query_options, setting, target_options
-from eragraph.cli.output import (
-    ABSENT,
-    UNKNOWN,
-    bar,
-    fitted,
-    padded,
-    say,
-    say_json,
-    sparkline,
-    terminal_width,
-    warn,
-    warn_of_failures,
-)
+from eragraph.cli.output import ABSENT, UNKNOWN, bar, fitted, padded, say, show, sparkline, terminal_width
 from eragraph.printable import printable
 from eragraph.shared.api.answers import Evidence
-from eragraph.shared.api.federator import (
-    Change,
-    Diff,
-    DocumentSeries,
-    Themes,
-    Thread,
-    Timeline,
-    TimelinePeriod,
-)
+from eragraph.shared.api.federator import Change, Diff, DocumentSeries, Themes, Thread, Timeline, TimelinePeriod
 from eragraph.shared.api.queries import DiffQuery, ThemesQuery, TimelineQuery
 from eragraph.shared.sentences import changed_spans
 from eragraph.shared.terms import is_unspaced
@@ -64,12 +44,7 @@ _MARK = re.compile(r"\[-.*?-]|\{\+.*?\+}", re.DOTALL)
 def timeline(target: Destination, quotes: bool, as_json: bool, **options: Any) -> None:
     """Count a name or a phrase in every period. NAME is any phrase, or an entity's name or id."""
     with target.open() as client:
-        found = client.timeline(**options)
-    if as_json:
-        say_json(found)
-    else:
-        say_timeline(found, quotes)
-    warn_of_failures(found.coverage)
+        show(client.timeline(**options), as_json, say_timeline, quotes)
 
 
 @click.command(short_help="Compare two times or two documents.")
@@ -84,14 +59,7 @@ def diff(target: Destination, limit: int | None, quotes: bool, as_json: bool, **
     BEFORE and AFTER are each a period, a range such as 2023-Q1..2023-Q3, a day, a version number or a document's id.
     """
     with target.open() as client:
-        found = client.diff(limit=_limit(limit, as_json), **options)
-    if as_json:
-        say_json(found)
-    else:
-        say_diff(found, quotes)
-    warn_of_failures(found.coverage)
-    for warning in found.warnings:
-        warn(warning)
+        show(client.diff(limit=_limit(limit, as_json), **options), as_json, say_diff, quotes)
 
 
 @click.command(short_help="List, join or part the versions of documents.")
@@ -106,11 +74,7 @@ def versions(store: str, join: tuple[str, str] | None, part: tuple[str, str] | N
     """
     from eragraph import corrections
 
-    found = corrections.versions(store, join=join, part=part)
-    if as_json:
-        say_json(found)
-    else:
-        say_versions(found)
+    show(corrections.versions(store, join=join, part=part), as_json, say_versions)
 
 
 @click.command()
@@ -122,12 +86,7 @@ def versions(store: str, join: tuple[str, str] | None, part: tuple[str, str] | N
 def themes(target: Destination, limit: int | None, quotes: bool, as_json: bool, **options: Any) -> None:
     """Show the main themes as threads that begin, continue, merge, split and end."""
     with target.open() as client:
-        found = client.themes(limit=_limit(limit, as_json), **options)
-    if as_json:
-        say_json(found)
-    else:
-        say_themes(found, quotes)
-    warn_of_failures(found.coverage)
+        show(client.themes(limit=_limit(limit, as_json), **options), as_json, say_themes, quotes)
 
 
 def _limit(given: int | None, as_json: bool) -> int:
@@ -174,12 +133,8 @@ def say_diff(diff: Diff, quotes: bool) -> None:
             _say_changes(changes, diff, quotes)
     _say_heading("Changed values", "changed", diff)
     for change in diff.changed:
-        say(
-            "  "
-            + fitted(
-                f"{change.measure}{': ' * bool(change.measure)}{change.before} → {change.after}", terminal_width() - 2
-            )
-        )
+        measure = f"{change.measure}: " if change.measure else ""
+        _say_fitted(f"{measure}{change.before} → {change.after}", 2)
         _say_quotes([change.evidence_before], quotes, change.before.split()[-1])
         _say_quotes([change.evidence_after], quotes, change.after.split()[-1])
     if not are_alike:
@@ -187,11 +142,8 @@ def say_diff(diff: Diff, quotes: bool) -> None:
     _say_heading("Changed links", "links", diff)
     for link in diff.links:
         say(f"  {link.text}: {link.before} → {link.after}")
-    if (
-        not any(getattr(diff, name) for name in (*_HEADINGS, "changed", "wording", "links"))
-        and diff.passages_before
-        and diff.passages_after
-    ):
+    has_changes = any(getattr(diff, name) for name in (*_HEADINGS, "changed", "wording", "links"))
+    if diff.passages_before and diff.passages_after and not has_changes:
         say("\nNo change was found.")
     if diff.not_covered:
         say(f"\nNot covered, for want of documents on both sides: {'; '.join(diff.not_covered)}")
@@ -213,8 +165,7 @@ def _say_wording(diff: Diff, quotes: bool) -> None:
         sides = {side: item for side, item in (("before", change.before), ("after", change.after)) if item}
         if not documents or any(documents.get(side, item.document) != item.document for side, item in sides.items()):
             documents, section = {}, ""
-            item = [*sides.values()][-1]
-            say(f"  {fitted(item.title, terminal_width() - 2)}")
+            _say_fitted([*sides.values()][-1].title, 2)
         if change.section not in ("", section):
             say(f"   § {fitted(section := change.section, terminal_width() - 5)}")
         documents |= {side: item.document for side, item in sides.items()}
@@ -262,19 +213,12 @@ def say_versions(found: Sequence[DocumentSeries]) -> None:
     if not found:
         say("No documents are taken for versions of one another.")
     for number, series in enumerate(found):
-        say(
-            "\n" * bool(number)
-            + f"{fitted(series.title or 'Untitled', terminal_width())}: {len(series.versions)} versions"
-        )
+        if number:
+            say()
+        say(f"{fitted(series.title or 'Untitled', terminal_width())}: {len(series.versions)} versions")
         for version in series.versions:
-            former = f"  ({version.title})" if series.title not in ("", version.title) else ""
-            say(
-                "  "
-                + fitted(
-                    f"{' '.join(filter(None, (version.version, version.date)))} {version.source}{former}",
-                    terminal_width() - 2,
-                )
-            )
+            former = f"({version.title})" if series.title not in ("", version.title) else ""
+            _say_fitted(" ".join(filter(None, (version.version, version.date, version.source, former))), 2)
 
 
 def say_themes(themes: Themes, quotes: bool) -> None:
@@ -290,7 +234,7 @@ def say_themes(themes: Themes, quotes: bool) -> None:
         shares = {step.period: step.share for step in thread.steps}
         values = [None if period in failed else shares.get(period, 0) for period in periods]
         say(f"{ranks[thread.id]:>2}. {padded(thread.title, _NAME)} {sparkline(values, most, width - _NAME - 6)}")
-        say("    " + fitted(_story(thread, ranks, periods), width - 4))
+        _say_fitted(_story(thread, ranks, periods), 4)
         _say_quotes([item for step in thread.steps for item in step.evidence] if quotes else (), quotes)
     say(f"\nHeight is the share of a period's text; {ABSENT} is absent{f'; {UNKNOWN} failed' if failed else ''}.")
 
@@ -321,6 +265,10 @@ def _say_quotes(evidence: Iterable[Evidence], in_full: bool, showing: str = "", 
             say(lead + " ".join(f"{item.text} ({', '.join(map(str, place))})".split()))
         else:
             say(lead + fitted(item.text, terminal_width() - len(lead), showing))
+
+
+def _say_fitted(text: str, indent: int) -> None:
+    say(" " * indent + fitted(text, terminal_width() - indent))
 
 
 def _between(first: str, last: str) -> str:

@@ -7,7 +7,7 @@ import click
 from eragraph.cli.ask import say_sources
 from eragraph.cli.charts import with_drawing
 from eragraph.cli.options import Destination, json_option, query_options, target_options
-from eragraph.cli.output import fitted, say, say_json, say_table, warn, warn_of_failures
+from eragraph.cli.output import fitted, say, say_table, show, warn
 from eragraph.printable import figures_csv
 from eragraph.shared.api.federator import Figures
 from eragraph.shared.api.figures import amount_text
@@ -30,18 +30,13 @@ def figures(target: Destination, as_csv: bool, as_json: bool, **options: Any) ->
     if as_csv and as_json:
         raise UsageError("Give either --csv or --json, not both.")
     with target.open() as client:
-        found = client.figures(**options)
-    if as_json:
-        say_json(found)
-    elif as_csv:
-        click.echo(figures_csv(found).encode(), nl=False)
-    else:
-        _say_figures(found)
-    if as_csv and not found.series:
+        show(client.figures(**options), as_json, _say_csv if as_csv else _say_figures)
+
+
+def _say_csv(found: Figures) -> None:
+    click.echo(figures_csv(found).encode(), nl=False)
+    if not found.series:
         warn(found.text.partition("\n")[0])
-    warn_of_failures(found.coverage)
-    for warning in found.warnings:
-        warn(warning)
 
 
 def _say_figures(found: Figures) -> None:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from eragraph.cli.options import Destination, json_option, setting, target_options
-from eragraph.cli.output import say, say_json, say_table, warn
+from eragraph.cli.output import say, say_json, say_table, show, warn
 from eragraph.partition_server.store import is_remote
 from eragraph.shared.errors import UnavailableError
 
@@ -123,11 +123,7 @@ def merge(first: str, second: str, store: str, as_json: bool) -> None:
     """
     from eragraph import corrections
 
-    entity = corrections.merge(store, first, second)
-    if as_json:
-        say_json(entity)
-    else:
-        say(f"One entity:\n{_line(entity)}")
+    show(corrections.merge(store, first, second), as_json, lambda entity: say(f"One entity:\n{_line(entity)}"))
 
 
 @click.command(short_help="Keep two names apart that were taken for one entity.")
@@ -144,10 +140,7 @@ def split(first: str, second: str, store: str, as_json: bool) -> None:
     from eragraph import corrections
 
     entities = corrections.split(store, first, second)
-    if as_json:
-        say_json(entities)
-    else:
-        say("\n".join(["Two entities:", *map(_line, entities)]))
+    show(entities, as_json, lambda found: say("\n".join(["Two entities:", *map(_line, found)])))
 
 
 def _line(entity: "AlignedEntity") -> str:

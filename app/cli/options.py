@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Collection
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
-from functools import wraps
+from functools import reduce, wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -82,15 +82,15 @@ store_option = setting("--store", required=True, metavar="DIR", help="The store:
 embedder_url_option = setting("--embedder-url", metavar="URL", help="The server of an openai:MODEL embedder.")
 
 
+def stacked(*options: Decorator) -> Decorator:
+    """As if they were written one above the other."""
+    return lambda command: reduce(lambda decorated, option: option(decorated), reversed(options), command)
+
+
 def query_options(kind: type[Scope], skip: Collection[str] = (), settings: Collection[str] = ()) -> Decorator:
     """Add an argument or a flag for each field of a query. The command receives them by the fields' names."""
-
-    def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
-        for parameter in reversed([own for own in parameters(kind) if own.name not in skip]):
-            command = _query_option(parameter, setting if parameter.name in settings else click.option)(command)
-        return command
-
-    return decorate
+    fields = (own for own in parameters(kind) if own.name not in skip)
+    return stacked(*(_query_option(own, setting if own.name in settings else click.option) for own in fields))
 
 
 def _query_option(parameter: Parameter, option: Callable[..., Decorator]) -> Decorator:
@@ -122,32 +122,15 @@ def option_group(name: str, gather: Callable[..., object], **options: Decorator)
             gathered = gather(**{key: values.pop(key) for key in options})
             return command(*args, **values, **{name: gathered})
 
-        decorated: Callable[..., Any] = run
-        for option in reversed(options.values()):
-            decorated = option(decorated)
-        return decorated
+        return stacked(*options.values())(run)
 
     return decorate
 
 
-def _model(
-    llm: str | None,
-    llm_url: str | None,
-    token_budget: int | None,
-    llm_concurrency: int,
-    llm_timeout: float,
-    llm_context: int,
-    prompts: Path | None,
-    judge_alignments: bool,
-    llm_max_tokens: int | None,
-    llm_effort: str | None,
-    llm_rounds: int,
-) -> Model | None:
-    if not llm:
-        return None
+def _model(llm: str | None, llm_context: int, llm_effort: str | None, **others: Any) -> Model | None:
+    named = {name.removeprefix("llm_"): value for name, value in others.items()}
     key = os.environ.get("ERAGRAPH_LLM_KEY")
-    limits = token_budget, llm_concurrency, llm_timeout, llm_context
-    return Model(llm, llm_url, key, *limits, prompts, judge_alignments, llm_max_tokens, llm_effort, llm_rounds)
+    return Model(llm, api_key=key, context_tokens=llm_context, reasoning_effort=llm_effort, **named) if llm else None
 
 
 _DEFAULT = Model("")
@@ -201,21 +184,14 @@ model_options = option_group(
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
-def _security(
-    token_file: Path | None,
-    tls_cert: Path | None,
-    tls_key: Path | None,
-    insecure: bool,
-    tls: bool = False,
-    tls_ca: Path | None = None,
-    tls_client_ca: Path | None = None,
-) -> Security:
+def _security(token_file: Path | None, tls_cert: Path | None, **others: Any) -> Security:
     # A token is never a flag, since other users can read a command line.
     token = os.environ.get("ERAGRAPH_TOKEN") or None
     if token_file:
         with token_file.open(encoding="utf-8-sig", errors="replace") as file:
             token = file.read(2 * MAX_TOKEN_CHARACTERS)
-    return Security(token and token.strip(), tls_cert, tls_key, tls_ca, tls, tls_client_ca, insecure)
+    named = {name.removeprefix("tls_"): value for name, value in others.items()}
+    return Security(token and token.strip(), tls_cert, **named)
 
 
 _BOTH = {
@@ -279,15 +255,11 @@ def _target(store: str | None, server: str | None, embedder_url: str | None, sec
     return Destination(store or "", server or "", embedder_url, security)
 
 
-def target_options(command: Any) -> Any:
-    """Gives the command the argument `target`."""
-    return option_group(
-        "target",
-        _target,
-        store=setting(
-            "--store", metavar="DIR", help="A store to read in this process: a folder, or s3://BUCKET/PREFIX."
-        ),
-        server=setting("--server", metavar="HOST:PORT", help="A running federator's gRPC address."),
-        embedder_url=embedder_url_option,
-        security=client_security_options,
-    )(command)
+target_options = option_group(
+    "target",
+    _target,
+    store=setting("--store", metavar="DIR", help="A store to read in this process: a folder, or s3://BUCKET/PREFIX."),
+    server=setting("--server", metavar="HOST:PORT", help="A running federator's gRPC address."),
+    embedder_url=embedder_url_option,
+    security=client_security_options,
+)

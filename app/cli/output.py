@@ -6,13 +6,16 @@ import math
 import os
 import shutil
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict
+from typing import Concatenate, ParamSpec, TypeVar
 
 import click
 
 from eragraph.printable import printable, printable_json
-from eragraph.shared.api.answers import Coverage
+
+T = TypeVar("T")
+P = ParamSpec("P")
 
 
 def prepare_streams() -> None:
@@ -31,9 +34,21 @@ def warn(text: str) -> None:
     click.echo(f"warning: {printable(text)}", err=True)
 
 
-def warn_of_failures(coverage: Coverage) -> None:
-    for failure in coverage.failed:
+def warn_of(found: object) -> None:
+    """Of the periods that a result lacks, and of whatever else it warns of."""
+    for failure in found.coverage.failed if hasattr(found, "coverage") else ():
         warn(f"{failure.period} could not be asked, and is left out: {failure.reason}")
+    for warning in getattr(found, "warnings", ()):
+        warn(warning)
+
+
+def show(found: T, as_json: bool, write: Callable[Concatenate[T, P], None], *args: P.args, **named: P.kwargs) -> None:
+    """A command's result, as JSON or as `write` puts it, and then its warnings."""
+    if as_json:
+        say_json(found)
+    else:
+        write(found, *args, **named)
+    warn_of(found)
 
 
 def say_json(value: object) -> None:

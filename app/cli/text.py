@@ -6,10 +6,10 @@ from typing import Any
 import click
 
 from eragraph.cli.options import Destination, json_option, query_options, target_options
-from eragraph.cli.output import say, say_json, warn, warn_of_failures
+from eragraph.cli.output import say, show
 from eragraph.printable import printable
 from eragraph.shared.api.answers import Coverage
-from eragraph.shared.api.federator import Matches
+from eragraph.shared.api.federator import Matches, Reading, SearchResults
 from eragraph.shared.api.queries import GrepQuery, ReadQuery, SearchQuery
 from eragraph.shared.tools.lines import any_of, coverage_lines, document_lines, quote_lines, reading_lines, tally_line
 
@@ -24,14 +24,11 @@ _OPEN, _CLOSE = "\ufdd0", "\ufdd1"
 @json_option
 def search(target: Destination, as_json: bool, **options: Any) -> None:
     with target.open() as client:
-        found = client.search(**options)
-    if as_json:
-        say_json(found)
-    else:
-        _say_lines(quote_lines(found.evidence, _QUOTE) if found.evidence else ["Nothing was found."], found.coverage)
-    warn_of_failures(found.coverage)
-    for warning in found.warnings:
-        warn(warning)
+        show(client.search(**options), as_json, _say_results)
+
+
+def _say_results(found: SearchResults) -> None:
+    _say_lines(quote_lines(found.evidence, _QUOTE) if found.evidence else ["Nothing was found."], found.coverage)
 
 
 @click.command(short_help="Find every place where a phrase stands.")
@@ -44,13 +41,9 @@ def grep(target: Destination, as_json: bool, **options: Any) -> None:
     It covers all the text, boilerplate and quoted mail too. With --limit 0 it lists the documents that match. With no
     PHRASE, every document in scope matches.
     """
+    quoted = bool(options["phrases"]) and options["limit"] != 0
     with target.open() as client:
-        found = client.grep(**options)
-    if as_json:
-        say_json(found)
-    else:
-        _say_lines(_matches(found, quoted=bool(options["phrases"]) and options["limit"] != 0), found.coverage)
-    warn_of_failures(found.coverage)
+        show(client.grep(**options), as_json, lambda found: _say_lines(_matches(found, quoted), found.coverage))
 
 
 def _matches(found: Matches, quoted: bool) -> Iterable[str]:
@@ -81,10 +74,10 @@ def read(target: Destination, as_json: bool, **options: Any) -> None:
     ID is a quote's, as `search`, `grep` and `ask --json` give it, or a document's.
     """
     with target.open() as client:
-        found = client.read(**options)
-    if as_json:
-        say_json(found)
-        return
+        show(client.read(**options), as_json, _say_reading)
+
+
+def _say_reading(found: Reading) -> None:
     _say_lines(reading_lines(found), found.coverage)
     if found.next_start is not None:
         say(f"\nIt goes on: --start {found.next_start}")

@@ -5,13 +5,13 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from datetime import date
 from pathlib import Path
 from typing import Any
 
-from eragraph.shared.documents import Document, short_hash
+from eragraph.shared.documents import short_hash
 from eragraph.shared.errors import StoreError, UsageError
 from eragraph.shared.periods import Calendar, DateRange, Period
 
@@ -98,7 +98,8 @@ def read_manifest(folder: Path) -> Manifest:
             raise ValueError("it has been altered")
         dates = fields["period"]
         span = DateRange(date.fromisoformat(dates["start"]), date.fromisoformat(dates["end"]))
-        return Manifest(**{**fields, "period": Period(span, dates["label"]), "settings": _settings(fields["settings"])})
+        settings = saved_settings(fields["settings"])
+        return Manifest(**{**fields, "period": Period(span, dates["label"]), "settings": settings})
     except OSError as error:
         raise StoreError(f"{path} cannot be read: {error.strerror}.") from error
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError, UsageError) as error:
@@ -123,7 +124,11 @@ def identify(folder: Path, label: str, generation: str) -> Manifest:
 
 def verify_generation(folder: Path, label: str, generation: str) -> Manifest:
     manifest = identify(folder, label, generation)
-    verify_files(folder, manifest)
+    for name in manifest.files:
+        try:
+            require_checksum(manifest, name, checksum(folder / name))
+        except OSError as error:
+            raise unreadable(manifest, name, error) from error
     return manifest
 
 
@@ -134,15 +139,6 @@ def is_whole(folder: Path) -> bool:
     except StoreError:
         return False
     return True
-
-
-def verify_files(folder: Path, manifest: Manifest) -> None:
-    for name in manifest.files:
-        try:
-            found = checksum(folder / name)
-        except OSError as error:
-            raise unreadable(manifest, name, error) from error
-        require_checksum(manifest, name, found)
 
 
 def unreadable(manifest: Manifest, name: str, error: OSError) -> StoreError:
@@ -159,29 +155,18 @@ def checksum(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def source_keys(documents: Iterable[Document]) -> list[bytes]:
-    """A hash of each document's identity, sorted. Joined, they are a generation's list of sources, which is so small
-    that a build can look through every period's for other versions of a source."""
-    return sorted(bytes.fromhex(short_hash(document.identity)) for document in documents)
+def identity_key(identity: str) -> bytes:
+    """Sorted and joined, these are a generation's list of sources, which is so small that a build can look through
+    every period's for other versions of a source."""
+    return bytes.fromhex(short_hash(identity))
 
 
-def count_from(content: bytes, keys: Collection[bytes]) -> int:
-    """How many of the documents in a list of sources come from the sources with these keys."""
-    return sum(content[first : first + _KEY_BYTES] in keys for first in range(0, len(content), _KEY_BYTES))
+def read_source_keys(folder: Path) -> list[bytes]:
+    content = (folder / SOURCES).read_bytes()
+    return [content[first : first + _KEY_BYTES] for first in range(0, len(content), _KEY_BYTES)]
 
 
-def settings_to_json(settings: BuildSettings) -> str:
-    return json.dumps(asdict(settings), ensure_ascii=False)
-
-
-def settings_from_json(text: str) -> BuildSettings:
-    try:
-        return _settings(json.loads(text))
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError, UsageError) as error:
-        raise StoreError(f"The build settings cannot be read: {error}.") from error
-
-
-def _settings(saved: dict[str, Any]) -> BuildSettings:
+def saved_settings(saved: dict[str, Any]) -> BuildSettings:
     fields: dict[str, Any] = {key: tuple(value) if isinstance(value, list) else value for key, value in saved.items()}
     return BuildSettings(**{**fields, "calendar": Calendar(**saved["calendar"])})
 

@@ -3,7 +3,7 @@
 import hashlib
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields, replace
 from functools import lru_cache
 from itertools import chain
 from operator import attrgetter
@@ -23,8 +23,8 @@ from eragraph.partition_server.format.manifest import (
     BuildSettings,
     Manifest,
     generation_id,
+    identity_key,
     manifest_to_json,
-    source_keys,
     write_durably,
 )
 from eragraph.partition_server.format.partition import Partition
@@ -50,21 +50,13 @@ _Postings = tuple[NDArray[np.int64], NDArray[np.int32], NDArray[np.float32]]
 """The term's hash, the passage and the count of each posting."""
 
 
-@dataclass(frozen=True, slots=True)
-class _Inverted:
-    """The passages of an earlier generation, with its tables."""
-
-    wordings: Sequence[Wording]
-    passages: ParquetTable
-    terms: ParquetTable
-
-
 def write_generation(
     folder: Path, period: Period, settings: BuildSettings, contents: Contents, previous: Partition | None = None
 ) -> Manifest:
     """Fill `folder`, the manifest last. All of it is on disk when this returns. `previous` only saves work."""
     folder.mkdir(parents=True, exist_ok=True)
-    files = {SOURCES: _write(folder / SOURCES, b"".join(source_keys(contents.documents)))}
+    sources = sorted(identity_key(document.identity) for document in contents.documents)
+    files = {SOURCES: _write(folder / SOURCES, b"".join(sources))}
     for name, columns in _tabulate(period.label, contents, previous).items():
         files[f"{name}.parquet"] = _write(folder / f"{name}.parquet", serialise_table(name, columns))
     for name in INDEXES:
@@ -97,8 +89,7 @@ def _tabulate(period: str, contents: Contents, previous: Partition | None) -> di
     placed = _columns(Passage, passages)
     wordings = _wordings([document.title for document in documents], texts, *(placed[name] for name in _PLACE))
     # Format 1 has no terms for the stems of other languages.
-    reusable = previous if previous and previous.manifest.format > 1 else None
-    postings, measures = _invert(wordings, _inverted(reusable) if reusable else None)
+    postings, measures = _invert(wordings, previous if previous and previous.manifest.format > 1 else None)
     return {
         "documents": {**_documents(documents, previous), "analysis": contents.analyses or [b""] * len(documents)},
         "passages": {
@@ -124,12 +115,6 @@ def _tabulate(period: str, contents: Contents, previous: Partition | None) -> di
         },
         "hints": _columns(Hint, contents.hints),
     }
-
-
-def _inverted(previous: Partition) -> _Inverted:
-    table = previous.passages
-    wordings = _wordings(previous.documents.values("title"), table.values("text"), *map(table.values, _PLACE))
-    return _Inverted(wordings, table, previous.terms)
 
 
 def _wordings(titles: Sequence[str], texts: Sequence[str], *place: Sequence[Any]) -> list[Wording]:
@@ -196,15 +181,18 @@ def _passages_of_communities(contents: Contents) -> list[list[int]]:
     return [sorted(passages) for passages in found]
 
 
-def _invert(wordings: Sequence[Wording], earlier: _Inverted | None) -> tuple[dict[str, Any], dict[str, Any]]:
+def _invert(wordings: Sequence[Wording], earlier: Partition | None) -> tuple[dict[str, Any], dict[str, Any]]:
     """The terms table, and the columns of the passages table that count words. Only new passages are read."""
-    before = _earlier_rows(wordings, earlier.wordings if earlier else ())
+    held = []
+    if earlier:
+        held = _wordings(earlier.documents.values("title"), *map(earlier.passages.values, ("text", *_PLACE)))
+    before = _earlier_rows(wordings, held)
     kept, new = np.flatnonzero(before >= 0), np.flatnonzero(before < 0)
     measures = np.zeros((len(wordings), len(_MEASURES)), np.int64)
     postings = [_postings(wordings, new.tolist(), measures)]
     if earlier and len(kept):
         measures[kept] = np.stack([earlier.passages.numbers(name) for name in _MEASURES], axis=1)[before[kept]]
-        moved = np.full(len(earlier.wordings), -1, np.int32)
+        moved = np.full(len(held), -1, np.int32)
         moved[before[kept]] = kept
         postings.append(_renumbered(earlier.terms, moved))
     return _by_term(postings), dict(zip(_MEASURES, measures.T.tolist(), strict=True))

@@ -16,14 +16,15 @@ from eragraph.partition_server.format.manifest import (
     BuildSettings,
     Manifest,
     NewerFormatError,
-    count_from,
     identify,
+    identity_key,
     read_manifest,
+    read_source_keys,
     verify_generation,
 )
 from eragraph.partition_server.store.layout import PARTITIONS, copy_durably, delete, is_period, not_a_store
 from eragraph.shared.api.partition import Removal
-from eragraph.shared.documents import Document, short_hash
+from eragraph.shared.documents import Document
 from eragraph.shared.errors import NotFoundError, StoreError, UsageError
 from eragraph.shared.periods import Calendar, DateRange
 
@@ -100,9 +101,6 @@ class Store(Protocol):
 
     def generation(self, label: str) -> str | None:
         """The id of a period's current generation, or None if it has none."""
-
-    def read(self, label: str, generation: str, name: str) -> bytes | None:
-        """One small file of a generation, unchecked; None if it is missing."""
 
     def fetch(self, label: str, generation: str, names: Collection[str] = ()) -> AbstractContextManager[Path]:
         """A local folder, named for the generation, with these files of it or all of them, unchecked."""
@@ -181,13 +179,13 @@ def copy_current(store: Store, label: str, target: Path) -> Manifest | None:
 
 def periods_with_sources(store: Store, labels: Iterable[str], identities: Iterable[str]) -> list[str]:
     """Those of the periods that hold anything from these sources."""
-    keys, counts = {bytes.fromhex(short_hash(identity)) for identity in identities}, {}
+    keys, found = set(map(identity_key, identities)), []
     for label in labels:
         # Damage in a period that is only glanced at is for `verify` to report.
-        with suppress(StoreError):
-            if generation := store.generation(label):
-                counts[label] = count_from(store.read(label, generation, SOURCES) or b"", keys)
-    return [label for label, count in counts.items() if count]
+        with suppress(StoreError, FileNotFoundError):
+            if keys.intersection(read_current(store, label, read_source_keys, [SOURCES]) or ()):
+                found.append(label)
+    return found
 
 
 def current_ids(store: Store, label: str) -> list[str]:
@@ -210,16 +208,6 @@ def current_documents(store: Store, label: str) -> list[Document]:
     from eragraph.partition_server.format.partition import read_documents
 
     return _read_documents(store, label, read_documents)
-
-
-def readable_documents(store: Store, label: str) -> list[Document] | None:
-    """None if damage hides them."""
-    try:
-        return current_documents(store, label)
-    except NewerFormatError:
-        raise
-    except StoreError:
-        return None
 
 
 def _read_documents(store: Store, label: str, read: Callable[[Path], list[T]]) -> list[T]:

@@ -10,7 +10,7 @@ import shutil
 import stat
 from collections import Counter
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from eragraph.partition_server.format.manifest import (
@@ -18,11 +18,10 @@ from eragraph.partition_server.format.manifest import (
     BuildSettings,
     NewerFormatError,
     read_manifest,
-    settings_from_json,
-    settings_to_json,
+    saved_settings,
     write_durably,
 )
-from eragraph.shared.errors import StoreError
+from eragraph.shared.errors import StoreError, UsageError
 
 SETTINGS, PARTITIONS, CURRENT, CACHE = "store.json", "partitions", "CURRENT", "cache"
 STAGING, LOCK, MIRROR, OVERRIDES = ".staging", ".lock", ".mirror", "overrides.txt"
@@ -168,10 +167,8 @@ def parse_store_settings(content: bytes, store: str) -> BuildSettings:
                 f"{store} is in format {saved['format']}, and this version of eragraph reads up to "
                 f"format {STORE_FORMAT}. Upgrade eragraph to open it."
             )
-        return settings_from_json(json.dumps(saved["settings"]))
-    except NewerFormatError:
-        raise
-    except (ValueError, KeyError, TypeError, RecursionError, StoreError) as error:
+        return saved_settings(saved["settings"])
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError, UsageError) as error:
         raise StoreError(
             f"{SETTINGS} in {store} is damaged. Restore it from a copy. In a folder you may delete it instead: "
             "the periods' manifests have the settings too."
@@ -179,8 +176,7 @@ def parse_store_settings(content: bytes, store: str) -> BuildSettings:
 
 
 def format_store_settings(settings: BuildSettings) -> bytes:
-    saved = {"format": STORE_FORMAT, "settings": json.loads(settings_to_json(settings))}
-    return (json.dumps(saved, indent=2) + "\n").encode()
+    return (json.dumps({"format": STORE_FORMAT, "settings": asdict(settings)}, indent=2) + "\n").encode()
 
 
 def stamp(path: str | Path) -> Stamp:

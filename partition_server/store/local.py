@@ -89,12 +89,6 @@ class LocalStore:
         folder = layout.period_folder(self.folder, label)
         return journal.consult(self.folder, lambda ledger: ledger.generation(folder))
 
-    def read(self, label: str, generation: str, name: str) -> bytes | None:
-        try:
-            return (layout.period_folder(self.folder, label) / generation / name).read_bytes()
-        except FileNotFoundError:
-            return None
-
     def fetch(self, label: str, generation: str, names: Collection[str] = ()) -> AbstractContextManager[Path]:
         return nullcontext(layout.period_folder(self.folder, label) / generation)
 

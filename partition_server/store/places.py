@@ -8,7 +8,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from eragraph.shared.documents import Document, short_hash
-from eragraph.shared.errors import InputError
+from eragraph.shared.errors import InputError, counted
 from eragraph.shared.periods import DateRange
 
 _IDS_SHOWN = 5
@@ -79,7 +79,8 @@ class Moves:
             flags = " ".join(f"--document {key}" for key in ids[:_IDS_SHOWN]) + " ..." * (len(ids) > _IDS_SHOWN)
             yield (
                 f"{folder} seems to have moved to {self.folders[folder]}, which no longer gives "
-                f"{documents(len(ids))} as stored. The old text stays too, unless you run `eragraph remove {flags}`."
+                f"{counted(len(ids), 'document')} as stored. "
+                f"The old text stays too, unless you run `eragraph remove {flags}`."
             )
 
 
@@ -259,10 +260,6 @@ def emptied(leaving: Iterable[Card], read: Iterable[Card]) -> dict[str, int]:
         if nearest not in giving:
             losses[nearest] += count
     return losses
-
-
-def documents(count: int) -> str:
-    return f"{count:,} document{'s' * (count != 1)}"
 
 
 def _grouped(cards: Iterable[Card], key: Callable[[Card], Hashable]) -> dict[Hashable, list[Card]]:

@@ -87,20 +87,17 @@ class RemoteStore:
         return root.settings if root else None
 
     def periods(self) -> list[str]:
-        root = self.root()[1]
-        return list(root.periods) if root else []
+        return list(self._now().periods)
 
     def lost(self) -> Mapping[str, int]:
         """A period whose objects are gone still has its pointer, and so is damaged like any other."""
         return {}
 
     def removals(self) -> Sequence[Removal]:
-        root = self.root()[1]
-        return root.removals if root else ()
+        return self._now().removals
 
     def copies(self) -> Mapping[str, Sequence[str]]:
-        root = self.root()[1]
-        return root.copies if root else {}
+        return self._now().copies
 
     def cached(self) -> list[str]:
         paths = (key.split("/") for key in self.bucket.keys(PARTITIONS))
@@ -125,10 +122,6 @@ class RemoteStore:
 
     def generation(self, label: str) -> str | None:
         return generation_of(self._upload(label)) or None
-
-    def read(self, label: str, generation: str, name: str) -> bytes | None:
-        found = self.bucket.get(f"{PARTITIONS}/{label}/{self._upload(label)}/{name}")
-        return found.content if found else None
 
     @contextmanager
     def fetch(self, label: str, generation: str, names: Collection[str] = ()) -> Iterator[Path]:
@@ -180,8 +173,8 @@ class RemoteStore:
         """A bucket does not fill."""
 
     def leftovers(self, labels: Collection[str]) -> list[str]:
-        root = self.root()[1]
-        current = {label: root.periods.get(label, "") if root else "" for label in labels}
+        periods = self._now().periods
+        current = {label: periods.get(label, "") for label in labels}
         found = outdated_copies(self.bucket, {label: generation_of(upload) for label, upload in current.items()})
         for label, upload in current.items():
             found += [
@@ -204,8 +197,10 @@ class RemoteStore:
         self.bucket.delete([key for folder in folders for key in self.bucket.keys(f"{PARTITIONS}/{folder}")])
 
     def _upload(self, label: str) -> str:
-        root = self.root()[1]
-        return root.periods.get(label, "") if root else ""
+        return self._now().periods.get(label, "")
+
+    def _now(self) -> Root:
+        return self.root()[1] or Root(BuildSettings(""), {})
 
 
 class _RemoteWriter:

@@ -15,7 +15,6 @@ from eragraph.partition_server.store import (
     named_periods,
     overtaken,
     periods_with_sources,
-    readable_documents,
     verified,
 )
 from eragraph.partition_server.store.choices import misfit, period_settings
@@ -161,9 +160,12 @@ def require_fit(manifest: Manifest, settings: BuildSettings, origin: Store, targ
 def replacement(target: Store, manifest: Manifest, documents: Sequence[Document], replace: bool) -> PeriodChange:
     """What it does to a store to take in this generation. Documents are given up only with `replace`."""
     label, new = manifest.period.label, {document.id: document for document in documents}
-    held = readable_documents(target, label)
-    if held is None and _restores(target, manifest):
-        held = list(documents)
+    try:
+        held: Sequence[Document] | None = current_documents(target, label)
+    except NewerFormatError:
+        raise
+    except StoreError:
+        held = documents if _restores(target, manifest) else None
     lost = 0 if held is None else sum(document.id not in new for document in held)
     if not replace and (held is None or lost):
         loss = f"holds documents that this one lacks ({lost})" if lost else "is damaged, and may hold others"
