@@ -19,10 +19,8 @@ from eragraph.partition_server.store import (
 )
 from eragraph.partition_server.store.layout import STATE, state_folder
 from eragraph.shared.api.federator import IndexedDocument
-from eragraph.shared.documents import Document
 from eragraph.shared.errors import StoreError, UnavailableError
 from eragraph.shared.logs import log
-from eragraph.shared.periods import Calendar
 
 if TYPE_CHECKING:
     from eragraph.federator.saved.striking import Found, Wanted
@@ -112,27 +110,11 @@ def _look_for(store: Store, wanted: "Wanted") -> "Found":
             missing = wanted.documents - found.keys()
             if unseen or (missing and missing.intersection(current_ids(store, label))):
                 held = current_documents(store, label)
-                found |= {
-                    document.id: _indexed(document, label, calendar) for document in held if document.id in missing
-                }
+                for document in (document for document in held if document.id in missing):
+                    date = None if document.date.is_undated else calendar.label(document.date)
+                    found[document.id] = IndexedDocument.of(document, label, date)
                 text = "\n".join(f"{d.title}\n{d.subject}\n{d.text}" for d in held).casefold() if unseen else ""
                 unseen = {name: parts for name, parts in unseen.items() if not all(part in text for part in parts)}
         except StoreError:
             is_complete = False
     return Found(found, frozenset(wanted.names - unseen.keys()), is_complete)
-
-
-def _indexed(document: Document, period: str, calendar: Calendar) -> IndexedDocument:
-    return IndexedDocument(
-        id=document.id,
-        period=period,
-        title=document.title,
-        subject=document.subject,
-        date=None if document.date.is_undated else calendar.label(document.date),
-        date_origin=document.date_origin,
-        stated_date=document.stated_date.isoformat() if document.stated_date else None,
-        source=document.source,
-        metadata=document.metadata,
-        text=document.text,
-        version=document.version or None,
-    )

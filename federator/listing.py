@@ -30,7 +30,7 @@ async def documents(request: ListDocumentsRequest, fan: FanOut) -> list[IndexedD
         raise UsageError("The offset must be at least 0, and the limit at least 1.")
     members = roster.overlapping([span])
     found = [
-        _indexed(document, period, roster)
+        IndexedDocument.of(document, period, roster.date_of(document.date))
         for period, held in (await _page(request, members, span, fan)).items()
         for document in held
     ]
@@ -82,7 +82,8 @@ async def find_documents(fan: FanOut, ids: Collection[str], likely: Collection[s
         if missing := tuple(key for key in ids if key not in found):
             members = [member for member in roster.members if (member.period.label in likely) == first]
             replies = await fan.gather(members, partial(_with_text, missing))
-            found |= {one.id: _indexed(one, period, roster) for period, held in replies.items() for one in held}
+            for period, held in replies.items():
+                found |= {one.id: IndexedDocument.of(one, period, roster.date_of(one.date)) for one in held}
     return found
 
 
@@ -97,23 +98,6 @@ async def find_names(fan: FanOut, names: Collection[str]) -> frozenset[str]:
 
 async def _with_text(ids: tuple[str, ...], member: Member) -> list[DocumentInfo]:
     return await member.api.list_documents(DocumentsRequest(member.ref, ids, (), True))
-
-
-def _indexed(document: DocumentInfo, period: str, roster: Roster) -> IndexedDocument:
-    return IndexedDocument(
-        id=document.id,
-        period=period,
-        title=document.title,
-        subject=document.subject,
-        date=roster.date_of(document.date),
-        date_origin=document.date_origin,
-        stated_date=document.stated_date.isoformat() if document.stated_date else None,
-        source=document.source,
-        metadata=document.metadata,
-        text=document.text,
-        version=document.version or None,
-        blocks=document.blocks,
-    )
 
 
 def entities(request: ListEntitiesRequest, snapshot: Snapshot) -> list[AlignedEntity]:

@@ -207,14 +207,13 @@ def verify(store: str, period: str | None, as_json: bool) -> None:
     from eragraph.building import upkeep
 
     checks = upkeep.verify(store, period=period)
+    periods = counted(len(checks), "period")
     if as_json:
         say_json(checks)
     if problems := [check.problem for check in checks if check.problem]:
-        raise StoreError(
-            "\n".join([f"{len(problems)} of {counted(len(checks), 'period')} failed the check.", *problems])
-        )
+        raise StoreError("\n".join([f"{len(problems)} of {periods} failed the check.", *problems]))
     if not as_json:
-        say(f"{store} is sound: {counted(len(checks), 'period')} checked.")
+        say(f"{store} is sound: {periods} checked.")
 
 
 @click.command(short_help="Verify periods that were built elsewhere, and add them to a store.")

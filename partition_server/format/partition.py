@@ -13,20 +13,11 @@ import numpy as np
 import pyarrow as pa
 
 from eragraph.partition_server.contents import (
-    Chunk,
-    Community,
-    Contents,
-    Entity,
     Finding,
-    Hint,
-    Passage,
-    Relation,
-    Vectors,
 )
 from eragraph.partition_server.format.columns import ParquetTable
 from eragraph.partition_server.format.manifest import (
     DOCUMENTS,
-    INDEXES,
     Manifest,
     read_manifest,
     require_checksum,
@@ -134,20 +125,6 @@ class Partition:
 
     def community_id(self, row: int) -> str:
         return f"{self.manifest.period.label}/{row}"
-
-    def contents(self) -> Contents:
-        analysed = self.analysed_documents()
-        return Contents(
-            documents=[document for document, _ in analysed],
-            passages=records(Passage, self.passages),
-            chunks=records(Chunk, self.chunks),
-            entities=records(Entity, self.entities),
-            relations=records(Relation, self.relations),
-            communities=records(Community, self.communities),
-            hints=records(Hint, self.hints),
-            vectors=Vectors(**{name: self._index(name).vectors() for name in INDEXES}),
-            analyses=[analysis for _, analysis in analysed],
-        )
 
     def analysed_documents(self) -> list[tuple[Document, bytes]]:
         """Format 1 kept no analyses."""

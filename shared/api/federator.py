@@ -3,7 +3,7 @@
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Mapping
 from contextlib import aclosing
 from dataclasses import dataclass, field
-from typing import Protocol, cast
+from typing import TYPE_CHECKING, Protocol, cast
 
 from eragraph.shared.api.answers import HIGH, Answer, Coverage, Evidence, Question, Result, SeriesPoint, Step, Update
 from eragraph.shared.api.queries import (
@@ -16,8 +16,11 @@ from eragraph.shared.api.queries import (
     TimelineQuery,
 )
 from eragraph.shared.api.text import Heading, Spelling
-from eragraph.shared.documents import Block
+from eragraph.shared.documents import Block, Document
 from eragraph.shared.errors import UnavailableError
+
+if TYPE_CHECKING:
+    from eragraph.shared.api.partition import DocumentInfo
 
 
 @dataclass(frozen=True, slots=True)
@@ -325,6 +328,23 @@ class IndexedDocument:
     version: str | None = None
     blocks: tuple[Block, ...] = ()
     """If they were asked for, its paragraphs, table rows and headings, in order."""
+
+    @classmethod
+    def of(cls, document: "Document | DocumentInfo", period: str, date: str | None) -> "IndexedDocument":
+        return cls(
+            id=document.id,
+            period=period,
+            title=document.title,
+            subject=document.subject,
+            date=date,
+            date_origin=document.date_origin,
+            stated_date=document.stated_date.isoformat() if document.stated_date else None,
+            source=document.source,
+            metadata=document.metadata,
+            text=document.text,
+            version=document.version or None,
+            blocks=document.blocks,
+        )
 
 
 @dataclass(frozen=True, slots=True)

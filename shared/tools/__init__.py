@@ -8,8 +8,6 @@ from functools import cached_property
 from inspect import getdoc
 from typing import Any
 
-from pydantic import ConfigDict, TypeAdapter, ValidationError
-
 from eragraph.shared.api.answers import Question
 from eragraph.shared.api.federator import FederatorApi, ListPartitionsRequest, whole_answer
 from eragraph.shared.api.queries import (
@@ -117,6 +115,9 @@ def _schema(parameter: Parameter) -> dict[str, Any]:
 
 
 def _typed(name: str, value: Any, parameter: Parameter) -> Any:
+    # Every command loads this package, and only a model's calls need pydantic, which is slow to import.
+    from pydantic import ConfigDict, TypeAdapter, ValidationError
+
     if parameter.is_list or parameter.is_mapping:
         if isinstance(value, str) and value.startswith(('["', '{"')):
             with suppress(ValueError, RecursionError):

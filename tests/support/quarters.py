@@ -46,10 +46,10 @@ def make_store(store, periods=QUARTERS):
 def put(store, period, corrected=False, embedder=None):
     """Publish a quarter as a build would. With `embedder`, it claims to have been built with that one."""
     from eragraph.partition_server.format.manifest import read_manifest
-    from eragraph.partition_server.format.partition import Partition
     from eragraph.partition_server.format.writer import write_generation
     from eragraph.partition_server.store import Publication
     from eragraph.partition_server.store.local import LocalStore
+    from support.stores import contents_of
 
     source, target = generation(_built() / ("corrected" if corrected else "first"), period), LocalStore(store)
     with target.writing([period], target.settings(), print) as writer:
@@ -57,7 +57,7 @@ def put(store, period, corrected=False, embedder=None):
         if embedder:
             manifest = read_manifest(source)
             settings = replace(manifest.settings, embedder=embedder)
-            write_generation(staged, manifest.period, settings, Partition(source).contents())
+            write_generation(staged, manifest.period, settings, contents_of(source))
         else:
             shutil.copytree(source, staged)
         writer.publish(Publication({period: staged}))

@@ -7,6 +7,9 @@ import pyarrow.parquet as pq
 import pytest
 
 from eragraph.building.indexing import index
+from eragraph.partition_server.contents import Chunk, Community, Contents, Entity, Hint, Passage, Relation, Vectors
+from eragraph.partition_server.format.manifest import INDEXES
+from eragraph.partition_server.format.partition import Partition, records
 from eragraph.partition_server.store import current_documents, find_store
 
 SECRET = "Zanzibar"
@@ -96,3 +99,23 @@ def flip_a_bit(path):
     content = bytearray(path.read_bytes())
     content[len(content) // 2] ^= 1
     path.write_bytes(content)
+
+
+def contents_of(folder):
+    """A generation, back in the records that it was written from."""
+    stored = Partition(folder)
+    analysed = stored.analysed_documents()
+    tables = {
+        "passages": Passage,
+        "chunks": Chunk,
+        "entities": Entity,
+        "relations": Relation,
+        "communities": Community,
+        "hints": Hint,
+    }
+    return Contents(
+        documents=[document for document, _ in analysed],
+        analyses=[analysis for _, analysis in analysed],
+        vectors=Vectors(**{name: stored._index(name).vectors() for name in INDEXES}),
+        **{name: records(kind, getattr(stored, name)) for name, kind in tables.items()},
+    )

@@ -10,7 +10,6 @@ from eragraph.client import open_store
 from eragraph.exchange.graphrag_tables import TextUnitRow
 from eragraph.exchange.grounding import place_units
 from eragraph.exchange.importing import import_graphrag
-from eragraph.partition_server.format.partition import Partition
 from eragraph.partition_server.indexing.passages import passage_texts, split_passages
 from eragraph.partition_server.store import find_store, read_current
 from eragraph.settings_file import translate
@@ -18,11 +17,12 @@ from eragraph.shared.errors import InputError, UsageError
 from support.commands import run, run_json
 from support.extraction import document
 from support.graphrag import TEXT, tables, write_index
+from support.stores import contents_of
 
 
 def imported(tmp_path, written, period="2024-Q1"):
     summary = import_graphrag(write_index(tmp_path / "output", written), tmp_path / "store", period)
-    return summary, read_current(find_store(tmp_path / "store"), period, lambda folder: Partition(folder).contents())
+    return summary, read_current(find_store(tmp_path / "store"), period, contents_of)
 
 
 @pytest.mark.parametrize("version", [2, 3])

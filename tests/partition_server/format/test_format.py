@@ -10,7 +10,7 @@ from eragraph.partition_server.format.manifest import FORMAT, MANIFEST, generati
 from eragraph.partition_server.format.partition import Partition
 from eragraph.partition_server.format.writer import write_generation
 from eragraph.shared.errors import StoreError
-from support.stores import generation_folder, snapshot
+from support.stores import contents_of, generation_folder, snapshot
 
 
 def from_the_future(path):
@@ -20,10 +20,7 @@ def from_the_future(path):
 def test_what_is_read_back_writes_the_same_generation(store, tmp_path):
     folder = generation_folder(store, "2024-Q2")
     manifest = read_manifest(folder)
-    assert (
-        write_generation(tmp_path / "again", manifest.period, manifest.settings, Partition(folder).contents())
-        == manifest
-    )
+    assert write_generation(tmp_path / "again", manifest.period, manifest.settings, contents_of(folder)) == manifest
 
 
 def test_a_store_of_a_newer_format_is_refused_by_every_command(docs, store, tmp_path):

@@ -11,7 +11,7 @@ from eragraph.partition_server.format.manifest import FORMAT, read_manifest
 from eragraph.partition_server.format.partition import Partition
 from eragraph.partition_server.format.writer import write_generation
 from support.servers import Servers
-from support.stores import generation_folder, snapshot
+from support.stores import contents_of, generation_folder, snapshot
 
 
 @pytest.fixture(params=[1, 2])
@@ -53,8 +53,8 @@ def test_it_can_be_added_to_and_rebuilt(old, tmp_path):
 
 @pytest.mark.parametrize("period", ["2024-Q1", "2024-Q2"])
 def test_its_words_still_give_the_terms_that_it_stored(old, tmp_path, period):
-    stored = Partition(generation_folder(old, period))
-    write_generation(tmp_path / "again", stored.manifest.period, stored.manifest.settings, stored.contents())
+    stored = Partition(folder := generation_folder(old, period))
+    write_generation(tmp_path / "again", stored.manifest.period, stored.manifest.settings, contents_of(folder))
     assert Partition(tmp_path / "again").terms.rows() == stored.terms.rows()
 
 
