@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from eragraph.ingest.read import Reading
@@ -46,6 +46,7 @@ class IndexPlan:
         self._roots, self._unread = reading.roots if sync else (), set(reading.unread)
         self._exists = cache(lambda place: within(place, self._unread) or places.exists(place))
         self._spool, self._lost = Spool[Document](), store.lost()
+        self._documents = lru_cache(1)(lambda label, generation: current_documents(store, label))
         self._empty: Period | None = None
         self._heirs: dict[str, Document] = {}
         self._twins: dict[str, str] = {}
@@ -175,7 +176,7 @@ class IndexPlan:
                 is_looked_at = self._roots or age < _NEWEST
                 if label not in sharing and not (is_looked_at and any(map(concerns, current_places(store, label)))):
                     continue
-                for document in current_documents(store, label):
+                for document in self._documents(label, store.generation(label)):
                     place = place_of(document)
                     if document.identity in identities or concerns(place) or not self._exists(place):
                         cards.append(self._filed(document))
@@ -209,7 +210,7 @@ class IndexPlan:
                 self._heirs[old.id] = replace(moved, id=short_hash(old.id, place))
 
     def _revise(self, label: str) -> tuple[Reconciled, PeriodSummary]:
-        stored = [] if label in self._lost else current_documents(self._store, label)
+        stored = [] if label in self._lost else self._documents(label, self._store.generation(label))
         read = [card.document for card in self._by_period.get(label, ())]
         revision = revise(stored, read, self._gives_way, self._exists, self._moves.files, self._heirs)
         if len(revision.documents) < self._lost.get(label, 0):

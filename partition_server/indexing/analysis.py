@@ -12,7 +12,13 @@ from pathlib import Path
 from eragraph import shared
 from eragraph.partition_server.contents import Passage
 from eragraph.partition_server.format.partition import Partition
-from eragraph.partition_server.indexing.passages import passage_texts, passage_worth, split_passages, with_traits
+from eragraph.partition_server.indexing.passages import (
+    passage_texts,
+    passage_tokens,
+    passage_worth,
+    split_passages,
+    with_traits,
+)
 from eragraph.partition_server.indexing.rules.entities import DocumentFinds
 from eragraph.partition_server.indexing.rules.extract import read_document
 from eragraph.shared.documents import Document
@@ -28,6 +34,8 @@ class Analyses:
     passages: list[Passage]
     worth: list[float]
     """Of each passage."""
+    tokens: list[list[int]]
+    """Of each passage, document by document."""
     readings: list[DocumentFinds]
     """What the rules found in each document, if they were asked."""
     stored: list[bytes]
@@ -37,19 +45,20 @@ class Analyses:
 def analyse(documents: Sequence[Document], previous: Partition | None = None, by_rules: bool = True) -> Analyses:
     """Takes from `previous` what the same rules found in the same document."""
     earlier = {} if previous is None else {d.id: (d, stored) for d, stored in previous.analysed_documents()}
-    found = Analyses([], [], [], [])
+    found = Analyses([], [], [], [], [])
     for n, document in enumerate(documents):
         twin, stored = earlier.get(document.id, (None, b""))
         if twin != document or not stored.startswith(_rules()):
             stored = _rules() + _split(document)
         split, _, reading = stored.partition(b"\n")
-        rows, worth = json.loads(split.removeprefix(_rules()))
+        rows, worth, tokens = json.loads(split.removeprefix(_rules()))
         passages = [Passage(n, *rest) for rest in rows]
         if by_rules:
             found.readings.append(DocumentFinds.decode(reading) if reading else read_document(document, passages))
             split += b"\n" + (reading or found.readings[-1].encode())
         found.passages.extend(passages)
         found.worth.extend(worth)
+        found.tokens.append(tokens)
         found.stored.append(split)
     return found
 
@@ -57,7 +66,8 @@ def analyse(documents: Sequence[Document], previous: Partition | None = None, by
 def _split(document: Document) -> bytes:
     passages = with_traits([document], split_passages([document]))
     worth = list(map(passage_worth, passages, passage_texts([document], passages)))
-    return json.dumps([list(map(_all_but_the_document, passages)), worth], separators=(",", ":")).encode()
+    rows = list(map(_all_but_the_document, passages))
+    return json.dumps([rows, worth, passage_tokens(document, passages)], separators=(",", ":")).encode()
 
 
 @cache

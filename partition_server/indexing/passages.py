@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby
 
 from eragraph.partition_server.contents import Chunk, Passage
 from eragraph.partition_server.format.manifest import BuildSettings
@@ -161,17 +160,19 @@ def passage_worth(passage: Passage, text: str) -> float:
     return round(worth * LEANING_FACTOR ** len(HEDGE.findall(text)[:3]), 4)
 
 
-def make_chunks(documents: Sequence[Document], passages: Sequence[Passage], settings: BuildSettings) -> list[Chunk]:
+def passage_tokens(document: Document, passages: Sequence[Passage]) -> list[int]:
+    """The room that each of a document's passages takes in a chunk."""
+    return [count_tokens(_gap(document, passages, n) + document.text[p.start : p.end]) for n, p in enumerate(passages)]
+
+
+def make_chunks(documents: Sequence[Document], tokens: Sequence[Sequence[int]], settings: BuildSettings) -> list[Chunk]:
     """Runs of whole passages. Only a single passage that is itself too long exceeds the chunk size."""
     chunks: list[Chunk] = []
     first = 0
-    for number, group in groupby(passages, key=lambda passage: passage.document):
-        document = documents[number]
-        own = list(group)
-        sizes = [count_tokens(_gap(document, own, n) + document.text[p.start : p.end]) for n, p in enumerate(own)]
-        runs = _runs(sizes, _room(document, settings), settings.chunk_overlap)
+    for document, sizes in zip(documents, tokens, strict=True):
+        runs = _runs(sizes, _room(document, settings), settings.chunk_overlap) if sizes else ()
         chunks += (Chunk(first + start, first + end) for start, end in runs)
-        first += len(own)
+        first += len(sizes)
     return chunks
 
 

@@ -47,7 +47,7 @@ def build_contents(
     tell = progress or (lambda stage, done, total: None)
     analyses = analyse(documents, previous, by_rules=settings.extractor != "llm")
     passages = analyses.passages
-    chunks = make_chunks(documents, passages, settings)
+    chunks = make_chunks(documents, analyses.tokens, settings)
 
     bank = VectorBank(embedder, previous, progress)
     rows = bank.embed(embedding_texts(documents, passages))

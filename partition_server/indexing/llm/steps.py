@@ -10,7 +10,7 @@ import numpy as np
 
 from eragraph.partition_server.contents import Chunk, Community, Entity, Hint, Passage, Relation
 from eragraph.partition_server.format.manifest import BuildSettings
-from eragraph.partition_server.indexing.analysis import analyse
+from eragraph.partition_server.indexing.analysis import Analyses, analyse
 from eragraph.partition_server.indexing.graph import merge_graph
 from eragraph.partition_server.indexing.leiden import find_communities
 from eragraph.partition_server.indexing.llm import merging, reports
@@ -25,7 +25,7 @@ from eragraph.partition_server.indexing.llm.extraction import (
     hint_wording,
     read_hints,
 )
-from eragraph.partition_server.indexing.passages import make_chunks, split_passages
+from eragraph.partition_server.indexing.passages import make_chunks
 from eragraph.partition_server.indexing.rules.extract import extract
 from eragraph.partition_server.indexing.rules.reports import write_reports
 from eragraph.shared.documents import Document
@@ -197,8 +197,8 @@ class ModelSteps:
 def estimate(documents: Sequence[Document], settings: BuildSettings, cache: Path, prompts: Path | None = None) -> Usage:
     """Errs on the high side for an edited period, since which communities will change is not known beforehand."""
     replies = ReplyCache(cache, settings.llm)
-    passages = split_passages(documents)
-    texts = excerpts(documents, passages, make_chunks(documents, passages, settings), settings)
+    found = analyse(documents, by_rules=settings.extractor != "llm" and settings.reporter == "llm")
+    texts = excerpts(documents, found.passages, make_chunks(documents, found.tokens, settings), settings)
     total = Usage()
     if settings.extractor == "llm":
         wording = ExtractionPrompts(settings, prompts)
@@ -209,7 +209,7 @@ def estimate(documents: Sequence[Document], settings: BuildSettings, cache: Path
         if settings.reporter == "llm":
             total += _times(REPORT_CALL, -(-size // TEXT_FOR_A_REPORT), False)
     elif settings.reporter == "llm":
-        total += _reports_on_fast_graph(documents, prompts)
+        total += _reports_on_fast_graph(documents, found, prompts)
     if settings.chunk_hints:
         asked = hint_wording(prompts)
         total = sum((_call(hint_prompt(asked, text), HINT_TOKENS, replies) for text in texts), total)
@@ -226,9 +226,8 @@ def _extraction(text: Excerpt, prompts: ExtractionPrompts, replies: ReplyCache) 
     return first + _times(glean, rounds, is_cached) + _times(check, max(rounds - 1, 0), is_cached)
 
 
-def _reports_on_fast_graph(documents: Sequence[Document], prompts: Path | None) -> Usage:
+def _reports_on_fast_graph(documents: Sequence[Document], found: Analyses, prompts: Path | None) -> Usage:
     """This graph costs nothing, so it is built, and its prompts are counted."""
-    found = analyse(documents)
     passages = found.passages
     entities, relations = extract(documents, passages, found.worth, found.readings)
     # An estimate embeds nothing, so its communities are near those of the build, and not the same.

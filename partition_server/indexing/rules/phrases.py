@@ -168,6 +168,7 @@ class KeyPhrases:
         dwelt_on.update(key for key, count in spread.items() if count >= max(_DWELT_ON, len(documents) / 2))
         least = min(_MOST_REPEATS, 2 + passages // _PASSAGES_FOR_EACH_REPEAT)
         self._known = (_recurring(uses, dwelt_on, least) - _idioms(governed)) | defined
+        self._heads = {key.rpartition(" ")[2] for key in self._known}
         self._found: dict[tuple[str, str], list[tuple[str, str, bool]]] = {}
 
     def within(self, words: str, language: str) -> list[tuple[str, str, bool]]:
@@ -179,6 +180,8 @@ class KeyPhrases:
     def _within(self, words: Sequence[str], language: str) -> Iterator[tuple[str, str, bool]]:
         covered = len(words)
         for end in range(len(words), 0, -1):
+            if words[end - 1].isascii() and phrase_key(words[end - 1], language) not in self._heads:
+                continue
             for start in range(max(0, end - _LONGEST_PHRASE), end):
                 spelt = " ".join(words[start:end])
                 if (key := phrase_key(spelt, language)) in self._known:

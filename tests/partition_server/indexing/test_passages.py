@@ -8,6 +8,7 @@ from eragraph.partition_server.indexing.passages import (
     is_filler,
     make_chunks,
     passage_texts,
+    passage_tokens,
     split_passages,
     traits_of,
 )
@@ -55,11 +56,15 @@ def test_filler_is_told_from_statements(text, expected):
     assert is_filler(text) is expected
 
 
+def chunks_of(documents, settings):
+    return make_chunks(documents, [passage_tokens(one, split_passages([one])) for one in documents], settings)
+
+
 @given(st.integers(30, 400), st.integers(0, 25))
 def test_chunks_cover_every_passage_within_their_size_and_one_document(size, overlap):
     documents = [document(LONG), document(""), document("One more sentence stands in another document.")]
     passages, settings = split_passages(documents), BuildSettings("any", chunk_size=size, chunk_overlap=overlap)
-    chunks = make_chunks(documents, passages, settings)
+    chunks = chunks_of(documents, settings)
     assert {n for chunk in chunks for n in range(chunk.start, chunk.end)} == set(range(len(passages)))
     for chunk in chunks:
         assert passages[chunk.start].document == passages[chunk.end - 1].document
@@ -68,9 +73,7 @@ def test_chunks_cover_every_passage_within_their_size_and_one_document(size, ove
 
 def test_chunks_overlap_by_whole_passages():
     documents = [document(LONG)]
-    first, second, *_ = make_chunks(
-        documents, split_passages(documents), BuildSettings("any", chunk_size=100, chunk_overlap=25)
-    )
+    first, second, *_ = chunks_of(documents, BuildSettings("any", chunk_size=100, chunk_overlap=25))
     assert first.end - second.start == 2
 
 
@@ -81,7 +84,7 @@ def test_metadata_heads_each_chunk_and_counts_only_when_asked(included):
         "any", chunk_size=100, chunk_metadata=("subject", "desk"), chunk_size_includes_metadata=included
     )
     passages = split_passages(documents)
-    texts = [chunk_text(documents, passages, chunk, settings) for chunk in make_chunks(documents, passages, settings)]
+    texts = [chunk_text(documents, passages, chunk, settings) for chunk in chunks_of(documents, settings)]
     assert all(text.startswith("subject: Norvik\ndesk: marine") for text in texts)
     assert (max(map(count_tokens, texts)) <= 100) is included
 
@@ -90,7 +93,7 @@ def test_metadata_that_fills_a_chunk_is_refused():
     documents = [document(LONG, title="A long title " * 30)]
     settings = BuildSettings("any", chunk_size=50, chunk_metadata=("title",), chunk_size_includes_metadata=True)
     with pytest.raises(InputError, match="--chunk-size"):
-        make_chunks(documents, split_passages(documents), settings)
+        chunks_of(documents, settings)
 
 
 @pytest.mark.parametrize(
