@@ -45,6 +45,7 @@ lock:
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(PIP) --no-deps $(TORCH)
 	$(PIP) --editable .
+	$(BIN)/python -m compileall -q app federator ingest partition_server proto shared
 	touch $@
 
 .venv/installed-dev: .venv/installed

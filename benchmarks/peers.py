@@ -28,11 +28,9 @@ _QUIET = {"LITELLM_LOCAL_MODEL_COST_MAP": "True", "NO_PROXY": "127.0.0.1", "no_p
 def measure(bench: Bench) -> Rows:
     with stand_in() as server:
         columns = {name: _measure_side(bench, server, side, settings) for name, (side, settings) in SIDES.items()}
-        traced = _Side(bench, server, "graphrag", {"tracemalloc": True}).step("build", bench.calls("Q1"))[0]["build"]
-        columns["GraphRAG"]["build a quarter"] += f" ({own_seconds(server, *traced[0]):.0f} s with its tracemalloc)"
     yield "", *columns
     yield ("---",) * (len(columns) + 1)
-    for row in columns["GraphRAG"]:
+    for row in columns["eragraph"]:
         yield row, *(column.get(row, "") for column in columns.values())
 
 
@@ -66,10 +64,14 @@ def _measure_side(bench: Bench, server: ModelServer, name: str, settings: dict[s
         found[f"{label}: prompt tokens for each token of text"] = f"{share:.1f}"
 
     build("build", "build a quarter", first := bench.calls("Q1"))
-    asked = [f"What was the {METRICS[n % len(METRICS)]} of {row['company']} in Q1 2024?" for n, row in enumerate(first)]
+    asked = [
+        f"What was the {METRICS[(n + turn) % len(METRICS)]} of {row['company']} in Q1 2024?"
+        for turn in range(2)
+        for n, row in enumerate(first)
+    ]
     server.calls.clear()
     for kind, spans in side.step("ask", asked)[0].items():
-        # The first time through warms it.
+        # The first half warms it. No question of the second was asked before.
         warm = spans[len(spans) // 2 :]
         found[kind] = f"{1000 * statistics.median(own_seconds(server, *span) for span in warm):.1f} ms"
         calls = [[call for call in server.of_kind() if start <= call.began < end] for start, end in warm]

@@ -13,7 +13,14 @@ from support.servers import Servers
 
 _CLIENTS, _LOAD_SECONDS = 16, 20
 ONE_PERIOD = [f"What was Microsoft's {metric} in FY2023 Q2?" for metric in METRICS]
-ALL_PERIODS = [f"What was Microsoft's {metric}?" for metric in METRICS]
+# These ask for no figure and no overview, and so are plain searches.
+ALL_PERIODS = [
+    "Which studio makes Minecraft?",
+    "Who leads the security business?",
+    "Where were new data centres opened?",
+    "Which carmakers use Azure?",
+    "Who competes with Teams?",
+]
 SERIES = ("Azure revenue growth", *METRICS)
 # No two share a noun, so that each has its sentences still to be read.
 NEW_SERIES = (

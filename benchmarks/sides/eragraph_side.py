@@ -13,12 +13,17 @@ for module in ("eragraph.shared.model.endpoint", "eragraph.partition_server.inde
 
 model = Model("stand-in", URL)
 if ACTION == "ask":
-    for kind, questions, writer in ((RETRIEVE, QUESTIONS, None), (LOCAL, QUESTIONS, model), (GLOBAL, OVERVIEWS, model)):
-        with open_store(INDEX, model=writer, embedder_url=URL) as client:
+    with open_store(INDEX, embedder_url=URL) as client:
+        for question in QUESTIONS:
+            with timed(RETRIEVE):
+                found = client.search(question)
+            assert found.evidence
+    for kind, questions in ((LOCAL, QUESTIONS), (GLOBAL, OVERVIEWS)):
+        with open_store(INDEX, model=model, embedder_url=URL) as client:
             for question in questions:
                 with timed(kind):
                     answer = client.ask(question)
-                assert not answer.warnings, answer.warnings
+                assert not answer.warnings and (answer.mode == "global") == (kind == GLOBAL), answer
 else:
     (source := FOLDER / f"{ACTION}.jsonl").write_text("".join(json.dumps(row) + "\n" for row in JOB["items"]))
     with timed(ACTION):

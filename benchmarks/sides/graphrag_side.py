@@ -29,8 +29,8 @@ config = GraphRagConfig(
 
 
 async def build() -> None:
-    if not JOB.get("tracemalloc"):
-        tracemalloc.start = lambda: None
+    # It traces its memory unasked, which makes a build many times slower.
+    tracemalloc.start = lambda: None
     rows = [{"title": title(row), "text": row["text"]} for row in JOB["items"]]
     (FOLDER / "input" / f"{ACTION}.json").write_text(json.dumps(rows))
     with timed(ACTION):

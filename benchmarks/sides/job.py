@@ -12,8 +12,13 @@ ACTION, URL, FOLDER = JOB["action"], JOB["url"], Path(JOB["folder"])
 INDEX = FOLDER / "index"
 DIMENSIONS = 384
 RETRIEVE, LOCAL, GLOBAL = "find the context", "a local question", "a global question"
-QUESTIONS = JOB["items"] * 2
-OVERVIEWS = ["What are the main themes?", "What are the key risks?", "What were the major trends in demand?"] * 2
+QUESTIONS = JOB["items"]
+OVERVIEWS = [
+    *("What are the main themes?", "What are the key risks?", "What were the major trends in demand?"),
+    *("What were the main trends in pricing?", "What were the key themes in hiring?"),
+    *("What were the main topics?", "What were the main challenges?", "What were the major trends in costs?"),
+    *("What were the main trends in inventory?", "What were the key themes in technology?"),
+]
 
 _spans: dict[str, list[tuple[float, float]]] = {}
 
