@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import Protocol, TypeVar
 
 from eragraph.partition_server.catalog import Catalog, Entry
-from eragraph.partition_server.figures import measures, statements
 from eragraph.partition_server.format.partition import Partition
 from eragraph.partition_server.search import candidates, grep, lookup, mapping, mentions, reading
 from eragraph.partition_server.search.survey import Survey
@@ -265,12 +264,17 @@ class PartitionService:
         return await self._run(mentions.tally, request)
 
     async def statements(self, request: history.StatementsRequest) -> history.StatementsReply:
+        # Compiling the patterns of figures would add a tenth to the start of every command.
+        from eragraph.partition_server.figures import statements
+
         return await self._run(statements.statements, request)
 
     async def communities(self, request: history.CommunitiesRequest) -> history.CommunitiesReply:
         return await self._run(mapping.list_communities, request)
 
     async def facts(self, request: FactsRequest) -> FactsReply:
+        from eragraph.partition_server.figures import measures
+
         return await self._run(measures.find_facts, request)
 
     def _run(self, work: Callable[[Partition, Request], Reply], request: Request) -> Awaitable[Reply]:

@@ -46,19 +46,6 @@ FILES = {
 }
 
 
-@pytest.fixture(scope="module")
-def store(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("numbered")
-    eragraph.index(write_files(folder / "docs", FILES), folder / "store")
-    return folder / "store"
-
-
-@pytest.fixture(scope="module")
-def client(store):
-    with eragraph.open_store(store) as opened:
-        yield opened
-
-
 @pytest.mark.parametrize(
     ("question", "opening", "lacks"),
     [

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
 
@@ -151,6 +151,7 @@ class EntityRecord:
     name: str
     type: str
     description: str = ""
+    passages: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -160,19 +161,23 @@ class RelationRecord:
     description: str = ""
     strength: float = MIDDLE_STRENGTH
     keywords: tuple[str, ...] = ()
+    passages: tuple[int, ...] = ()
+    ends: tuple[tuple[int, ...], tuple[int, ...]] = ((), ())
+    """Where its source and its target are named, in case either is never listed as an entity."""
 
 
 @dataclass(frozen=True, slots=True)
-class ReplyRecords:
+class Extraction:
     entities: tuple[EntityRecord, ...] = ()
     relations: tuple[RelationRecord, ...] = ()
     lost: int = 0
-    """Records that were begun and could not be read."""
+    """Records that could not be read, or that name something which is not in the text."""
     complete: bool = False
     """Whether the model said that it had finished."""
+    gleaning_failed: bool = False
 
 
-def read_records(reply: Reply, delimiters: Delimiters) -> ReplyRecords:
+def read_records(reply: Reply, delimiters: Delimiters) -> Extraction:
     field, boundary, completion = _patterns(delimiters)
     complete = completion.search(reply.text) is not None
     text = completion.sub("\n", reply.text)
@@ -182,7 +187,7 @@ def read_records(reply: Reply, delimiters: Delimiters) -> ReplyRecords:
     read = [_record(piece, field) for piece in pieces]
     if reply.truncated and pieces and not complete and not pieces[-1].endswith(")"):
         read[-1] = None
-    return ReplyRecords(
+    return Extraction(
         tuple(record for record in read if isinstance(record, EntityRecord)),
         tuple(record for record in read if isinstance(record, RelationRecord)),
         read.count(None),
@@ -269,29 +274,6 @@ def _is_name(text: str) -> bool:
     return len(text) <= LONGEST_NAME and any(map(str.isalnum, text))
 
 
-@dataclass(frozen=True, slots=True)
-class SourcedEntity:
-    record: EntityRecord
-    passages: tuple[int, ...]
-
-
-@dataclass(frozen=True, slots=True)
-class SourcedRelation:
-    record: RelationRecord
-    passages: tuple[int, ...]
-    ends: tuple[tuple[int, ...], tuple[int, ...]]
-    """Where its source and its target are named, in case either is never listed as an entity."""
-
-
-@dataclass(frozen=True, slots=True)
-class Extraction:
-    entities: tuple[SourcedEntity, ...] = ()
-    relations: tuple[SourcedRelation, ...] = ()
-    lost: int = 0
-    """Records that could not be read, or that name something which is not in the text."""
-    gleaning_failed: bool = False
-
-
 class ExtractionPrompts:
     def __init__(self, settings: BuildSettings, folder: Path | None) -> None:
         self.delimiters = Delimiters(settings.field_delimiter, settings.record_delimiter, settings.completion_delimiter)
@@ -329,14 +311,14 @@ async def extract_chunk(excerpt: Excerpt, prompts: ExtractionPrompts, asker: Ask
             if (found.entities, found.relations) == (before.entities, before.relations):
                 break
     except CallError:
-        return Extraction(found.entities, found.relations, found.lost, gleaning_failed=True)
+        return replace(found, gleaning_failed=True)
     return found
 
 
 def _data(excerpt: Excerpt, found: Extraction) -> str:
     """What was found goes back as bare names, at a fifth of the cost of the records themselves."""
-    names = "; ".join(entity.record.name for entity in found.entities)
-    pairs = "; ".join(f"{relation.record.source} - {relation.record.target}" for relation in found.relations)
+    names = "; ".join(entity.name for entity in found.entities)
+    pairs = "; ".join(f"{relation.source} - {relation.target}" for relation in found.relations)
     listed = f"entities: {names}\nrelations: {pairs}" if names or pairs else ""
     return sections(subject=excerpt.document.subject, text=excerpt.text, found=listed)
 
@@ -345,7 +327,7 @@ def _read(grounds: Grounds, delimiters: Delimiters, is_gleaning: bool, reply: Re
     """None for a reply that lost more than it gave. Only a gleaning may say "nothing" in words of its own."""
     records = read_records(reply, delimiters)
     entities = [
-        SourcedEntity(record, passages)
+        replace(record, passages=passages)
         for record in records.entities
         if (passages := grounds.of_name(record.name, record.description))
     ]
@@ -354,7 +336,7 @@ def _read(grounds: Grounds, delimiters: Delimiters, is_gleaning: bool, reply: Re
         source, target = (grounds.of_name(name, record.description) for name in (record.source, record.target))
         if source and target:
             passages = grounds.of_relation(source, target, record.description)
-            relations.append(SourcedRelation(record, passages, (source, target)))
+            relations.append(replace(record, passages=passages, ends=(source, target)))
     kept = len(entities) + len(relations)
     lost = records.lost + len(records.entities) + len(records.relations) - kept
     says_nothing = records.complete or (is_gleaning and not reply.truncated)
@@ -365,12 +347,12 @@ def _read(grounds: Grounds, delimiters: Delimiters, is_gleaning: bool, reply: Re
 
 def _with_new(found: Extraction, more: Extraction) -> Extraction:
     """A model repeats itself, within a reply and between rounds, and a repeat must not add weight."""
-    entities: dict[tuple[str, str], SourcedEntity] = {}
+    entities: dict[tuple[str, str], EntityRecord] = {}
     for entity in (*found.entities, *more.entities):
-        entities.setdefault((normal_form(entity.record.name), entity.record.type), entity)
-    relations: dict[frozenset[str], SourcedRelation] = {}
+        entities.setdefault((normal_form(entity.name), entity.type), entity)
+    relations: dict[frozenset[str], RelationRecord] = {}
     for relation in (*found.relations, *more.relations):
-        relations.setdefault(frozenset(map(normal_form, (relation.record.source, relation.record.target))), relation)
+        relations.setdefault(frozenset(map(normal_form, (relation.source, relation.target))), relation)
     return Extraction(tuple(entities.values()), tuple(relations.values()), found.lost + more.lost)
 
 

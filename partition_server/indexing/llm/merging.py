@@ -51,7 +51,7 @@ def merge_extractions(
 ) -> tuple[list[Entity], list[Relation]]:
     """One name with two of the given types stays two entities. A name of no known type joins the commonest."""
     known = {kind.casefold() for kind in types}
-    records = [entity.record for extraction in extractions for entity in extraction.entities]
+    records = [entity for extraction in extractions for entity in extraction.entities]
     typed = Counter((normal_form(record.name), record.type) for record in records if record.type in known)
     usual_type = dict(key for key, _ in reversed(typed.most_common()))
 
@@ -64,18 +64,18 @@ def merge_extractions(
     for extraction in extractions:
         listed: dict[str, _Key] = {}
         for entity in extraction.entities:
-            key = key_of(entity.record.name, entity.record.type)
+            key = key_of(entity.name, entity.type)
             listed.setdefault(key[0], key)
-            nodes.setdefault(key, _Pile()).add([entity.record.name], entity.record.description, entity.passages)
+            nodes.setdefault(key, _Pile()).add([entity.name], entity.description, entity.passages)
         for relation in extraction.relations:
-            record, names = relation.record, (relation.record.source, relation.record.target)
+            names = relation.source, relation.target
             source, target = (listed.get(normal_form(name)) or key_of(name) for name in names)
             for key, name, passages in zip((source, target), names, relation.ends, strict=True):
                 if key[0] not in listed:
                     nodes.setdefault(key, _Pile()).add([name], "", passages)
             if source != target:
                 pile = edges.get((target, source)) or edges.setdefault((source, target), _Pile())
-                pile.add(record.keywords, record.description, relation.passages, record.strength)
+                pile.add(relation.keywords, relation.description, relation.passages, relation.strength)
 
     positions = {key: n for n, key in enumerate(nodes)}
     return (

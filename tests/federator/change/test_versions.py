@@ -60,12 +60,6 @@ def store(tmp_path_factory):
     return folder / "store"
 
 
-@pytest.fixture(scope="module")
-def client(store):
-    with eragraph.open_store(store) as opened:
-        yield opened
-
-
 @pytest.fixture
 def copy(store, tmp_path):
     return shutil.copytree(store, tmp_path / "store")

@@ -216,12 +216,6 @@ def store(tmp_path_factory):
     return folder / "store"
 
 
-@pytest.fixture(scope="module")
-def client(store):
-    with eragraph.open_store(store) as opened:
-        yield opened
-
-
 def values(found):
     return {point.period: point.value for point in found.series}
 

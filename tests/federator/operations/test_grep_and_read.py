@@ -31,19 +31,6 @@ FILES = {
 }
 
 
-@pytest.fixture(scope="module")
-def store(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("grep")
-    eragraph.index(write_files(folder / "docs", FILES), folder / "store")
-    return folder / "store"
-
-
-@pytest.fixture(scope="module")
-def client(store):
-    with eragraph.open_store(store) as opened:
-        yield opened
-
-
 def sources(documents):
     return [Path(document.source).stem for document in documents]
 

@@ -34,23 +34,10 @@ NEWS = {
     "2025-05-01": "# Dredger\n\nThe yard bought a dredger.",
     "2025-05-02": "# Wreck\n\nThe ferry Alma sank in a storm.\n\n## Date\n\nThat was on March 3, 1987.",
 }
-
-
-@pytest.fixture(scope="module")
-def store(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("results")
-    files = {f"minutes-{day}.md": f"# Board minutes\n\n{text}" for day, text in MINUTES.items()}
-    files |= {f"terms-{day}.md": f"# Library terms\n\n{TERMS.format(text)}" for day, text in CLAUSES.items()}
-    files |= {f"{day}-n{n}.md": text for n, (day, text) in enumerate(NEWS.items())}
-    files["template.md"] = "# Template\n\nWrite of the tram and the Zeppelin here."
-    eragraph.index(write_files(folder / "docs", files), folder / "store")
-    return folder / "store"
-
-
-@pytest.fixture(scope="module")
-def client(store):
-    with eragraph.open_store(store) as opened:
-        yield opened
+FILES = {f"minutes-{day}.md": f"# Board minutes\n\n{text}" for day, text in MINUTES.items()}
+FILES |= {f"terms-{day}.md": f"# Library terms\n\n{TERMS.format(text)}" for day, text in CLAUSES.items()}
+FILES |= {f"{day}-n{n}.md": text for n, (day, text) in enumerate(NEWS.items())}
+FILES["template.md"] = "# Template\n\nWrite of the tram and the Zeppelin here."
 
 
 @pytest.mark.parametrize(
