@@ -112,8 +112,9 @@ def join_lines(first: str, second: str) -> str:
 
 def _gap(first: str, second: str) -> str:
     """Chinese and Japanese put no space where a line was broken, and nor does a hyphenated word."""
-    joined = (_WIDE.match(first[-1:]) and _WIDE.match(second[:1])) or (first[-1:] == "-" and first[-2:-1].isalpha())
-    return "" if joined else " "
+    if first.endswith("-"):
+        return "" if first[-2:-1].isalpha() else " "
+    return "" if not second.isascii() and _WIDE.match(first[-1:]) and _WIDE.match(second) else " "
 
 
 def line_joint(before: str, line: str) -> str:

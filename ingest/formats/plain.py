@@ -3,9 +3,8 @@
 import re
 import tomllib
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
-
-import yaml
 
 from eragraph.ingest.content import Body, Content
 from eragraph.ingest.context import Outline, split_items, with_speakers
@@ -80,7 +79,7 @@ def split_front_matter(text: str) -> tuple[dict[str, str], str]:
         return {}, text
     try:
         fields = tomllib.loads(found[2]) if found[1] == "+++" else _yaml(found[2])
-    except (yaml.YAMLError, tomllib.TOMLDecodeError):
+    except tomllib.TOMLDecodeError:
         fields = None
     except RecursionError as error:
         raise too_deep() from error
@@ -95,6 +94,9 @@ def split_front_matter(text: str) -> tuple[dict[str, str], str]:
 
 def _yaml(text: str) -> object:
     """Every value stays text. Aliases are not followed, since a few lines of them can fill the memory."""
-    if any(isinstance(token, yaml.AliasToken) for token in yaml.scan(text, Loader=yaml.BaseLoader)):
-        return None
-    return yaml.load(text, Loader=yaml.BaseLoader)
+    import yaml
+
+    with suppress(yaml.YAMLError):
+        if not any(isinstance(token, yaml.AliasToken) for token in yaml.scan(text, Loader=yaml.BaseLoader)):
+            return yaml.load(text, Loader=yaml.BaseLoader)
+    return None

@@ -40,8 +40,8 @@ def read(data: bytes, encoding: str | None) -> list[Content]:
             sheet = read_sheet(document, number - 1)
             unread += sheet.unread
             lines.append(read_lines(sheet.words))
-            pictures += [number] * sheet.is_picture
-            recognised += [number] * sheet.is_recognised
+            pictures += [number] if sheet.is_picture else []
+            recognised += [number] if sheet.is_recognised else []
     pages, margins = strip_margins(lines)
     if not any(pages):
         raise InputError(f"it has no text; it looks like a scanned PDF. {_OCR}")

@@ -1,10 +1,12 @@
 """Words to lines of cells in reading order, and lines to paragraphs and headings."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from operator import attrgetter
 from statistics import median
 
 from eragraph.ingest.formats.pdf.words import PlacedWord
@@ -57,8 +59,8 @@ def read_lines(words: Sequence[PlacedWord]) -> list[Line]:
     if not text.isascii() and 2 * len(_RIGHT_TO_LEFT.findall(text)) > sum(map(str.isalpha, text)):
         words = [word._replace(left=-word.right, right=-word.left, is_mirrored=True) for word in words]
     # A watermark that is printed across the text is read after it, as if it were turned.
-    usual = median(word.height for word in words) if words else 0.0
-    words = [w._replace(turns=-1) if w.height > 3 * usual and _covers(w, words) else w for w in words]
+    large = 3 * median([word.bottom - word.top for word in words]) if words else 0.0
+    words = [w._replace(turns=-1) if w.bottom - w.top > large and _covers(w, words) else w for w in words]
     turns = Counter(word.turns for word in words)
     return [line for turn, _ in turns.most_common() for line in _in_columns([w for w in words if w.turns == turn])]
 
@@ -140,17 +142,19 @@ def _is_prose(cell: TableCell, height: float) -> bool:
 
 def _rows(words: Sequence[PlacedWord]) -> list[list[PlacedWord]]:
     rows: list[list[PlacedWord]] = []
-    anchor: PlacedWord | None = None
+    top = bottom = -math.inf
     for word in sorted(words, key=lambda word: word.top + word.bottom):
-        shared = min(word.bottom, anchor.bottom) - max(word.top, anchor.top) if anchor else 0
-        if anchor and shared >= 0.55 * min(word.height, anchor.height):
+        if word.top == top and word.bottom == bottom >= top:
+            rows[-1].append(word)
+        elif rows and min(word.bottom, bottom) - max(word.top, top) >= 0.55 * min(word.height, bottom - top):
             rows[-1].append(word)
             # A raised mark comes first; the line is that of the larger type, unless that is a drop capital.
-            anchor = word if anchor.height < word.height < 2 * anchor.height else anchor
+            if bottom - top < word.height < 2 * (bottom - top):
+                top, bottom = word.top, word.bottom
         else:
             rows.append([word])
-            anchor = word
-    return [sorted(row, key=lambda word: word.left) for row in rows]
+            top, bottom = word.top, word.bottom
+    return [sorted(row, key=attrgetter("left")) for row in rows]
 
 
 def _is_stretched(cells: Sequence[TableCell]) -> bool:
@@ -160,44 +164,48 @@ def _is_stretched(cells: Sequence[TableCell]) -> bool:
     return len(cells) > 3 and 2 * lower >= len(cells) and max(gaps) < 1.25 * min(gaps)
 
 
-def _in_reading_order(cell: TableCell, words: Sequence[PlacedWord]) -> TableCell:
+def _cell(text: str, words: Sequence[PlacedWord], right: float) -> TableCell:
     """PDFium has worked out the order of text that runs both ways."""
-    if not (words[0].is_mirrored or _RIGHT_TO_LEFT.search(cell.text)):
-        return cell
-    ordered = sorted(words, key=lambda word: word.order)
-    gaps = (" " * (after.order != word.order + len(word.text)) for word, after in pairwise(ordered))
-    return replace(cell, text="".join(gap + word.text for gap, word in zip(("", *gaps), ordered, strict=True)))
+    if words[0].is_mirrored or (not text.isascii() and _RIGHT_TO_LEFT.search(text)):
+        ordered = sorted(words, key=attrgetter("order"))
+        gaps = ("" if after.order == word.order + len(word.text) else " " for word, after in pairwise(ordered))
+        text = "".join(gap + word.text for gap, word in zip(("", *gaps), ordered, strict=True))
+    return TableCell(text, words[0].left, right)
+
+
+def _cells(row: Sequence[PlacedWord], height: float, bottom: float) -> Iterator[TableCell]:
+    members, text, right = [row[0]], row[0].text, row[0].right
+    for before, word in pairwise(row):
+        if before.text == word.text and abs(before.left - word.left) < height / 8:
+            continue  # Bold type made by printing twice.
+        gap = (word.left - right) / height
+        is_apart = gap > _CELL_GAP or (
+            gap > _FIGURE_GAP and is_figure(text) and (is_figure(word.text) or word.text == "$")
+        )
+        # A value belongs with the words before it, however far off its box is.
+        if is_apart and not (word.is_filled_in and not members[-1].is_filled_in):
+            yield _cell(text, members, right)
+            members, text, right = [word], word.text, word.right
+            continue
+        if gap < 2 * _NO_GAP and word.bottom < bottom - height / 5 and word.height < 0.85 * height:
+            text += raised(text, word.text)
+        # An italic "f" leans over the space beside it, which PDFium has seen all the same.
+        elif gap < _NO_GAP and word.order != before.order + len(before.text) + 1 and not word.text[0].isdigit():
+            text += word.text
+        else:
+            text = join_lines(text, word.text)
+        members.append(word)
+        right = max(right, word.right)
+    yield _cell(text, members, right)
 
 
 def _line(row: Sequence[PlacedWord]) -> Line:
-    height = max(median(word.height for word in row), 1.0)
-    cells: list[TableCell] = []
-    members: list[list[PlacedWord]] = []
-    bottom = median(word.bottom for word in row)
-    for before, word in zip((None, *row), row, strict=False):
-        if before and before.text == word.text and abs(before.left - word.left) < height / 8:
-            continue  # Bold type made by printing twice.
-        gap = (word.left - cells[-1].right) / height if cells else 0.0
-        figures = gap > _FIGURE_GAP and is_figure(cells[-1].text) and (is_figure(word.text) or word.text == "$")
-        # A value belongs with the words before it, however far off its box is.
-        if not cells or ((figures or gap > _CELL_GAP) and not (word.is_filled_in and not members[-1][-1].is_filled_in)):
-            cells.append(TableCell(word.text, word.left, word.right))
-            members.append([word])
-            continue
-        text = cells[-1].text
-        if gap < 2 * _NO_GAP and word.bottom < bottom - height / 5 and word.height < 0.85 * height:
-            text += raised(text, word.text)
-        else:
-            # An italic "f" leans over the space beside it, which PDFium has seen all the same.
-            is_spaced = before is not None and word.order == before.order + len(before.text) + 1
-            adjoins = gap < _NO_GAP and not (is_spaced or word.text[0].isdigit())
-            text = text + word.text if adjoins else join_lines(text, word.text)
-        cells[-1] = TableCell(text, cells[-1].left, max(cells[-1].right, word.right))
-        members[-1].append(word)
-    cells = [_in_reading_order(cell, own) for cell, own in zip(cells, members, strict=True)]
+    height, bottom = max(median([word.bottom - word.top for word in row]), 1.0), median([word.bottom for word in row])
+    cells = list(_cells(row, height, bottom))
     if _is_stretched(cells) or (len(cells) == 2 and BULLET.fullmatch(cells[0].text) and not is_figure(cells[1].text)):
         cells = [TableCell(" ".join(cell.text for cell in cells), cells[0].left, cells[-1].right)]
-    lettered = [word for word in row if any(map(str.isalpha, word.text))] or row
+    is_styled = any(word.bold or word.italic for word in row)
+    lettered = (is_styled and [word for word in row if any(map(str.isalpha, word.text))]) or row
     style = (all(word.bold for word in lettered), all(word.italic for word in lettered))
     return Line(tuple(join_signs(cells)), bottom - height, bottom, *style)
 

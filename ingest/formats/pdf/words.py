@@ -6,11 +6,12 @@ import re
 import sys
 import unicodedata
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec
+from itertools import repeat
 from statistics import median
 from typing import Any, NamedTuple
 
@@ -48,6 +49,19 @@ _ITALIC = re.compile(rb"ital|obli", re.IGNORECASE)
 Box = tuple[float, float, float, float]
 Rule = tuple[float, float, float]
 """A thin, level line: its left end, right end and height."""
+
+
+def _unchecked(function: Any) -> Any:
+    """For what is called once a word or a letter: ctypes spends half of such a call on checking the arguments."""
+    bare = type(function)(ctypes.cast(function, ctypes.c_void_p).value)
+    bare.restype = function.restype
+    return bare
+
+
+_object_at, _kind_of, _box_at, _text_object_at = map(
+    _unchecked,
+    (raw.FPDFPage_GetObject, raw.FPDFPageObj_GetType, raw.FPDFText_GetLooseCharBox, raw.FPDFText_GetTextObject),
+)
 
 
 class PlacedWord(NamedTuple):
@@ -121,13 +135,15 @@ def attachments(document: Any) -> Iterator[InnerFile]:
 
 def _sheet(page: Any, text: Any, form: Any) -> Sheet:
     characters = _characters(text)
-    drawn = list(_drawn(page.raw, raw.FPDFPage_CountObjects, raw.FPDFPage_GetObject))
-    words = list(_words(text.raw, characters))
+    looks = _Looks()
+    words = list(_words(text.raw, characters, looks))
+    drawn = list(_drawn(page.raw, raw.FPDFPage_CountObjects, _object_at, looks.inkless))
     unseen = set(_invisible(text.raw, words, drawn))
     unread = ["invisible words"] if unseen else []
     unseen |= {n for rule in _through_words(page.raw, words, drawn) for n in _struck(text.raw, rule)}
     if unseen:
-        words = list(_words(text.raw, "".join(" " if n in unseen else one for n, one in enumerate(characters))))
+        shown = "".join(" " if n in unseen else one for n, one in enumerate(characters))
+        words = list(_words(text.raw, shown, looks))
     left, bottom, right, top = page.get_bbox()
     words = [w for w in words if w.turns or (left < w.right and w.left < right and bottom < -w.top and -w.bottom < top)]
     is_garbled = 2 * len(_UNMAPPED.findall(characters)) > len(characters) > _STAMP_WORDS
@@ -150,35 +166,31 @@ def _sheet(page: Any, text: Any, form: Any) -> Sheet:
     return Sheet(words, is_picture, unread=tuple(unread))
 
 
-def _drawn(holder: Any, count: Any, get: Any) -> Iterator[_Drawn]:
+def _drawn(holder: Any, count: Any, get: Any, inkless: Container[int]) -> Iterator[_Drawn]:
     """The objects of a page, and of the forms within it, but of texts only those that leave no ink."""
     left, bottom, right, top = edges = [ctypes.c_float() for _ in range(4)]
-    colour = [ctypes.c_uint() for _ in range(4)]
-    for n in range(count(holder)):
-        kind = raw.FPDFPageObj_GetType(handle := get(holder, n))
-        if kind == raw.FPDF_PAGEOBJ_FORM and raw.FPDFPageObj_GetMatrix(handle, own := raw.FS_MATRIX()):
-            inner = _drawn(handle, raw.FPDFFormObj_CountObjects, raw.FPDFFormObj_GetObject)
-            yield from (one._replace(box=pdfium.PdfMatrix.from_raw(own).on_rect(*one.box)) for one in inner)
+    # Some programs draw each letter as an object of its own.
+    for handle in map(get, repeat(holder), range(count(holder))):
+        if (kind := _kind_of(handle)) == raw.FPDF_PAGEOBJ_TEXT and not (inkless and _address(handle) in inkless):
             continue
-        if kind == raw.FPDF_PAGEOBJ_TEXT:
-            mode = raw.FPDFTextObj_GetTextRenderMode(handle)
-            is_filled = mode == raw.FPDF_TEXTRENDERMODE_FILL and raw.FPDFPageObj_GetFillColor(handle, *colour)
-            is_white = is_filled and colour[0].value == colour[1].value == colour[2].value == 255
-            if not is_white and mode != raw.FPDF_TEXTRENDERMODE_INVISIBLE:
-                continue
-        if raw.FPDFPageObj_GetBounds(handle, *edges):
+        if kind == raw.FPDF_PAGEOBJ_FORM and raw.FPDFPageObj_GetMatrix(handle, own := raw.FS_MATRIX()):
+            inner = _drawn(handle, raw.FPDFFormObj_CountObjects, raw.FPDFFormObj_GetObject, inkless)
+            yield from (one._replace(box=pdfium.PdfMatrix.from_raw(own).on_rect(*one.box)) for one in inner)
+        elif raw.FPDFPageObj_GetBounds(handle, *edges):
             yield _Drawn(kind, (left.value, bottom.value, right.value, top.value), handle)
+
+
+def _address(handle: Any) -> int:
+    return ctypes.addressof(handle.contents) if handle else 0
 
 
 def _invisible(text: object, words: Sequence[PlacedWord], drawn: Sequence[_Drawn]) -> Iterator[int]:
     """The characters that are white or have no ink, on bare paper. Over a picture they are what OCR found in it."""
     grounds = [one.box for one in drawn if one.kind != raw.FPDF_PAGEOBJ_TEXT]
     texts = (one for one in drawn if one.kind == raw.FPDF_PAGEOBJ_TEXT)
-    bare = {
-        ctypes.addressof(one.handle.contents) for one in texts if not any(_overlap(one.box, box) for box in grounds)
-    }
+    bare = {_address(one.handle) for one in texts if not any(_overlap(one.box, box) for box in grounds)}
     for word in words if bare else ():
-        if (handle := raw.FPDFText_GetTextObject(text, word.order)) and ctypes.addressof(handle.contents) in bare:
+        if _address(_text_object_at(text, word.order)) in bare:
             yield from range(word.order, word.order + len(word.text))
 
 
@@ -293,11 +305,34 @@ def _recognised(page: Any) -> list[PlacedWord]:
     return words
 
 
-def _words(page: object, text: str) -> Iterator[PlacedWord]:
-    rectangle, font = raw.FS_RECTF(), ctypes.create_string_buffer(128)
+class _Looks:
+    """The type of a page's words. PDFium is asked once for each text object in which a word starts."""
+
+    def __init__(self) -> None:
+        self._font, self._colour = ctypes.create_string_buffer(128), [ctypes.c_uint() for _ in range(4)]
+        self._last, self._style = -1, (False, False)
+        self.inkless: set[int] = set()
+        """The addresses of the objects that are white or invisible."""
+
+    def style_at(self, page: object, index: int) -> tuple[bool, bool]:
+        """Whether a character is bold, and whether it is italic."""
+        if (address := _address(handle := _text_object_at(page, index))) != self._last:
+            raw.FPDFText_GetFontInfo(page, index, self._font, len(self._font), None)
+            self._last, self._style = address, _style(self._font.value)
+            mode, (red, green, blue, _) = raw.FPDFTextObj_GetTextRenderMode(handle), self._colour
+            is_filled = mode == raw.FPDF_TEXTRENDERMODE_FILL and raw.FPDFPageObj_GetFillColor(handle, *self._colour)
+            if (
+                is_filled and red.value == green.value == blue.value == 255
+            ) or mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE:
+                self.inkless.add(address)
+        return self._style
+
+
+def _words(page: object, text: str, looks: _Looks) -> Iterator[PlacedWord]:
+    reference = ctypes.byref(rectangle := raw.FS_RECTF())
 
     def box(index: int, turns: int) -> Box:
-        raw.FPDFText_GetLooseCharBox(page, index, rectangle)
+        _box_at(page, index, reference)
         left, top, right, bottom = rectangle.left, -rectangle.top, rectangle.right, -rectangle.bottom
         for _ in range(turns):
             left, top, right, bottom = top, -right, bottom, -left
@@ -316,16 +351,15 @@ def _words(page: object, text: str) -> Iterator[PlacedWord]:
             turns = round(quarters) % 4
             first = box(start, turns)
             bottom = first[3]
-        raw.FPDFText_GetFontInfo(page, start, font, len(font), None)
-        style = (*_style(font.value), turns)
+        bold, italic = looks.style_at(page, start)
         last = box(end - 1, turns) if end - start > 1 else first
-        pieces = [(start, first, last)]
+        pieces = [(start, end, first, last)]
         if not _adjoin(first, last, end - start):
             pieces = _pieces(start, [box(index, turns) for index in range(start, end)])
-        for (at, head, tail), until in zip(pieces, [*(piece[0] for piece in pieces[1:]), end], strict=True):
-            if math.isfinite(sum(head) + sum(tail)):
+        for at, until, head, tail in pieces:
+            if math.isfinite(sum(head + tail)):
                 left, right = min(head[0], tail[0]), max(head[2], tail[2])
-                yield PlacedWord(_spelled(text[at:until]), left, head[1], right, head[3], *style, at)
+                yield PlacedWord(_spelled(text[at:until]), left, head[1], right, head[3], bold, italic, turns, at)
 
 
 @cache
@@ -348,13 +382,13 @@ def _adjoin(first: Box, last: Box, characters: int) -> bool:
     return is_level and abs(last[2] - first[0]) < height * (characters + 0.5)
 
 
-def _pieces(start: int, boxes: list[Box]) -> list[tuple[int, Box, Box]]:
+def _pieces(start: int, boxes: list[Box]) -> list[tuple[int, int, Box, Box]]:
     """Characters with no space between them may still lie apart: a raised footnote mark, or Chinese table cells."""
-    pieces = [(start, boxes[0], boxes[0])]
+    pieces = [(start, start + 1, boxes[0], boxes[0])]
     for index, box in enumerate(boxes[1:], start + 1):
-        at, head, tail = pieces[-1]
+        at, _, head, tail = pieces[-1]
         if _adjoin(tail, box, 2):
-            pieces[-1] = (at, head, box)
+            pieces[-1] = (at, index + 1, head, box)
         else:
-            pieces.append((index, box, box))
+            pieces.append((index, index + 1, box, box))
     return pieces
