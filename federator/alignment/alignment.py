@@ -9,7 +9,7 @@ from eragraph.federator.alignment.decisions import Rule, Selector
 from eragraph.federator.alignment.linking import read_links
 from eragraph.federator.alignment.matching import Lookup, Meaning
 from eragraph.federator.alignment.members import Kind, block_of, key_of, stem_of
-from eragraph.shared.api.federator import AlignedEntity, Mention
+from eragraph.shared.api.federator import AlignedEntity, EntityRef, Mention
 from eragraph.shared.errors import NotFoundError, UsageError
 from eragraph.shared.names import fold, normal_form, singular
 
@@ -39,8 +39,9 @@ class Alignment:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._entity = lru_cache(maxsize=4096)(partial(_read_entity, database))
+        self.ref = lru_cache(maxsize=1 << 16)(partial(_read_ref, database))
+        """The id and name of a member's entity, which cost far less to read than the whole of it."""
         self._lookup = Lookup(database)
-        self._group = lru_cache(maxsize=4096)(partial(_read_group, database))
         # One question's text is linked when it is parsed, and again when it is planned.
         self._links = lru_cache(maxsize=8)(partial(read_links, lookup=self._lookup))
 
@@ -57,8 +58,8 @@ class Alignment:
     def ending_in(self, name: str) -> list[AlignedEntity]:
         """Those with a longer name whose last words are this one."""
         ending = f" {normal_form(name)}"
-        query = "SELECT DISTINCT entity FROM members WHERE substr(form, ?) = ? ORDER BY entity"
-        return [self._entity(id_) for (id_,) in self._database.rows(query, (-len(ending), ending))]
+        longer = self._by_last_word.get(ending.rpartition(" ")[2], ())
+        return [self._entity(id_) for id_ in sorted({id_ for form, id_ in longer if form.endswith(ending)})]
 
     def subjects(self) -> list[AlignedEntity]:
         return self._subjects
@@ -69,7 +70,7 @@ class Alignment:
         return [self._entity(id_) for (id_,) in rows]
 
     def group_id(self, member_id: str) -> str | None:
-        return self._group(member_id)
+        return ref.id if (ref := self.ref(member_id)) else None
 
     def get(self, id_: str) -> AlignedEntity | None:
         group = self.group_id(id_)
@@ -121,6 +122,13 @@ class Alignment:
         return list(self._lookup.probe(key_of(form)) or ())
 
     @cached_property
+    def _by_last_word(self) -> dict[str, list[Row]]:
+        found: dict[str, list[Row]] = {}
+        for row in self._database.rows("SELECT DISTINCT form, entity FROM members WHERE instr(form, ' ')"):
+            found.setdefault(row[0].rpartition(" ")[2], []).append(row)
+        return found
+
+    @cached_property
     def _subject_spellings(self) -> list[Row]:
         return self._database.rows(
             "SELECT key, name, is_subject FROM entities CROSS JOIN spellings ON id = entity WHERE is_subject"
@@ -131,9 +139,9 @@ def _is_whole_subject(meaning: Meaning) -> bool:
     return bool(meaning.is_subject) and meaning.kind == Kind.NAME
 
 
-def _read_group(database: Database, member_id: str) -> str | None:
-    rows = database.rows("SELECT entity FROM members WHERE id = ?", (member_id,))
-    return rows[0][0] if rows else None
+def _read_ref(database: Database, member_id: str) -> EntityRef | None:
+    query = "SELECT entity, entities.name FROM members JOIN entities ON entities.id = entity WHERE members.id = ?"
+    return next((EntityRef(*row) for row in database.rows(query, (member_id,))), None)
 
 
 def _read_entity(database: Database, id_: str) -> AlignedEntity:

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -175,6 +176,11 @@ class Snapshot:
                 names=tuple(dict.fromkeys(mention.name for mention in entity.mentions)),
             )
         return self._presences[entity.id]
+
+    @cached_property
+    def stories(self) -> dict[str, Any]:
+        """What global search has reduced of these generations with no topic, which no question's words can change."""
+        return {}
 
     @cached_property
     def _presences(self) -> dict[str, "Presence"]:

@@ -13,13 +13,13 @@ from eragraph.federator.members.snapshot import Snapshot
 from eragraph.federator.operations.requests import BoundScope, bind_scope
 from eragraph.federator.operations.search import plan_search
 from eragraph.federator.operations.timeline import count_mentions
+from eragraph.federator.search.boilerplate import freshness
 from eragraph.federator.search.found import Found, Pick
 from eragraph.federator.search.global_search import overview_if_broad
 from eragraph.federator.search.hints import Hints
 from eragraph.federator.search.neighbours import with_neighbours
 from eragraph.federator.search.plan import Plan
 from eragraph.federator.search.rank import best_first
-from eragraph.federator.search.reduce import freshness
 from eragraph.federator.search.retrieve import retrieve
 from eragraph.federator.search.stories import (
     NEARLY_AS_GOOD,

@@ -1,6 +1,5 @@
 """Themes over time: one thread for each story, which is led by a name and lasts as long as that name is spoken of."""
 
-import asyncio
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -11,20 +10,18 @@ from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.members.roster import Member, document_count
 from eragraph.federator.members.snapshot import Snapshot
 from eragraph.federator.operations.requests import BoundScope, bind_scope
+from eragraph.federator.search.global_search import stories_of
 from eragraph.federator.search.reduce import (
     MergedPoint,
     Reduced,
     are_kin,
     as_title,
     main_names,
-    points_for_each,
-    reduce_mapped,
     title_names,
 )
 from eragraph.federator.search.seekers import Seeker, ref_of, seeker_of
 from eragraph.shared.api.federator import AlignedEntity, Themes, ThemeStep, Thread
 from eragraph.shared.api.history import CommunitiesRequest, MentionsReply, MentionsRequest, Selection, Together
-from eragraph.shared.api.partition import MapPoint, MapRequest, Query
 from eragraph.shared.api.queries import ThemesQuery
 
 _ENTITIES = 8
@@ -58,8 +55,8 @@ async def themes(query: ThemesQuery, snapshot: Snapshot, fan: FanOut) -> Themes:
     members = scope.asked
     listed = await fan.gather(members, lambda member: member.api.communities(CommunitiesRequest(member.ref)))
     communities = {found.community: found for reply in listed.values() for found in reply.communities}
-    reduced = await reduce_mapped(await _map(members, scope, fan), True, query.limit + _SPARE, snapshot, fan)
-    stories = (await asyncio.to_thread(_stories, reduced))[: query.limit]
+    filters = {member.period.label: scope.filters[member.period.label] for member in members}
+    stories = _stories(await stories_of(filters, query.limit + _SPARE, snapshot, fan), snapshot)[: query.limit]
     counted, named = await _mentions(stories, members, scope, snapshot, fan)
     spans = [spoken_in({period: reply.counts[n] for period, reply in counted.items()}) for n in range(len(stories))]
 
@@ -117,17 +114,7 @@ def with_events(threads: Sequence[Thread], endings: Mapping[str, str]) -> list[T
     return told
 
 
-async def _map(members: Sequence[Member], scope: BoundScope, fan: FanOut) -> dict[str, tuple[MapPoint, ...]]:
-    async def map_(member: Member) -> tuple[MapPoint, ...]:
-        nothing, wanted = Query(bytes(4 * member.info.dimensions)), scope.filters[member.period.label]
-        return (
-            await member.api.map(MapRequest(member.ref, nothing, wanted, 0.0, points_for_each(len(members))))
-        ).points
-
-    return await fan.gather(members, map_)
-
-
-def _stories(reduced: Reduced) -> list[_Story]:
+def _stories(reduced: Reduced, snapshot: Snapshot) -> list[_Story]:
     """A point that is led by a main name of an earlier one is part of that story."""
     led: dict[str, MergedPoint] = {}
     claimed: list[str] = []
@@ -139,9 +126,10 @@ def _stories(reduced: Reduced) -> list[_Story]:
     stories = []
     for lead, point in led.items():
         homes = {period: part.community for period, part in reversed(point.parts)}
-        weightiest = [reduced.entities[name] for name in main_names(point.names, 0)[:_ENTITIES]]
-        titled = title_names(point.names, taken=led.keys() - {lead})
-        stories.append(_Story(as_title(titled), weightiest, [reduced.entities[name] for name in titled], homes))
+        entities = {name: snapshot.alignment.get(point.ids[name]) for name in main_names(point.names, 0)[:_ENTITIES]}
+        titled = [name for name in title_names(point.names, taken=led.keys() - {lead}) if name in entities]
+        named = list(filter(None, map(entities.get, titled)))
+        stories.append(_Story(as_title(titled), list(filter(None, entities.values())), named, homes))
     return stories
 
 

@@ -1,9 +1,11 @@
 """Global search: map in each partition, then reduce here."""
 
-import asyncio
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain
+from typing import cast
 
 import numpy as np
 
@@ -12,9 +14,9 @@ from eragraph.federator.members.roster import Member
 from eragraph.federator.members.snapshot import Snapshot
 from eragraph.federator.search.found import Found, FoundPoint, Pick
 from eragraph.federator.search.plan import Plan
-from eragraph.federator.search.reduce import Mapped, MergedPoint, Reduced, points_for_each, reduce_mapped
+from eragraph.federator.search.reduce import Mapped, MergedPoint, Reduced, merge_mapped, points_for_each, ranked
 from eragraph.federator.versions.register import selected_count
-from eragraph.shared.api.partition import MapPoint, MapRequest, Query, Term
+from eragraph.shared.api.partition import FetchRequest, MapPoint, MapRequest, Query, Term
 from eragraph.shared.api.scope import Filter
 from eragraph.shared.embedding import unit_rows
 from eragraph.shared.language import word_groups
@@ -35,25 +37,51 @@ _CONTRAST = 0.5
 _MANY_DOCUMENTS, _RELEVANT = 6, 0.45
 # Its statements recur if this many of the leading points are each made by this many documents, in this many words.
 _LEADING, _RECURRING, _MAKERS, _WORDS = 6, 3, 3, 8
+_PERIODS_TRIED, _SCOPES_KEPT = 12, 16
 
 
 async def search_globally(plan: Plan, snapshot: Snapshot, fan: FanOut) -> Found:
     """The stories of everything; or what is said on a topic, which is merged into stories unless it recurs."""
-    topic, filters = plan.topic, _filters(plan)
-    topic = "" if topic and await _is_author(topic, plan, snapshot, fan) else topic
-    if plan.hints.of_trouble:
-        return await _reduce(await _map(plan, await _trouble(topic, plan), filters, fan), True, plan, snapshot, fan)
-    points = await _map(plan, await _query(topic, plan), filters, fan)
-    if not topic:
-        return await _reduce(points, True, plan, snapshot, fan)
-    if titled := await _titled(topic, points, plan, filters, fan):
-        return await _reduce(titled, True, plan, snapshot, fan)
-    if not any(map(_is_on_topic, chain(*points.values()))):
-        return Found()
-    found = await _reduce(points, False, plan, snapshot, fan)
-    documents = {(period, document) for period, own in points.items() for point in own for document in point.documents}
-    is_scattered = len(documents) > len(found.points) and not _recurs(found)
-    return await _reduce(points, True, plan, snapshot, fan) if is_scattered else found
+    topic, filters, most = plan.topic, _filters(plan), _most(plan)
+    if not topic or await _is_author(topic, plan, snapshot, fan):
+        trouble = partial(_trouble, "", plan) if plan.hints.of_trouble else None
+        return _found(await stories_of(filters, most, snapshot, fan, plan.query.depth, plan.query.level, trouble), plan)
+    points = await _map(plan, await (_trouble if plan.hints.of_trouble else _query)(topic, plan), filters, fan)
+    if not plan.hints.of_trouble:
+        if titled := await _titled(topic, points, plan, filters, fan):
+            points = titled
+        elif not any(map(_is_on_topic, chain(*points.values()))):
+            return Found()
+        elif statements := await _statements(points, plan, snapshot, fan):
+            return statements
+    return _found(await ranked(await merge_mapped(points, True, most, snapshot), most, snapshot, fan), plan)
+
+
+async def stories_of(
+    filters: Mapping[str, Filter],
+    most: int,
+    snapshot: Snapshot,
+    fan: FanOut,
+    depth: int = 1,
+    level: int | None = None,
+    trouble: Callable[[], Awaitable[Query]] | None = None,
+) -> Reduced:
+    """All that some documents tell, or what went badly in them. Sealed generations decide that, so it is kept."""
+    members = [fan.roster.by_label[period] for period in filters]
+    key, kept = repr((filters, most, depth, level, bool(trouble))), snapshot.stories
+    if known := kept.get(key):
+        # A period that is down must be said to be, though nothing is needed of it.
+        replies = await fan.gather(members, lambda member: member.api.fetch(FetchRequest(member.ref)))
+        if len(replies) == len(members):
+            fan.hits.update(known[1])
+            return cast(Reduced, known[0])
+    points = await _ask(await trouble() if trouble else None, filters, depth, level, fan)
+    reduced = await ranked(await merge_mapped(points, True, most, snapshot), most, snapshot, fan)
+    if not any(map(fan.is_down, members)):
+        kept[key] = reduced, {period: len(own) for period, own in points.items()}
+        if len(kept) > _SCOPES_KEPT:
+            del kept[next(iter(kept))]
+    return reduced
 
 
 async def overview_if_broad(nearest: Found, plan: Plan, snapshot: Snapshot, fan: FanOut) -> Found | None:
@@ -61,31 +89,52 @@ async def overview_if_broad(nearest: Found, plan: Plan, snapshot: Snapshot, fan:
 
     Its `nearest` passages would then be one statement over and over.
     """
-    documents = {pick.quote.document.id for pick in nearest.candidates if _relevance(pick) >= _RELEVANT}
+    relevant = [pick for pick in nearest.candidates if _relevance(pick) >= _RELEVANT]
+    documents = {pick.quote.document.id for pick in relevant}
     if len(documents) < _MANY_DOCUMENTS or plan.is_grid or nearest.absent or nearest.path:
         return None
-    points = await _map(plan, await _query(plan.topic, plan), _filters(plan), fan)
-    found = await _reduce(points, False, plan, snapshot, fan)
-    return replace(found, background=nearest.background) if _recurs(found) else None
+    query, filters = await _query(plan.topic, plan), _filters(plan)
+    if len(filters) > _PERIODS_TRIED:
+        # Most questions are not broad, which the periods that say most on them are enough to show.
+        likeliest = [period for period, _ in Counter(pick.period for pick in relevant).most_common(_PERIODS_TRIED)]
+        tried = await _map(plan, query, {period: filters[period] for period in likeliest if period in filters}, fan)
+        if not _recur(await merge_mapped(tried, False, _most(plan), snapshot), _MAKERS - 1):
+            return None
+    found = await _statements(await _map(plan, query, filters, fan), plan, snapshot, fan, must_recur=True)
+    return found and replace(found, background=nearest.background)
 
 
 def _relevance(pick: Pick) -> float:
     return relevance(pick.hit.cosine, pick.hit.coverage) if pick.hit else 0.0
 
 
-def _recurs(found: Found) -> bool:
+async def _statements(
+    points: Mapped, plan: Plan, snapshot: Snapshot, fan: FanOut, must_recur: bool = False
+) -> Found | None:
+    """If the leading ones recur, or else there is room for a point from each document."""
+    merged = await merge_mapped(points, False, _most(plan), snapshot)
+    documents = len({(period, n) for period, own in points.items() for point in own for n in point.documents})
+    if (must_recur or documents > _most(plan)) and not _recur(merged):
+        return None
+    reduced = await ranked(merged, _most(plan), snapshot, fan)
+    found = _found(reduced, plan)
+    leading = reduced.points[: min(_LEADING, len(found.points))]
+    return found if _recur(leading) or (documents <= len(found.points) and not must_recur) else None
+
+
+def _recur(points: Sequence[MergedPoint], makers: int = _MAKERS) -> bool:
     """The items of a list are alike by their form, and are no statements."""
-    leading = zip(found.points[:_LEADING], found.picks, strict=False)
-    statements = (point for point, pick in leading if count_words(pick.quote.text) >= _WORDS)
-    return sum(point.documents >= _MAKERS for point in statements) >= _RECURRING
+    return sum(p.documents >= makers and p.parts[0][1].hits[0].words >= _WORDS for p in points) >= _RECURRING
 
 
-async def _reduce(points: Mapped, as_stories: bool, plan: Plan, snapshot: Snapshot, fan: FanOut) -> Found:
-    reduced = await reduce_mapped(points, as_stories, min(_MOST_SHOWN, plan.query.depth * _SHOWN), snapshot, fan)
+def _most(plan: Plan) -> int:
+    return min(_MOST_SHOWN, plan.query.depth * _SHOWN)
+
+
+def _found(reduced: Reduced, plan: Plan) -> Found:
     kept = [point for point in reduced.points if point.weight >= _LEAST_WEIGHT * reduced.points[0].weight]
-    words = plan.query.depth * plan.query.evidence_words
-    picks = await asyncio.to_thread(_picks, replace(reduced, points=kept), words)
-    return Found(picks, points=tuple(_found_point(point, kept[0].weight) for point in kept))
+    picks = _picks(replace(reduced, points=kept), plan.query.depth * plan.query.evidence_words)
+    return Found(tuple(picks), points=tuple(_found_point(point, kept[0].weight) for point in kept))
 
 
 async def _titled(topic: str, points: Mapped, plan: Plan, filters: Mapping[str, Filter], fan: FanOut) -> Mapped | None:
@@ -93,7 +142,7 @@ async def _titled(topic: str, points: Mapped, plan: Plan, filters: Mapping[str, 
     titled = {period: replace(f, title=topic) for period, f in filters.items() if not (f.title or f.documents)}
     if not await selected_count(titled, fan):
         return None
-    stories = await _map(plan, await _query("", plan), titled, fan)
+    stories = await _map(plan, None, titled, fan)
     own = {(period, document) for period, found in stories.items() for point in found for document in point.documents}
     inside = sum(
         support if (period, document) in own else -support
@@ -111,13 +160,14 @@ async def _is_author(name: str, plan: Plan, snapshot: Snapshot, fan: FanOut) -> 
 
 
 async def _query(topic: str, plan: Plan) -> Query:
-    return (await plan.queries.make([topic]))[0] if topic else Query(bytes(4 * plan.scope.members[0].info.dimensions))
+    return (await plan.queries.make([topic]))[0]
 
 
 async def _trouble(topic: str, plan: Plan) -> Query:
     """Few troubles are called "risks". They are found by words such as "weak", and by being unlike good news."""
     bad, good = (", ".join(word_groups("trouble_words", __file__)[kind]) for kind in ("ill", "well"))
-    queries = [*await plan.queries.make([bad, good]), await _query(topic, plan)]
+    queries = await plan.queries.make([bad, good, topic] if topic else [bad, good])
+    queries += [] if topic else [Query(bytes(len(queries[0].vector)))]
     ill, well, meant = (np.frombuffer(query.vector, "<f4") for query in queries)
     vector = unit_rows((ill - _CONTRAST * well + meant)[None])[0].astype("<f4").tobytes()
     slots = tuple(weight / 2 for weight in queries[-1].slot_weights)
@@ -136,15 +186,20 @@ def _filters(plan: Plan) -> dict[str, Filter]:
     return filters
 
 
-async def _map(plan: Plan, query: Query, filters: Mapping[str, Filter], fan: FanOut) -> dict[str, tuple[MapPoint, ...]]:
-    members = [member for member in plan.scope.members if member.period.label in filters]
+async def _map(plan: Plan, query: Query | None, filters: Mapping[str, Filter], fan: FanOut) -> Mapped:
+    return await _ask(query, filters, plan.query.depth, plan.query.level, fan)
+
+
+async def _ask(
+    query: Query | None, filters: Mapping[str, Filter], depth: int, level: int | None, fan: FanOut
+) -> Mapped:
+    members = [fan.roster.by_label[period] for period in sorted(filters)]
     # Statements are cheaper to lose than stories, so a long archive is asked for half as many.
-    budget = points_for_each(len(members) * (2 if query.slot_weights else 1), plan.query.depth)
+    budget = points_for_each(len(members) * (2 if query else 1), depth)
 
     async def map_(member: Member) -> tuple[MapPoint, ...]:
-        wanted = filters[member.period.label]
-        request = MapRequest(member.ref, query, wanted, plan.average_length, budget, plan.query.level)
-        return (await member.api.map(request)).points
+        asked, wanted = query or Query(bytes(4 * member.info.dimensions)), filters[member.period.label]
+        return (await member.api.map(MapRequest(member.ref, asked, wanted, 0.0, budget, level))).points
 
     points = await fan.gather(members, map_)
     fan.hits.update({period: len(found) for period, found in points.items()})
@@ -156,26 +211,28 @@ def _is_on_topic(point: MapPoint) -> bool:
     return any(hit.coverage >= _ON_TOPIC or hit.cosine >= _ON_TOPIC for hit in point.hits)
 
 
-def _picks(reduced: Reduced, words: int) -> tuple[Pick, ...]:
+def _picks(reduced: Reduced, words: int) -> Iterator[Pick]:
     """Each point's best source, and then further ones, favouring periods that have none yet, up to `words`."""
-    waiting = [
-        (point.weight / reduced.points[0].weight * (_NEXT_SOURCE / turn if turn else 1), turn, period, hit)
+    leading = [(point.weight, point.sources[0]) for point in reduced.points]
+    further = [
+        (point.weight * _NEXT_SOURCE / turn, source)
         for point in reduced.points
-        for turn, (period, hit) in enumerate(point.sources)
-        if not turn or reduced.fresh[period, hit.passage] > 0.5
+        for turn, source in enumerate(point.sources[1:], 1)
+        if reduced.fresh[source] > 0.5
     ]
-    picks: list[Pick] = []
-    periods: set[str] = set()
-    while waiting:
-        leading = next((entry for entry in waiting if not entry[1]), None)
-        score, _, period, hit = leading or max(waiting, key=lambda e: e[0] * (1 if e[2] in periods else _NEW_PERIOD))
-        waiting = [entry for entry in waiting if entry[3].fingerprint != hit.fingerprint]
-        words -= hit.words
-        if words < 0 and picks:
-            break
-        picks.append(Pick(period, reduced.quotes[period, hit.passage], score))
-        periods.add(period)
-    return tuple(picks)
+    further.sort(key=lambda entry: -entry[0])
+    periods, said = {period for _, (period, _) in leading}, set[str]()
+    for n, (weight, source) in enumerate(further):
+        further[n] = weight * (1 if source[0] in periods else _NEW_PERIOD), source
+        periods.add(source[0])
+    for weight, source in (*leading, *sorted(further, key=lambda entry: -entry[0])):
+        quote = reduced.quotes[source]
+        if (wording := " ".join(quote.text.casefold().split())) not in said:
+            words -= count_words(quote.text)
+            if words < 0 and said:
+                return
+            said.add(wording)
+            yield Pick(source[0], quote, weight / leading[0][0])
 
 
 def _found_point(point: MergedPoint, heaviest: float) -> FoundPoint:
@@ -184,7 +241,7 @@ def _found_point(point: MergedPoint, heaviest: float) -> FoundPoint:
         score=round(100 * point.weight / heaviest, 1),
         periods=point.periods,
         communities=tuple(dict.fromkeys(part.community for _, part in point.parts if part.community)),
-        sources=tuple((period, hit.passage) for period, hit in point.sources),
+        sources=point.sources,
         finding=next((part.finding for _, part in point.parts if part.finding), ""),
         documents=point.documents,
     )

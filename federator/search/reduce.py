@@ -2,29 +2,30 @@
 
 import asyncio
 import math
-from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
-from functools import cache, lru_cache
+from functools import lru_cache, partial
 from itertools import chain, islice, zip_longest
-from statistics import fmean
+from statistics import mode
 from textwrap import shorten
 
 import numpy as np
 
 from eragraph.federator.members.evidence import Source
 from eragraph.federator.members.fanout import FanOut
-from eragraph.federator.members.roster import document_count
 from eragraph.federator.members.snapshot import Snapshot
+from eragraph.federator.search.boilerplate import freshness
 from eragraph.federator.search.neighbours import leans
-from eragraph.federator.versions.register import MANY_DOCUMENTS
-from eragraph.shared.api.federator import AlignedEntity
-from eragraph.shared.api.partition import Hit, MapPoint, Quote, TermStatsRequest
-from eragraph.shared.embedding import Vectors, alike_groups, unit_rows
-from eragraph.shared.terms import is_unspaced, term_pairs, terms
+from eragraph.shared.api.federator import EntityRef
+from eragraph.shared.api.partition import MapPoint, Quote
+from eragraph.shared.embedding import Vectors, unit_rows
+from eragraph.shared.likeness import alike_groups, one_thread
+from eragraph.shared.terms import terms
 
 Mapped = Mapping[str, Sequence[MapPoint]]
 """Each period's points."""
+Part = tuple[str, MapPoint]
+"""A period, and one of its points."""
 
 MOST_POINTS = 1_500
 """Reduce reads no more than this, whatever the number of periods and the depth."""
@@ -32,6 +33,8 @@ MOST_POINTS = 1_500
 _POINTS_A_PERIOD = 60
 # More points are read than are wanted, since some turn out to be boilerplate.
 _SPARE = 15
+# Handing so few to a thread would be much of their cost.
+_FEW_POINTS = 200
 
 # Stories of one archive are all somewhat alike, so most of what they share is taken away before they are compared.
 _SHARED_PART = 0.8
@@ -47,6 +50,8 @@ _SPOKEN_OF = 0.3
 _LEAST_NAME = 0.06
 # A heading is the title of a point if it stands over this share of it.
 _HEADED = 0.45
+# A document's title cannot speak for more documents than this.
+_MOST_UNDER_A_TITLE = 3
 _OPENING_LENGTH = 50
 # What a point loses for being like one that is ranked above it.
 _VARIETY = 0.6
@@ -55,30 +60,19 @@ _VARIETY = 0.6
 _NEXT_CANDIDATE, _LEANING, _FOR_NAMES = 0.9, 0.6, 0.6
 _terms = lru_cache(maxsize=4096)(terms)
 
-_WITNESSES = 12
-_FEWEST_PAIRS, _MOST_PAIRS, _PAIRS_A_CALL = 3, 16, 4_000
-# A period repeats a sentence if it lacks at most this share of its word pairs, so that names and figures may differ.
-_LACKING = 0.25
-# It must also lack far fewer than it does of the usual sentence. A large period has many pairs by chance, and a new
-# version of a document has them all.
-_OF_THE_USUAL = 0.5
-# A handful of sentences cannot show what is usual, so this many new ones are counted with them.
-_PRESUMED_NEW = 10
-# With this many copies elsewhere, a sentence counts half. One copy is a quotation.
-_HALVING_COPIES = 2.5
-_EVERYWHERE, _FEWEST_PERIODS = 0.7, 3
-
 
 @dataclass(frozen=True, slots=True)
 class MergedPoint:
-    parts: tuple[tuple[str, MapPoint], ...]
-    """With their periods, the most typical and recent first."""
+    parts: Sequence[Part]
+    """The most typical and recent first."""
     vector: Vectors
     weight: float
     documents: int
-    sources: tuple[tuple[str, Hit], ...]
+    sources: tuple[Source, ...]
     """Best first."""
     names: Mapping[str, float]
+    ids: Mapping[str, str]
+    """The aligned entity that each of those names."""
     title: str = ""
 
     @property
@@ -93,51 +87,56 @@ class Reduced:
     quotes: Mapping[Source, Quote]
     fresh: Mapping[Source, float]
     """How far each of those is from being boilerplate, from 0 to 1."""
-    entities: Mapping[str, AlignedEntity]
-    """By the names that the points have for them."""
 
 
 def points_for_each(periods: int, depth: int = 1) -> int:
     return max(1, min(depth * _POINTS_A_PERIOD, MOST_POINTS // max(1, periods)))
 
 
-async def reduce_mapped(points: Mapped, as_stories: bool, most: int, snapshot: Snapshot, fan: FanOut) -> Reduced:
-    entities: dict[str, AlignedEntity] = {}
+async def merge_mapped(points: Mapped, as_stories: bool, most: int, snapshot: Snapshot) -> list[MergedPoint]:
+    """Enough of them for `most` to be ranked."""
+    merge = partial(merge_points, points, as_stories, most + _SPARE, snapshot.alignment.ref)
+    return await asyncio.to_thread(merge) if sum(map(len, points.values())) > _FEW_POINTS else merge()
 
-    @cache
-    def name_of(id_: str) -> str | None:
-        entity = snapshot.alignment.get(id_)
-        return entities.setdefault(entity.name, entity).name if entity else None
 
-    merged = await asyncio.to_thread(merge_points, points, as_stories, most + _SPARE, name_of)
-    quotes = await fan.fetch((period, hit.passage) for point in merged for period, hit in point.sources)
-    texts = {source: quote.text for source, quote in quotes.items()}
-    holders = defaultdict(set)
-    for period, own in points.items():
-        for hit in chain.from_iterable(point.hits for point in own):
-            holders[hit.fingerprint].add(period)
-    repeated = {(period, hit.passage): holders[hit.fingerprint] for point in merged for period, hit in point.sources}
+async def ranked(merged: Sequence[MergedPoint], most: int, snapshot: Snapshot, fan: FanOut) -> Reduced:
+    quotes = await fan.fetch(source for point in merged for source in point.sources)
+    repeated: dict[Source, Set[str]] = {}
+    for point in merged:
+        holders: dict[int, set[str]] = {}
+        for period, part in point.parts:
+            for hit in part.hits:
+                repeated[period, hit.passage] = holders.setdefault(hit.fingerprint, set())
+                holders[hit.fingerprint].add(period)
     fresh = await freshness(quotes, repeated, snapshot)
-    ranked = (await asyncio.to_thread(rank_points, merged, texts, fresh))[:most]
-    return Reduced(ranked, quotes, fresh, entities)
+    return Reduced(list(islice(rank_points(merged, quotes, fresh), most)), quotes, fresh)
 
 
+@one_thread()
 def merge_points(
-    points: Mapped, as_stories: bool, most: int, name_of: Callable[[str], str | None]
+    points: Mapped, as_stories: bool, most: int, ref_of: Callable[[str], EntityRef | None]
 ) -> list[MergedPoint]:
-    """The weightiest first. Stories merge more readily than statements. `name_of` names a period's entity."""
+    """The weightiest first. Stories merge more readily than statements. `ref_of` aligns a period's entity."""
     in_turn = zip_longest(*([(period, point) for point in found if point.hits] for period, found in points.items()))
     parts = list(islice(filter(None, chain.from_iterable(in_turn)), MOST_POINTS))
     if not parts:
         return []
     parts.sort(key=lambda part: -sum(part[1].support))
-    vectors: Vectors = np.stack([np.frombuffer(point.vector, "<f4") for _, point in parts])
+    vectors: Vectors = np.frombuffer(b"".join(point.vector for _, point in parts), "<f4").reshape(len(parts), -1)
     if as_stories:
         # The mean of a few points is mostly themselves.
         vectors = unit_rows(vectors - _SHARED_PART * min(1, len(parts) / 20) * vectors.mean(axis=0))
 
+    ids: dict[str, str] = {}
+
     def names(group: Iterable[int]) -> dict[str, float]:
-        return _names((parts[n][1] for n in group), name_of)
+        weights: dict[str, float] = {}
+        for point in (parts[n][1] for n in group):
+            for ref, weight in zip(map(ref_of, point.entities), point.weights, strict=False):
+                if ref:
+                    weights[ref.name] = weights.get(ref.name, 0.0) + weight
+                    ids.setdefault(ref.name, ref.id)
+        return weights
 
     def parted(group: list[int]) -> Iterator[list[int]]:
         """What says little of a story's title names is another story, however alike its words are."""
@@ -154,30 +153,29 @@ def merge_points(
     if as_stories:
         named = _named_alike([names(group) for group in groups])
         groups = [own for same in named for own in parted([n for position in same for n in groups[position]])]
-    merged = (_merged([parts[n] for n in group], vectors[group], names(group), as_stories) for group in groups)
-    return sorted(merged, key=lambda point: -point.weight)[:most]
+    supported = ((_support([parts[n] for n in group], as_stories), group) for group in groups)
+    return [
+        _merged([parts[n] for n in group], vectors[group], support, names(group), ids)
+        for support, group in sorted(supported, key=lambda entry: -sum(entry[0]))[:most]
+    ]
 
 
 def rank_points(
-    points: Iterable[MergedPoint], texts: Mapping[Source, str], fresh: Mapping[Source, float]
-) -> list[MergedPoint]:
+    points: Iterable[MergedPoint], quotes: Mapping[Source, Quote], fresh: Mapping[Source, float]
+) -> Iterator[MergedPoint]:
     """Best first, each with a title and its sources in order."""
-    weighed = []
-    for point in points:
-        if sources := tuple((period, hit) for period, hit in point.sources if (period, hit.passage) in texts):
-            # Boilerplate keeps a little, for the question that asks for it.
-            own = [fresh[period, hit.passage] for period, hit in sources]
-            news = max(_LEAST_NEWS, max(own) * math.sqrt(fmean(own)))
-            weighed.append(replace(point, sources=sources, weight=point.weight * news))
-    ranked, leads = [], set[str]()
-    for point in _varied(weighed):
+    quotable = [point for point in points if any(source in quotes for source in point.sources)]
+    # Boilerplate keeps a little, for the question that asks for it.
+    freshnesses = ([fresh[source] for source in point.sources if source in quotes] for point in quotable)
+    news = [max(_LEAST_NEWS, max(own) * math.sqrt(sum(own) / len(own))) for own in freshnesses]
+    leads: set[str] = set()
+    for point, weight in _varied(quotable, news):
         names = title_names(point.names, leads)
         leads.update(names[:1])
-        written = _written_title(point.parts, bool(names))
-        sources = _in_order(point, written, names, texts, fresh)
-        opening = shorten(texts[sources[0][0], sources[0][1].passage], _OPENING_LENGTH, placeholder=" …")
-        ranked.append(replace(point, title=written or as_title(names) or opening, sources=sources))
-    return ranked
+        written = _written_title(point, bool(names), quotes)
+        sources = _in_order(point, written, names, quotes, fresh)
+        title = written or as_title(names) or shorten(quotes[sources[0]].text[:100], _OPENING_LENGTH, placeholder=" …")
+        yield replace(point, weight=weight, title=title, sources=sources)
 
 
 def title_names(weights: Mapping[str, float], taken: Iterable[str] = ()) -> list[str]:
@@ -195,6 +193,7 @@ def main_names(weights: Mapping[str, float], share: float) -> list[str]:
     return sorted((name for name in weights if weights[name] >= least), key=lambda name: (-weights[name], name))
 
 
+@lru_cache(maxsize=1 << 14)
 def are_kin(first: str, second: str) -> bool:
     """Whether one name holds the other, as "Falcon Heavy" does "Falcon", and "Chilean" does "Chile"."""
     short, long = sorted((_terms(first), _terms(second)), key=len)
@@ -224,143 +223,82 @@ def _named_alike(names: Sequence[Mapping[str, float]]) -> list[list[int]]:
     return list(led.values())
 
 
-def _names(points: Iterable[MapPoint], name_of: Callable[[str], str | None]) -> dict[str, float]:
-    names: dict[str, float] = {}
-    for point in points:
-        for entity, weight in zip(point.entities, point.weights, strict=False):
-            if name := name_of(entity):
-                names[name] = names.get(name, 0.0) + weight
-    return names
-
-
-def _merged(
-    parts: Sequence[tuple[str, MapPoint]], vectors: Vectors, names: Mapping[str, float], is_story: bool
-) -> MergedPoint:
-    """A document makes a statement once, and gives a story the root of all its text on it."""
+def _support(parts: Sequence[Part], is_story: bool) -> list[float]:
+    """Of each document. It makes a statement once, and gives a story the root of all its text on it."""
     join = math.hypot if is_story else max
     support: dict[tuple[str, int], float] = {}
     for period, point in parts:
         for document, weight in zip(point.documents, point.support, strict=False):
             support[period, document] = join(weight, support.get((period, document), 0.0))
-    weights = np.array([sum(point.support) for _, point in parts], np.float32)
-    centre = unit_rows((weights @ vectors)[None])[0]
-    periods, turns = np.unique([period for period, _ in parts], return_inverse=True)
-    lateness = 1 + _LATEST * turns / max(1, len(periods) - 1)
-    ordered = tuple(parts[n] for n in np.argsort(-(vectors @ centre) * weights**0.25 * lateness, kind="stable"))
-    return MergedPoint(ordered, centre, sum(support.values()), len(support), tuple(_candidates(ordered)), names)
+    return list(support.values())
 
 
-def _candidates(parts: Sequence[tuple[str, MapPoint]]) -> list[tuple[str, Hit]]:
+def _merged(
+    parts: Sequence[Part],
+    vectors: Vectors,
+    support: Sequence[float],
+    names: Mapping[str, float],
+    ids: Mapping[str, str],
+) -> MergedPoint:
+    centre = vectors[0]
+    if len(parts) > 1:
+        weights = np.array([sum(point.support) for _, point in parts], np.float32)
+        centre = unit_rows((weights @ vectors)[None])[0]
+        periods = sorted({period for period, _ in parts})
+        lateness = 1 + _LATEST * np.searchsorted(periods, [period for period, _ in parts]) / max(1, len(periods) - 1)
+        parts = [parts[n] for n in np.argsort(-(vectors @ centre) * weights**0.25 * lateness, kind="stable")]
+    return MergedPoint(parts, centre, sum(support), len(support), _candidates(parts), names, ids)
+
+
+def _candidates(parts: Sequence[Part]) -> tuple[Source, ...]:
     """The most typical parts' best sentences, and those of the point's first and last period."""
-    in_turn = zip_longest(*([(period, hit) for hit in point.hits] for period, point in parts[: _CANDIDATES // 2]))
-    typical = islice(filter(None, chain.from_iterable(in_turn)), _CANDIDATES)
-    ends = ((period, point.hits[0]) for period, point in (end(parts, key=lambda part: part[0]) for end in (min, max)))
-    return list(dict.fromkeys([*typical, *ends]))
+    each = ([(period, hit.passage) for hit in point.hits] for period, point in parts[: _CANDIDATES // 2])
+    typical = islice(filter(None, chain.from_iterable(zip_longest(*each))), _CANDIDATES)
+    ends = (end(parts, key=lambda part: part[0]) for end in (min, max))
+    return tuple(dict.fromkeys([*typical, *((period, point.hits[0].passage) for period, point in ends)]))
 
 
-def _varied(points: Sequence[MergedPoint]) -> Iterator[MergedPoint]:
-    if not points:
-        return
-    vectors = np.stack([point.vector for point in points])
-    weights = np.array([point.weight for point in points])
+def _varied(points: Sequence[MergedPoint], news: Sequence[float]) -> Iterator[tuple[MergedPoint, float]]:
+    """Best first, each with its weight, less what it loses for being like one before it."""
+    vectors = np.array([point.vector for point in points])
+    weights = np.array([point.weight for point in points]) * news
     # Its writers have set apart what they gave a heading.
-    variety = np.array([_VARIETY / (1 + bool(point.parts[0][1].title)) for point in points])
-    likeness, left = np.zeros(len(points)), np.ones(len(points), np.bool_)
-    while left.any():
-        gains = np.where(left, weights * (1 - variety * likeness), -1)
+    variety = np.array([_VARIETY / 2 if point.parts[0][1].title else _VARIETY for point in points])
+    gains = weights.copy()
+    for _ in points:
         best = int(gains.argmax())
-        yield replace(points[best], weight=float(gains[best]))
-        left[best] = False
-        likeness = np.maximum(likeness, vectors @ vectors[best])
+        yield points[best], float(gains[best])
+        gains = np.minimum(gains, weights * (1 - variety * np.einsum("ij,j->i", vectors, vectors[best])))
+        gains[best] = -1
 
 
-def _written_title(parts: Sequence[tuple[str, MapPoint]], has_names: bool) -> str:
+def _written_title(point: MergedPoint, has_names: bool, quotes: Mapping[Source, Quote]) -> str:
     """A model's title, or else a heading that stands over much of the point."""
-    by_model = Counter(part.title for _, part in parts if part.finding)
-    headed = [(part.title, sum(part.support)) for _, part in parts if part.title]
+    if by_model := [part.title for _, part in point.parts if part.finding]:
+        return mode(by_model)
+    headed = [(part.title, sum(part.support)) for _, part in point.parts if part.title]
+    if headed and point.documents > _MOST_UNDER_A_TITLE:
+        titles = [quotes[source].document.title for source in point.sources if source in quotes]
+        headed = [(heading, weight) for heading, weight in headed if not any(heading in title for title in titles)]
     shares = {
         title: sum(weight for other, weight in headed if are_kin(title, other)) for title, _ in headed[:_CANDIDATES]
     }
-    least = _HEADED * sum(sum(part.support) for _, part in parts) if has_names else 0
-    written = by_model or {title: share for title, share in shares.items() if share >= least}
-    return max(written, key=lambda title: written[title], default="")
+    best = max(shares, key=shares.__getitem__, default="")
+    least = _HEADED * sum(sum(part.support) for _, part in point.parts) if has_names else 0
+    return best if best and shares[best] >= least else ""
 
 
 def _in_order(
-    point: MergedPoint, title: str, names: Sequence[str], texts: Mapping[Source, str], fresh: Mapping[Source, float]
-) -> tuple[tuple[str, Hit], ...]:
+    point: MergedPoint, title: str, names: Sequence[str], quotes: Mapping[Source, Quote], fresh: Mapping[Source, float]
+) -> tuple[Source, ...]:
     """The best sentence is typical, is no formula, can be read alone, and shows why the point has its title."""
-    titled = [set(terms(name)) for name in names]
-    under = {(period, hit) for period, part in point.parts if title and part.title == title for hit in part.hits}
+    sources = [source for source in point.sources if source in quotes]
+    under = {(at, hit.passage) for at, part in point.parts if title and part.title == title for hit in part.hits}
 
-    def appeal(place: int) -> float:
-        period, hit = point.sources[place]
-        text = texts[period, hit.passage]
-        held = set(terms(text))
-        shows = 1 + _FOR_NAMES * math.sqrt(sum(name <= held for name in titled)) + ((period, hit) in under)
-        return _NEXT_CANDIDATE**place * fresh[period, hit.passage] * shows * standing_alone(text)
+    def appeal(source: Source) -> float:
+        text = quotes[source].text
+        shown = sum(set(_terms(name)).issubset(_terms(text)) for name in names)
+        shows = 1 + _FOR_NAMES * math.sqrt(shown) + (source in under)
+        return _NEXT_CANDIDATE ** sources.index(source) * fresh[source] * shows * standing_alone(text)
 
-    return tuple(point.sources[place] for place in sorted(range(len(point.sources)), key=appeal, reverse=True))
-
-
-async def freshness(
-    quotes: Mapping[Source, Quote], repeated: Mapping[Source, Set[str]], snapshot: Snapshot
-) -> dict[Source, float]:
-    """From 1 for a sentence that is said once to 0 for boilerplate, which comes back in any trade and language.
-
-    Periods from the whole archive are asked, since two quarters cannot show whether a sentence is their news or a
-    formula. They give only counts of words, and one that fails takes nothing from the answer.
-    `repeated` has the periods that are known already to hold a sentence word for word.
-    """
-    pairs = await asyncio.to_thread(lambda: [_pairs(quote.text) for quote in quotes.values()])
-    wanted = list(dict.fromkeys(pair for own in pairs for pair in own))
-    fan = FanOut(snapshot.roster)
-    members = [member for member in snapshot.roster.members if member.info.passages and not fan.is_down(member)]
-    witnesses = members[:: 1 + (len(members) - 1) // _WITNESSES] if members else []
-    counts: dict[str, dict[str, int]] = {}
-    for start in range(0, len(wanted), _PAIRS_A_CALL):
-        asked = tuple(wanted[start : start + _PAIRS_A_CALL])
-        replies = await fan.gather(witnesses, lambda m, asked=asked: m.api.term_stats(TermStatsRequest(m.ref, asked)))  # type: ignore[misc]
-        for period, reply in replies.items():
-            counts.setdefault(period, {}).update(zip(asked, reply.frequencies, strict=True))
-    is_small = document_count(members) <= MANY_DOCUMENTS
-    series = (await snapshot.register.versions(fan)).series if is_small else ()
-    revised = {v.id: {other.period for other in s.versions} - {v.period} for s in series for v in s.versions}
-    found = await asyncio.to_thread(count_copies, [period for period, _ in quotes], pairs, counts)
-    fresh = {}
-    for (source, quote), own in zip(quotes.items(), found, strict=True):
-        copies = {period: 1 for period in repeated.get(source, ()) if period != source[0]} | own
-        # What a policy keeps from one version to the next is its substance.
-        others = [count for period, count in copies.items() if period not in revised.get(quote.document.id, ())]
-        fresh[source] = _fresh(others, len(counts))
-    return fresh
-
-
-def count_copies(
-    periods: Sequence[str], pairs: Sequence[Sequence[str]], counts: Mapping[str, Mapping[str, int]]
-) -> list[dict[str, int]]:
-    """For each sentence, given by its period and word pairs: its other copies in each period that has any."""
-    copies: list[dict[str, int]] = [{} for _ in pairs]
-    judged = [n for n, own in enumerate(pairs) if len(own) >= _FEWEST_PAIRS]
-    for period, held in counts.items() if judged else ():
-        others = [sorted(held.get(pair, 0) - (periods[n] == period) for pair in pairs[n]) for n in judged]
-        lacking = [sum(count <= 0 for count in own) / len(own) for own in others]
-        allowed = min(_LACKING, _OF_THE_USUAL * float(np.median(lacking + [1.0] * _PRESUMED_NEW)))
-        for n, own, lacks in zip(judged, others, lacking, strict=True):
-            if lacks < allowed:
-                copies[n][period] = max(1, own[int(allowed * len(own))])
-    return copies
-
-
-def _fresh(copies: Sequence[int], witnesses: int) -> float:
-    """A story that lasts repeats its words for a while, and a formula always."""
-    if len(copies) >= max(_FEWEST_PERIODS, _EVERYWHERE * (witnesses - 1)):
-        return 0.0
-    return 1 / (1 + (sum(copies) / _HALVING_COPIES) ** 3)
-
-
-def _pairs(text: str) -> list[str]:
-    """The terms of unspaced script are pairs already."""
-    found = terms(text)
-    pairs = list(dict.fromkeys([*term_pairs(found), *filter(is_unspaced, found)]))
-    return pairs[:: 1 + len(pairs) // _MOST_PAIRS]
+    return tuple(sorted(sources, key=appeal, reverse=True) if sources[1:] else sources)

@@ -1,26 +1,29 @@
 """The map step of global search, and of themes: a period's passages grouped by what they say, with their support."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import islice, repeat
+from statistics import mode
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from eragraph.partition_server.format.partition import Partition
 from eragraph.partition_server.format.vectors import Floats, Rows
-from eragraph.partition_server.search.salience import MOST_READ, Mask, headings_over, names_in, salience_of
-from eragraph.partition_server.search.scoring import Scored, Scorer, best_positions
+from eragraph.partition_server.search.salience import MOST_READ, Groups, Mask, headings_over, names_in, salience_of
+from eragraph.partition_server.search.scoring import Scorer, best_positions
 from eragraph.partition_server.search.selection import allowed_passages
 from eragraph.shared import ranking
 from eragraph.shared.api.history import CommunitiesReply, CommunitiesRequest, CommunityMembers
 from eragraph.shared.api.partition import Hit, MapPoint, MapReply, MapRequest, Trait
 from eragraph.shared.api.scope import Filter
-from eragraph.shared.embedding import alike_groups, unit_rows
+from eragraph.shared.embedding import unit_rows
+from eragraph.shared.likeness import alike_groups, one_thread
 from eragraph.shared.terms import terms
 
 _SOURCES, _MOST_MEMBERS = 4, 20
+_FACTS = ("document", "traits", "words", "fingerprint")
 # On a topic, this many passages are gathered for each point that may be returned.
 _GATHERED_FOR_EACH, _MOST_GATHERED = 3, 1_000
 
@@ -52,17 +55,13 @@ _SAME_STATEMENT = 0.82
 
 
 @dataclass(frozen=True, slots=True)
-class _Group:
-    """Passages that belong together. The arrays are in the order of `rows`."""
+class _Drafts:
+    """The points of a period, before the best are chosen."""
 
-    community: int | None
-    rows: Rows
-    weights: Floats
-    """How much each passage counts for in it."""
-    merits: Floats
-    """How well each would stand for it."""
-    vector: Floats
-    heading: str = ""
+    groups: Groups
+    appeal: Floats
+    """How well each passage would stand for its group, if it were typical of it."""
+    headings: Mapping[int, str]
 
 
 # A period never changes, and so neither do its stories. Those of its last unfiltered request are kept.
@@ -80,50 +79,58 @@ def map_communities(partition: Partition, request: MapRequest) -> MapReply:
     return known[1]
 
 
+@one_thread()
 def _mapped(partition: Partition, request: MapRequest) -> MapReply:
     allowed, budget = allowed_passages(partition, request.filter), max(1, request.communities)
     rows = np.arange(partition.passages.size) if allowed is None else np.flatnonzero(allowed)
-    scorer = Scorer(partition, request.query, request.average_length)
-    on_topic = bool(request.query.slot_weights)
-    if on_topic:
-        groups = _statements(partition, scorer.score(rows), min(_MOST_GATHERED, budget * _GATHERED_FOR_EACH))
+    # Each passage's cosine, BM25 and coverage.
+    scores = np.zeros((3, partition.passages.size), np.float32)
+    if request.query.slot_weights:
+        scored = Scorer(partition, request.query, request.average_length).score(rows)
+        scores[:, scored.rows] = scored.cosine, scored.bm25, scored.coverage
+        most = min(_MOST_GATHERED, budget * _GATHERED_FOR_EACH)
+        drafts = _statements(partition, ranking.relevance(scores[0], scores[2]), most)
     else:
-        groups = _stories(partition, rows, request.level)
-    supported = [(group, *_support(partition, group, on_topic)) for group in groups]
-    supported = sorted(supported, key=lambda entry: -entry[2].sum())[:budget]
-    if not supported:
-        return MapReply(())
-    sources = [group.rows[best_positions(group.merits, _SOURCES)] for group, *_ in supported]
-    quoted = np.concatenate(sources)
-    hits = iter(scorer.hits(scorer.score(quoted), np.arange(len(quoted))))
-    own_hits = [tuple(islice(hits, len(own))) for own in sources]
-    return MapReply(
-        tuple(_point(partition, request, own, *entry) for own, entry in zip(own_hits, supported, strict=True))
-    )
+        drafts = _stories(partition, rows, request.level)
+    return MapReply(tuple(_points(partition, request, drafts, scores, budget)) if drafts and drafts.groups.size else ())
 
 
-def list_communities(partition: Partition, request: CommunitiesRequest) -> CommunitiesReply:
-    """Those that are the size of a story, best first."""
-    rows = sorted(_story_sized(partition, None), key=lambda row: (-partition.communities.values("rating")[row], row))
-    described = (_described(partition, row) for row in rows[:_MOST_SEEDS])
-    return CommunitiesReply(tuple(community for community in described if community.entities))
+def _statements(partition: Partition, relevance: Floats, most: int) -> _Drafts:
+    """The `most` relevant passages, grouped where they say the same."""
+    # The details of a topic stand beside the sentence that names it.
+    documents = partition.passages.numbers("document")
+    around, scored = (_around(each, documents) for each in (relevance, (relevance != 0).astype(np.float32)))
+    blended = (1 - _WINDOW_PART) * relevance + _WINDOW_PART * (relevance + around) / (1 + scored)
+    has_figure = partition.passages.numbers("traits") & Trait.FIGURE.value > 0
+    weights = np.exp((blended - _RELEVANT) / _STEP) * salience_of(partition).worth
+    weights[has_figure] *= _FIGURE
+    rows = np.flatnonzero((weights > 0) & (relevance > 0) & (np.maximum(relevance, blended) >= _LEAST_RELEVANCE))
+    rows = rows[best_positions(weights[rows], most)]
+    own = partition.passage_vectors.vectors(rows)
+    # Best first, each joins the leader that it is most like, or else leads. Most are like no other.
+    likeness, leaders = np.tril(own @ own.T, -1), np.arange(len(rows))
+    for position in np.flatnonzero((likeness >= _SAME_STATEMENT).any(axis=1)).tolist():
+        if likeness[position, nearest := likeness[position].argmax()] >= _SAME_STATEMENT:
+            leaders[position], likeness[:, position] = nearest, 0
+    distinct, labels = np.unique(leaders, return_inverse=True)
+    return _Drafts(Groups(len(distinct), rows, labels, weights[rows]), np.sqrt(weights[rows]) * relevance[rows], {})
 
 
-def _stories(partition: Partition, rows: Rows, level: int | None) -> list[_Group]:
+def _stories(partition: Partition, rows: Rows, level: int | None) -> _Drafts | None:
     """Each community, and each set of sections on one topic, draws the passages that are nearest to it in meaning.
 
     Entities alone would not do: many sentences name none, and a speaker ties together whatever was said.
     """
     rows = rows[:: 1 + len(rows) // MOST_READ]
-    held = partition.communities.lists("passages")
-    inside_each = (np.isin(rows, held[seed], kind="table") for seed in _story_sized(partition, level))
-    seeds = [inside for inside in inside_each if inside.any()]
-    if not seeds:
-        return []
+    held, communities = partition.communities.lists("passages"), list(_story_sized(partition, level))
+    inside = np.zeros((len(communities), partition.passages.size), np.bool_)
+    for n, community in enumerate(communities):
+        inside[n, held[community]] = True
+    if not (seeds := [seed for seed in inside[:, rows] if seed.any()]):
+        return None
     # A sentence that stands in five places, as a caption or a footer does, is worth no more than if it stood in one.
-    _, same, copies = np.unique(
-        partition.passages.numbers("fingerprint")[rows], return_inverse=True, return_counts=True
-    )
+    fingerprints = partition.passages.numbers("fingerprint")[rows]
+    _, same, copies = np.unique(fingerprints, return_inverse=True, return_counts=True)
     salience, own = salience_of(partition), partition.passage_vectors.vectors(rows)
     worth = (salience.worth[rows] / copies[same]).astype(np.float32)
     appeal = worth * salience.opening[rows]
@@ -133,61 +140,35 @@ def _stories(partition: Partition, rows: Rows, level: int | None) -> list[_Group
     by_size = (sorted(found, key=lambda inside: -(worth @ inside))[:_MOST_SEEDS] for found in (seeds, topics))
     belongs = np.stack([inside for found in by_size for inside in found])
     for _ in range(_ROUNDS):
-        likeness = unit_rows((belongs * worth) @ meanings) @ meanings.T
-        belongs = likeness.argmax(axis=0) == np.arange(len(belongs))[:, None]
-    groups, homes = [], _homes(partition, rows, level)
-    for inside, alike in zip(belongs, likeness, strict=True):
-        weights = worth * inside * np.maximum(alike, 0)
-        if (kept := weights > 0).any():
-            # What is left of a group of greetings is more greetings.
-            weights *= np.float32(kept.sum() / inside.sum()) ** 2
-            group = _group(_commonest(homes[kept]), rows[kept], weights[kept], appeal[kept], own[kept])
-            groups.append(_as_story(partition, group, rows[worth > 0]))
-    return groups
+        likeness = meanings @ unit_rows((belongs * worth) @ meanings).T
+        labels = likeness.argmax(axis=1)
+        belongs = labels == np.arange(len(belongs))[:, None]
+    weights = worth * np.maximum(likeness.max(axis=1), 0)
+    kept = weights > 0
+    # What is left of a group of greetings is more greetings.
+    weights *= (np.bincount(labels, kept)[labels] / np.bincount(labels)[labels]) ** 2
+    distinct, labels = np.unique(labels[kept], return_inverse=True)
+    return _headed(partition, Groups(len(distinct), rows[kept], labels, weights[kept]), appeal[kept], rows[worth > 0])
 
 
-def _as_story(partition: Partition, group: _Group, read: Rows) -> _Group:
-    """With its heading, if the writers gave it one. A group with neither that nor names of its own is loose talk."""
-    names = names_in(partition, group.rows, group.weights, root=1)
-    named = set(terms(" ".join(partition.entities.values("name")[entity] for entity, _ in names)))
-    for heading in headings_over(partition, group.rows, group.weights, read):
-        is_too_narrow = heading.is_title and len(_support(partition, group, False)[0]) > _MOST_UNDER_A_TITLE
-        # "Any other business" and "Minutes of 4 May" do not say what was said.
-        if named & heading.terms and not is_too_narrow:
-            is_under = (heading.start <= group.rows) & (group.rows < heading.end)
-            return replace(group, merits=group.merits * is_under, heading=heading.text)
-    told = sum(weight for _, weight in names[:3]) / (_WELL_NAMED * group.weights.sum())
-    return replace(group, weights=group.weights * np.float32(np.clip(told, _UNNAMED, 1)))
-
-
-def _statements(partition: Partition, scored: Scored, most: int) -> list[_Group]:
-    """Each of the `most` relevant passages, best first, joins one that says the same, or else leads a group."""
-    relevance = np.zeros(partition.passages.size, np.float32)
-    relevance[scored.rows] = ranking.relevance(scored.cosine, scored.coverage)
-    # The details of a topic stand beside the sentence that names it.
-    sums = _around(np.stack([relevance, relevance != 0], axis=1), partition.passages.numbers("document"))
-    blended = (1 - _WINDOW_PART) * relevance + _WINDOW_PART * (relevance + sums[:, 0]) / (1 + sums[:, 1])
-    has_figure = partition.passages.numbers("traits") & Trait.FIGURE.value > 0
-    weights = np.exp((blended - _RELEVANT) / _STEP) * salience_of(partition).worth * np.where(has_figure, _FIGURE, 1)
-    rows = np.flatnonzero((weights > 0) & (relevance > 0) & (np.maximum(relevance, blended) >= _LEAST_RELEVANCE))
-    rows = rows[best_positions(weights[rows], most)]
-    weights = weights[rows].astype(np.float32)
-    appeal = np.sqrt(weights) * relevance[rows]
-    own = partition.passage_vectors.vectors(rows)
-    led: dict[int, list[int]] = {}
-    for position, likeness in enumerate((own @ own.T).tolist()):
-        nearest = max(led, key=likeness.__getitem__, default=position)
-        led.setdefault(nearest if likeness[nearest] >= _SAME_STATEMENT else position, []).append(position)
-    homes = _homes(partition, rows, None)
-    return [
-        _group(_commonest(homes[inside]), rows[inside], weights[inside], appeal[inside], own[inside])
-        for inside in led.values()
-    ]
-
-
-def _group(community: int | None, rows: Rows, weights: Floats, appeal: Floats, own: Floats) -> _Group:
-    vector = unit_rows((weights @ own)[None])[0]
-    return _Group(community, rows, weights, appeal * np.maximum(own @ vector, 0) ** 2, vector)
+def _headed(partition: Partition, groups: Groups, appeal: Floats, read: Rows) -> _Drafts:
+    """With the headings that the writers gave them. A group with neither that nor names of its own is loose talk."""
+    headings, factors = {}, np.ones(groups.size, np.float32)
+    supports = _supports(partition, groups, on_topic=False)
+    for label, names in enumerate(names_in(partition, groups, root=1)):
+        inside = np.flatnonzero(groups.labels == label)
+        rows, weights = groups.rows[inside], groups.weights[inside]
+        for heading in headings_over(partition, rows, weights, read):
+            named = terms(" ".join(partition.entities.values("name")[entity] for entity in names))
+            is_too_narrow = heading.is_title and len(supports[label]) > _MOST_UNDER_A_TITLE
+            # "Any other business" and "Minutes of 4 May" do not say what was said.
+            if heading.terms.intersection(named) and not is_too_narrow:
+                appeal[inside[(rows < heading.start) | (rows >= heading.end)]] = 0
+                headings[label] = heading.text
+                break
+        else:
+            factors[label] = min(1, max(_UNNAMED, sum(islice(names.values(), 3)) / (_WELL_NAMED * weights.sum())))
+    return _Drafts(replace(groups, weights=groups.weights * factors[groups.labels]), appeal, headings)
 
 
 def _in_context(own: Floats, worth: Floats, sections: Rows, is_headed: Mask) -> tuple[Floats, list[Mask]]:
@@ -211,9 +192,9 @@ def _around(values: Floats, runs: Rows) -> Floats:
     """For each row, the sum of its neighbours' in the same run."""
     total = np.zeros_like(values)
     for gap in range(1, _NEIGHBOURS + 1):
-        same = (runs[gap:] == runs[:-gap])[:, None]
-        total[gap:] += same * values[:-gap]
-        total[:-gap] += same * values[gap:]
+        same = runs[gap:] == runs[:-gap]
+        total[gap:] += (same * values[:-gap].T).T
+        total[:-gap] += (same * values[gap:].T).T
     return total
 
 
@@ -233,65 +214,90 @@ def _story_sized(partition: Partition, level: int | None) -> Iterator[int]:
             yield row
 
 
-def _homes(partition: Partition, rows: Rows, level: int | None) -> Rows:
-    """Each passage's community, or -1."""
-    homes = np.full(partition.passages.size, -1)
-    for community in _story_sized(partition, level):
-        homes[partition.communities.lists("passages")[community]] = community
-    return homes[rows]
-
-
-def _commonest(communities: Rows) -> int | None:
-    counted: Counter[int] = Counter(communities[communities >= 0].tolist())
-    return max(counted, key=counted.__getitem__, default=None)
-
-
-def _support(partition: Partition, group: _Group, on_topic: bool) -> tuple[Rows, Floats]:
-    """The documents that make a point, and how much each counts for.
+def _supports(partition: Partition, groups: Groups, on_topic: bool) -> list[dict[int, float]]:
+    """The documents that make each point, and how much each counts for.
 
     A document makes a statement once, however often it repeats it. It gives a story the root of its text on it, so
     that five reports outweigh one that is five times as long.
     """
-    documents, positions = np.unique(partition.passages.numbers("document")[group.rows], return_inverse=True)
-    support = np.zeros(len(documents), np.float32)
-    if on_topic:
-        np.maximum.at(support, positions, group.weights)
-        return documents, support
-    np.add.at(support, positions, group.weights)
-    # A stray sentence does not make a document part of a story.
-    kept = support >= support.max() / 8
-    return documents[kept], np.sqrt(support[kept])
+    keys = groups.labels * partition.documents.size + partition.passages.numbers("document")[groups.rows]
+    keys, positions = np.unique(keys, return_inverse=True)
+    labels, documents = np.divmod(keys, partition.documents.size)
+    support, largest = np.zeros(len(keys), np.float32), np.zeros(groups.size, np.float32)
+    (np.maximum if on_topic else np.add).at(support, positions, groups.weights)
+    if not on_topic:
+        np.maximum.at(largest, labels, support)
+        # A stray sentence does not make a document part of a story.
+        support = np.where(support >= largest[labels] / 8, np.sqrt(support), 0)
+    supports: list[dict[int, float]] = [{} for _ in range(groups.size)]
+    for label, document, weight in zip(labels.tolist(), documents.tolist(), support.tolist(), strict=True):
+        if weight:
+            supports[label][document] = weight
+    return supports
 
 
-def _point(
-    partition: Partition, request: MapRequest, hits: tuple[Hit, ...], group: _Group, documents: Rows, support: Floats
-) -> MapPoint:
-    names = names_in(partition, group.rows, group.weights)
-    community, total = group.community, float(support.sum())
-    finding = "" if community is None else _finding(partition, community, group, request)
-    return MapPoint(
-        community="" if community is None else partition.community_id(community),
-        title=partition.communities.values("title")[community] if finding and community is not None else group.heading,
-        score=total / (1 + total),
-        vector=group.vector.astype("<f4").tobytes(),
-        hits=hits,
-        finding=finding,
-        documents=tuple(documents.tolist()),
-        support=tuple(support.tolist()),
-        entities=tuple(partition.entities.values("id")[entity] for entity, _ in names),
-        weights=tuple(weight for _, weight in names),
-    )
+def _points(
+    partition: Partition, request: MapRequest, drafts: _Drafts, scores: Floats, most: int
+) -> Iterator[MapPoint]:
+    """The best supported first."""
+    groups, own = drafts.groups, partition.passage_vectors.vectors(drafts.groups.rows)
+    supports = _supports(partition, groups, on_topic=bool(request.query.slot_weights))
+    totals = [sum(support.values()) for support in supports]
+    chosen = sorted(range(groups.size), key=lambda label: -totals[label])[:most]
+    vectors = np.zeros((groups.size, own.shape[1]), "<f4")
+    vectors[chosen] = unit_rows(((groups.labels == np.array(chosen)[:, None]) * groups.weights) @ own)
+    merits = drafts.appeal * np.maximum(np.einsum("ij,ij->i", own, vectors[groups.labels]), 0) ** 2
+    members, names = groups.best(groups.labels, merits, len(merits)), names_in(partition, groups)
+    homes, ids = _homes(partition, request.level)[groups.rows].tolist(), partition.entities.values("id")
+    quoted = groups.rows[[position for label in chosen for position in members[label][:_SOURCES]]]
+    facts = (partition.passages.numbers(name)[quoted].tolist() for name in _FACTS)
+    hits = map(Hit, quoted.tolist(), repeat(0), repeat(0), *scores[:, quoted].tolist(), *facts)
+    for label in chosen:
+        home = mode([homes[position] for position in members[label] if homes[position] >= 0] or [-1])
+        finding = _finding(partition, home, groups.rows[members[label]], request) if home >= 0 else ""
+        yield MapPoint(
+            community=partition.community_id(home) if home >= 0 else "",
+            title=partition.communities.values("title")[home] if finding else drafts.headings.get(label, ""),
+            score=totals[label] / (1 + totals[label]),
+            vector=vectors[label].tobytes(),
+            hits=tuple(islice(hits, len(members[label][:_SOURCES]))),
+            finding=finding,
+            documents=tuple(supports[label]),
+            support=tuple(supports[label].values()),
+            entities=tuple([ids[entity] for entity in names[label]]),
+            weights=tuple(names[label].values()),
+        )
 
 
-def _finding(partition: Partition, community: int, group: _Group, request: MapRequest) -> str:
-    """What a model wrote of the group's passages, if one wrote the report."""
-    asked = {term.text for term in request.query.terms}
+_known_homes: WeakKeyDictionary[Partition, tuple[int | None, Rows]] = WeakKeyDictionary()
+
+
+def _homes(partition: Partition, level: int | None) -> Rows:
+    """Each passage's community, or -1."""
+    known = _known_homes.get(partition)
+    if not known or known[0] != level:
+        homes = np.full(partition.passages.size, -1)
+        for community in _story_sized(partition, level):
+            homes[partition.communities.lists("passages")[community]] = community
+        known = _known_homes[partition] = level, homes
+    return known[1]
+
+
+def _finding(partition: Partition, community: int, best_first: Rows, request: MapRequest) -> str:
+    """What a model wrote of these passages, if one wrote the report."""
     written = [
-        (len(asked.intersection(terms(finding["text"]))), float(group.merits[cited].max()), finding["text"])
+        (sum(term.text in terms(finding["text"]) for term in request.query.terms), -cited.argmax(), finding["text"])
         for finding in partition.communities.values("findings")[community]
-        if finding["text"] and (cited := np.isin(group.rows, finding["passages"])).any()
+        if finding["text"] and (cited := np.isin(best_first, finding["passages"])).any()
     ]
     return str(max(written)[-1]) if written else ""
+
+
+def list_communities(partition: Partition, request: CommunitiesRequest) -> CommunitiesReply:
+    """Those that are the size of a story, best first."""
+    rows = sorted(_story_sized(partition, None), key=lambda row: (-partition.communities.values("rating")[row], row))
+    described = (_described(partition, row) for row in rows[:_MOST_SEEDS])
+    return CommunitiesReply(tuple(community for community in described if community.entities))
 
 
 def _described(partition: Partition, row: int) -> CommunityMembers:

@@ -4,7 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import compress, groupby
+from itertools import compress, groupby, pairwise
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -31,9 +32,8 @@ _MOSTLY_NAMES = 0.5
 _ONE_WORD, _PERSON_OR_PLACE = 0.6, 0.7
 # A name in this share of the passages is the writer's own, or the archive's, and tells half. A few cannot show that.
 _EVERYWHERE, _PRESUMED_WITHOUT = 0.25, 20
-# A document gives a name this power of its mentions, and a name gains this much if all the headings have it.
-_NAME_ROOT, _IN_HEADINGS = 0.65, 1.5
-_NAMES, _NAMES_WEIGHED = 8, 20
+# A document gives a name this power of its mentions.
+_NAME_ROOT, _NAMES = 0.65, 8
 _LONGEST_SPEAKER, _FEWEST_TURNS, _LABEL_LENGTH = 4, 3, 30
 # A heading over fewer passages is a detail of the section above it, and one over this share of it is its body.
 _SHORTEST_SECTION, _BODY = 5, 0.7
@@ -74,11 +74,11 @@ class Salience:
     """Of each passage: whether its section is a part of a document, with a heading of its own."""
     headings: Sequence[Heading]
     headed: Rows
-    """The start and the end of each of those."""
+    """The starts of those, and their ends."""
     telling: Floats
-    """Of each entity: 0 for subjects and speakers, who are in every story."""
+    """Of each entity: how much one of its mentions says."""
     mentioned: Rows
-    """The entity of each mention, whose passage is in `mentioning`."""
+    """The entity of each mention that says something, whose passage is in `mentioning`."""
     mentioning: Rows
 
 
@@ -91,54 +91,60 @@ def salience_of(partition: Partition) -> Salience:
         sections, is_headed, headings = _layout(partition, _paths(partition, speakers))
         documents = partition.passages.numbers("document")
         opening = 1 + _DOCUMENT_OPENING * _earliness(worth, documents) + _SECTION_OPENING * _earliness(worth, sections)
-        passages = partition.entities.lists("passages")
-        mentions = np.arange(partition.entities.size).repeat(passages.lengths()), passages.values.astype(np.int64)
-        headed = np.array([(heading.start, heading.end) for heading in headings], np.int64).reshape(-1, 2)
-        telling = _telling(partition, speakers)
+        passages, telling = partition.entities.lists("passages"), _telling(partition, speakers)
+        mentioned = np.arange(partition.entities.size).repeat(passages.lengths())
+        mentions = (each[telling[mentioned] > 0] for each in (mentioned, passages.values.astype(np.int64)))
+        headed = np.array([(heading.start, heading.end) for heading in headings], np.int64).reshape(-1, 2).T
         _known[partition] = Salience(worth, opening, sections, is_headed, headings, headed, telling, *mentions)
     return _known[partition]
 
 
-def names_in(partition: Partition, rows: Rows, weights: Floats, root: float = _NAME_ROOT) -> list[tuple[int, float]]:
-    """The entities that say most of what these passages are about, with their weights, weightiest first.
+@dataclass(frozen=True, slots=True)
+class Groups:
+    """Passages, each in one of `size` groups. The arrays are in the order of `rows`."""
 
-    A name weighs most where the passages have it to themselves, in many of their documents, and in their headings.
+    size: int
+    rows: Rows
+    labels: Rows
+    weights: Floats
+    """How much each passage counts for in its group."""
+
+    def best(self, labels: Rows, scores: NDArray[Any], count: int) -> list[list[int]]:
+        """For each group, the positions of its highest scores, best first; of equal ones, the earlier."""
+        order = np.lexsort((-scores, labels))
+        bounds, positions = labels[order].searchsorted(np.arange(self.size + 1)).tolist(), order.tolist()
+        return [positions[start : min(end, start + count)] for start, end in pairwise(bounds)]
+
+
+def names_in(partition: Partition, groups: Groups, root: float = _NAME_ROOT) -> list[dict[int, float]]:
+    """The entities that say most of what each group is about, with their weights, weightiest first.
+
+    A name weighs most where the group has it to itself, and in many of its documents.
     """
-    salience, table = salience_of(partition), partition.entities
-    weight_of = np.zeros(partition.passages.size, np.float32)
-    weight_of[rows] = weights
-    inside = weight_of[salience.mentioning] > 0
-    entities, passages = salience.mentioned[inside], salience.mentioning[inside]
-    # Mentions are in order of entity and then of passage, so that one document's are a run.
-    documents = partition.passages.numbers("document")[passages]
-    runs = np.flatnonzero(np.diff(entities * partition.documents.size + documents, prepend=-1))
-    spread = np.bincount(entities[runs], np.add.reduceat(weight_of[passages], runs) ** root, table.size)
-    own_share = np.bincount(entities, minlength=table.size) / (1 + table.lists("passages").lengths())
-    scores, shares = spread * own_share * salience.telling, _shares_under(salience, rows, weights)
-    above = [(salience.headings[n].terms, float(shares[n])) for n in np.flatnonzero(shares).tolist()]
-
-    def weighed(entity: int) -> tuple[int, float]:
-        own = set(terms(table.values("name")[entity]) if above else ())
-        headed = min(1, sum(share for held, share in above if own <= held))
-        return entity, float(scores[entity]) * (1 + _IN_HEADINGS * headed)
-
-    best = best_positions(scores.astype(np.float32), _NAMES_WEIGHED)
-    return sorted(map(weighed, best[scores[best] > 0].tolist()), key=lambda name: -name[1])[:_NAMES]
+    salience, table, documents = salience_of(partition), partition.entities, partition.documents.size
+    position = np.full(partition.passages.size, -1)
+    position[groups.rows] = np.arange(len(groups.rows))
+    inside = np.flatnonzero(position[salience.mentioning] >= 0)
+    passages = salience.mentioning[inside]
+    # One number stands for a group, an entity and a document.
+    keys = groups.labels[position[passages]] * table.size + salience.mentioned[inside]
+    keys = keys * documents + partition.passages.numbers("document")[passages]
+    keys, in_document = np.unique(keys, return_inverse=True)
+    keys, in_group = np.unique(keys // documents, return_inverse=True)
+    labels, entities = np.divmod(keys, max(1, table.size))
+    spread = np.bincount(in_group, np.bincount(in_document, groups.weights[position[passages]]) ** root)
+    scores = spread * np.bincount(in_group[in_document]) * salience.telling[entities]
+    named = list(zip(entities.tolist(), scores.tolist(), strict=True))
+    return [dict(named[n] for n in best) for best in groups.best(labels, scores, _NAMES)]
 
 
 def headings_over(partition: Partition, rows: Rows, weights: Floats, read: Rows) -> list[Heading]:
     """Those over much of these passages and few others that were `read`, best first. Both are sorted."""
     salience = salience_of(partition)
-    own, whole = (np.diff(each.searchsorted(salience.headed))[:, 0] for each in (rows, read))
-    fits = _shares_under(salience, rows, weights) * own / (1 + whole)
+    (first, after), (first_read, after_read) = (each.searchsorted(salience.headed) for each in (rows, read))
+    before = np.append(0, weights.cumsum())
+    fits = (before[after] - before[first]) / before[-1] * (after - first) / (1 + after_read - first_read)
     return [salience.headings[n] for n in best_positions(fits, _NAMES) if fits[n] >= _WELL_HEADED]
-
-
-def _shares_under(salience: Salience, rows: Rows, weights: Floats) -> Floats:
-    """How much of the weight lies under each of the period's headings."""
-    order = np.argsort(rows)
-    before = np.append(0, weights[order].cumsum())[rows[order].searchsorted(salience.headed)]
-    return np.asarray(np.diff(before)[:, 0] / weights.sum(), np.float32)
 
 
 def _worth(partition: Partition) -> Floats:
@@ -227,6 +233,7 @@ def _layout(partition: Partition, paths: Sequence[Sequence[str]]) -> tuple[Rows,
 
 
 def _telling(partition: Partition, speakers: set[str]) -> Floats:
+    """Subjects and speakers are in every story, and tell nothing."""
     names = [words(label.partition(",")[0]) for label in speakers]
     whole, parts = {frozenset(name) for name in names}, {word for name in names for word in (*name[:1], *name[-1:])}
     table = partition.entities
@@ -241,7 +248,7 @@ def _telling(partition: Partition, speakers: set[str]) -> Floats:
             telling[row] = _ONE_WORD
         elif kind in ("person", "geo"):
             telling[row] = _PERSON_OR_PLACE
-    shares = table.lists("passages").lengths() / (_PRESUMED_WITHOUT + partition.passages.size)
-    telling /= 1 + (shares / _EVERYWHERE) ** 4
+    mentions = table.lists("passages").lengths()
+    telling /= (1 + mentions) * (1 + (mentions / (_PRESUMED_WITHOUT + partition.passages.size) / _EVERYWHERE) ** 4)
     telling[table.lists("subject_of").lengths() > 0] = 0
     return telling

@@ -69,23 +69,6 @@ def unit_rows(rows: ArrayLike) -> Vectors:
     return np.asarray(vectors / np.where(lengths > 0, lengths, 1), dtype=np.float32)
 
 
-def alike_groups(vectors: Vectors, least: float) -> list[list[int]]:
-    """Each vector joins the group whose mean it is most like, so that no chain of likenesses can form."""
-    groups: list[list[int]] = []
-    sums, means = np.zeros_like(vectors), np.zeros_like(vectors)
-    for position, vector in enumerate(vectors):
-        likeness = means[: len(groups)] @ vector
-        if groups and likeness.max() >= least:
-            n = int(likeness.argmax())
-        else:
-            n = len(groups)
-            groups.append([])
-        groups[n].append(position)
-        sums[n] += vector
-        means[n] = sums[n] / (np.linalg.norm(sums[n]) or 1.0)
-    return groups
-
-
 def encodable(text: str) -> str:
     """The text as a tokeniser can take it: no lone surrogate, and no more than any model reads."""
     return text[:_MOST_CHARACTERS].encode(errors="replace").decode()

@@ -2,14 +2,19 @@
 
 import json
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import eragraph
 from eragraph.federator.operations.themes import spoken_in
-from eragraph.federator.search.reduce import MOST_POINTS, count_copies, merge_points, rank_points, title_names
-from eragraph.shared.api.partition import Hit, MapPoint
+from eragraph.federator.search.boilerplate import count_copies
+from eragraph.federator.search.reduce import MOST_POINTS, merge_points, rank_points, title_names
+from eragraph.partition_server.service import PartitionHost
+from eragraph.shared.api.federator import EntityRef
+from eragraph.shared.api.partition import Hit, MapPoint, Quote
+from eragraph.shared.errors import StoreError
 from support.rows import open_rows
 
 NOTICE = (
@@ -180,7 +185,7 @@ def point(topic, passage, documents=(0,), name=None):
 
 
 def merged(points):
-    return merge_points(points, True, 20, str)
+    return merge_points(points, True, 20, lambda id_: EntityRef(id_, id_))
 
 
 def test_like_points_merge_and_count_each_document_once():
@@ -210,7 +215,9 @@ def test_a_heading_titles_a_point_only_if_it_stands_over_much_of_it(others, titl
     headed = replace(point(0, 1, name="Skarn"), title="Piers")
     found = merged({"Q1": [headed], "Q2": [point(0, 2, tuple(range(others)), name="Skarn")]})
     sources = [("Q1", 1), ("Q2", 2)]
-    [ranked] = rank_points(found, dict.fromkeys(sources, "Masons came."), dict.fromkeys(sources, 1.0))
+    document = SimpleNamespace(title="Minutes")
+    quotes = {source: Quote(source[1], document, 0, 12, "Masons came.") for source in sources}
+    [ranked] = rank_points(found, quotes, dict.fromkeys(sources, 1.0))
     assert (ranked.title, ranked.sources[0][0]) == (title, "Q1" if title == "Piers" else "Q2")
 
 
@@ -222,8 +229,31 @@ def test_a_title_has_no_name_twice():
 
 
 def test_wording_recurs_with_other_names_but_not_in_a_new_version():
-    formula, news, more = list("abcdefgh"), list("ijklmnop"), list("qrstuvwx")
-    assert count_copies(["Q1"] * 3, [formula, news, more], {"Q2": dict.fromkeys("abcdefgi", 2)}) == [{"Q2": 2}, {}, {}]
-    assert not any(
-        count_copies(["Q1"] * 30, [formula, news, more] * 10, {"Q2": dict.fromkeys(formula + news + more, 1)})
+    formula, news = [2] * 7 + [0], [1] + [0] * 7
+    assert count_copies(["Q1"] * 3, [8] * 3, {"Q2": formula + news * 2}).tolist() == [[2, 0, 0]]
+    assert not count_copies(["Q1"] * 30, [8] * 30, {"Q2": [1] * 240}).any()
+
+
+def test_a_documents_title_does_not_speak_for_many_documents():
+    found = merged(
+        {f"Q{n}": [replace(point(0, n, name="Skarn"), title=f"Sitting {n}" * (n == 1))] for n in range(1, 5)}
     )
+    found = [replace(found[0], names={})]
+    quotes = {own: Quote(own[1], SimpleNamespace(title="Sitting 1"), 0, 12, "Masons came.") for own in found[0].sources}
+    assert [each.title for each in rank_points(found, quotes, dict.fromkeys(quotes, 1.0))] == ["Masons came."]
+
+
+def test_kept_stories_do_not_hide_a_period_that_is_down(town, monkeypatch):
+    assert town.ask("What were the main stories?").status == "answered"
+    run = PartitionHost.run
+
+    async def failing(host, ref, work):
+        if ref.period == "2024-Q1":
+            raise StoreError("It is down.")
+        return await run(host, ref, work)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(PartitionHost, "run", failing)
+        answer = town.ask("What were the main stories?")
+    assert (answer.status, answer.points[0].documents) == ("partial", 5)
+    assert town.ask("What were the main stories?").points[0].documents == 6
