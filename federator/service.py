@@ -37,10 +37,12 @@ from eragraph.shared.api.queries import (
     check,
 )
 from eragraph.shared.embedding import Embedder, load_embedder
-from eragraph.shared.errors import ModelError, StaleGenerationError, UsageError
+from eragraph.shared.errors import EragraphError, ModelError, StaleGenerationError, UsageError
 from eragraph.shared.model.settings import Model
 
 Reply = TypeVar("Reply")
+
+_ALIGN_SECONDS = 30
 
 
 class Federator:
@@ -71,6 +73,14 @@ class Federator:
             # Listing and timelines need no embedder, and each question reports this failure itself.
             with suppress(ModelError):
                 await QueryVectors(partial(self._embedder, roster.embedder)).embed(["ready"])
+
+    async def keep_aligning(self) -> None:
+        """The names of a removed document must leave the state folder even if no question comes."""
+        while True:
+            await asyncio.sleep(_ALIGN_SECONDS)
+            # Each question reports such a failure itself.
+            with suppress(EragraphError, OSError):
+                await self._snapshots.snapshot()
 
     async def close(self) -> None:
         await self._membership.close()

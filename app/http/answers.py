@@ -3,8 +3,9 @@
 import asyncio
 import logging
 import secrets
+import time
 from collections.abc import AsyncGenerator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Annotated, Literal
@@ -13,6 +14,7 @@ from fastapi import APIRouter, Path, Query, Response
 from pydantic import TypeAdapter, ValidationError
 
 from eragraph.federator.saved.answers import ID_PATTERN, SavedAnswers
+from eragraph.federator.saved.holding import LOOK_SECONDS
 from eragraph.http.guard import HEARTBEAT, INTERNAL, EventStream, Problem, documented_events, event, problem_of
 from eragraph.http.questions import Ask
 from eragraph.shared.api.answers import Answer, Step
@@ -21,6 +23,8 @@ from eragraph.shared.errors import EragraphError, NotFoundError, OverloadedError
 
 MAX_RUNNING = 32
 HEARTBEAT_SECONDS = 15
+
+_LOST = Problem("unavailable", "The server that was answering this has stopped. Ask again.")
 
 State = Literal["running", "done", "failed", "cancelled"]
 
@@ -76,7 +80,7 @@ SAVED_JSON = TypeAdapter(SavedAnswer)
 class _Job:
     def __init__(self, federator: FederatorApi, request: Ask) -> None:
         self.saved = SavedAnswer.begin(request)
-        self.changed, self.over = asyncio.Event(), asyncio.Event()
+        self.changed = asyncio.Event()
         self.asking = asyncio.create_task(self._ask(federator, request))
 
     async def _ask(self, federator: FederatorApi, request: Ask) -> Answer:
@@ -99,6 +103,8 @@ class _Job:
 
 
 class AnswerJobs:
+    """Any federator with the same state folder can follow or cancel them. Only this one has their words so far."""
+
     def __init__(self, federator: FederatorApi, saved: SavedAnswers) -> None:
         self._federator, self._saved = federator, saved
         self._jobs: dict[str, _Job] = {}
@@ -109,20 +115,25 @@ class AnswerJobs:
             raise OverloadedError(f"{MAX_RUNNING} questions are already running. Try again shortly, or cancel one.")
         job = _Job(self._federator, request)
         self._jobs[job.saved.id] = job
-        keeper = asyncio.create_task(self._keep(job))
+        noted, note = ExitStack(), SAVED_JSON.dump_json(job.saved)
+        noted.enter_context(self._saved.running.holding(job.saved.id, note, job.asking.cancel))
+        keeper = asyncio.create_task(self._keep(job, noted))
         self._keepers.add(keeper)
         keeper.add_done_callback(self._keepers.discard)
         return job.saved
 
     async def get(self, answer_id: str) -> SavedAnswer:
-        job = self._jobs.get(answer_id)
-        saved = job.saved if job else _parsed(await self._saved.get(answer_id))
+        if job := self._jobs.get(answer_id):
+            return job.saved
+        # In this order, since an answer is saved before its note goes.
+        saved = (await self._elsewhere(answer_id)).get(answer_id) or _parsed(await self._saved.get(answer_id))
         if saved is None:
             raise NotFoundError("There is no such saved answer. It may have been deleted.")
         return saved
 
     async def headings(self, limit: int | None = None) -> list[AnswerHeading]:
-        by_id = {job.saved.id: job.saved.heading() for job in self._jobs.values()}
+        running = [*(job.saved for job in self._jobs.values()), *(await self._elsewhere()).values()]
+        by_id = {saved.id: saved.heading() for saved in running}
         for fields in await self._saved.headings(limit):
             if saved := _parsed(fields):
                 by_id[saved.id] = replace(saved.heading(), status=fields["status"])
@@ -136,12 +147,16 @@ class AnswerJobs:
             yield job.saved
             with suppress(TimeoutError):
                 await asyncio.wait_for(changed.wait(), HEARTBEAT_SECONDS)
-        yield job.saved if job else await self.get(answer_id)
+        due = 0.0
+        while (saved := job.saved if job else await self.get(answer_id)).state == "running":
+            if time.monotonic() >= due:
+                due = time.monotonic() + HEARTBEAT_SECONDS
+                yield saved
+            await asyncio.sleep(LOOK_SECONDS)
+        yield saved
 
     async def cancel(self, answer_id: str) -> SavedAnswer:
-        if job := self._jobs.get(answer_id):
-            job.asking.cancel()
-            await job.over.wait()
+        await self._saved.running.ask_for(answer_id)
         return await self.get(answer_id)
 
     async def delete(self, answer_id: str) -> None:
@@ -157,15 +172,32 @@ class AnswerJobs:
             job.asking.cancel()
         await asyncio.gather(*self._keepers)
 
-    async def _keep(self, job: _Job) -> None:
+    async def _keep(self, job: _Job, noted: ExitStack) -> None:
         await asyncio.wait([job.asking])
         ended = _ended(job.saved, job.asking)
         try:
-            ended = SAVED_JSON.validate_python(await self._saved.put(SAVED_JSON.dump_python(ended, mode="json")))
+            with noted:
+                ended = await self._put(ended)
         finally:
             del self._jobs[ended.id]
             job.show(ended)
-            job.over.set()
+
+    async def _put(self, ended: SavedAnswer) -> SavedAnswer:
+        return SAVED_JSON.validate_python(await self._saved.put(SAVED_JSON.dump_python(ended, mode="json")))
+
+    async def _elsewhere(self, answer_id: str = "*") -> dict[str, SavedAnswer]:
+        """The questions that other federators are answering. One whose federator is lost is saved as failed."""
+        running, found = self._saved.running, {}
+        for key, note in running.notes(answer_id).items():
+            with suppress(ValidationError):
+                begun = SAVED_JSON.validate_json(note)
+                if running.is_held(key):
+                    found[key] = begun
+                elif running.notes(key) and not await self._saved.get(key):
+                    await self._put(replace(begun, state="failed", error=_LOST))
+            if not running.is_held(key):
+                running.forget(key)
+        return found
 
 
 def _parsed(fields: object) -> SavedAnswer | None:
@@ -272,7 +304,7 @@ def background_routes(background: AnswerJobs) -> APIRouter:
 
     @router.post("/{id}/restore")
     async def restore_answer(id: AnswerId) -> SavedAnswer:
-        """Undo a deletion, for ten minutes or until the server stops."""
+        """Undo a deletion, for ten minutes or until the server that deleted it stops."""
         return await background.restore(id)
 
     return router

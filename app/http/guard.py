@@ -244,7 +244,8 @@ class Guard:
 
     def _admit(self, scope: Scope, headers: Headers, private: bool) -> None:
         host = headers.get("host", "")
-        if not self._sites.knows(host):
+        # A balancer's health check often names no host. A browser always does.
+        if (host or private) and not self._sites.knows(host):
             raise HTTPException(
                 403, f'This server does not answer to the name "{host[:80]}". Start it with --allow-host NAME.'
             )

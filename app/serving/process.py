@@ -283,6 +283,7 @@ async def federate(membership: "Membership", settings: FederatorSettings, announ
         federator = Federator(membership, settings.state, settings.overrides, settings.model, settings.embedder_url)
         stack.push_async_callback(federator.close)
         await federator.warm()
+        stack.callback(asyncio.create_task(federator.keep_aligning()).cancel)
         api = gated(FEDERATOR, federator, server.max_calls or _FEDERATOR_CALLS, logging.INFO)
         address = await stack.enter_async_context(serving(FEDERATOR, api, server.listen, server.security))
         http = None

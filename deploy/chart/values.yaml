@@ -35,13 +35,17 @@ partition:
   tolerations: []
 
 federator:
+  # More than one need `claim`.
+  replicas: 1
   # Further flags of `eragraph federator serve`, such as [--llm=MODEL, --llm-url=URL].
   args: []
   # Holds further variables, such as ERAGRAPH_LLM_KEY.
   secret: ""
   # Lines in the format of a store's overrides.txt.
   overrides: ""
-  # Keeps the known members, the alignment and saved answers.
+  # Keeps the known members, the alignment, saved answers and briefs: a volume claim that every replica can write
+  # (ReadWriteMany, with file locks), or else a new one of this size and class.
+  claim: ""
   storage: 2Gi
   storageClass: ""
   resources:

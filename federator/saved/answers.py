@@ -14,12 +14,14 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock
 from pydantic import TypeAdapter
 
 from eragraph.federator.listing import find_documents, find_names
 from eragraph.federator.members import Membership
 from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.members.roster import Roster
+from eragraph.federator.saved.holding import Holds
 from eragraph.federator.saved.striking import CUT, Found, Kept, Removals, Striker, Wanted
 from eragraph.shared.api.answers import Answer, Evidence
 from eragraph.shared.api.partition import Removal, RemovalsRequest
@@ -111,7 +113,8 @@ class SavedAnswers:
         self.state, self._membership, self.why_not_kept = state, membership, why_not_kept
         self._folder = state / FOLDER if state else None
         self._unwritten: dict[str, Saved] = {}
-        self._deleted: dict[str, tuple[Saved, float]] = {}
+        self.running, self._deleted = self._holds("running"), self._holds("deleted")
+        self._undoing: set[asyncio.Task[None]] = set()
         self._records: dict[str, list[Removal]] = {}
         self._record = Removals(())
         self._roster: Roster | None = None
@@ -153,27 +156,20 @@ class SavedAnswers:
             return [self._headings[key] for key in listed]
 
     async def delete(self, answer_id: str) -> None:
-        """It leaves the disk at once, and stays in memory for `restore`."""
+        """It leaves the disk at once, and stays in this federator's memory for `restore`."""
         async with self._turn:
             if saved := await asyncio.to_thread(self._read, answer_id):
-                self._deleted[answer_id] = saved, time.monotonic() + UNDO_SECONDS
+                self._undoing.add(task := asyncio.create_task(self._keep_for_undoing(saved.fields)))
+                task.add_done_callback(self._undoing.discard)
             await asyncio.to_thread(self._write, answer_id, None)
 
     async def restore(self, answer_id: str) -> None:
-        self._expire()
-        if deleted := self._deleted.pop(answer_id, None):
-            await self.put(deleted[0].fields)
+        await self._deleted.ask_for(answer_id)
 
     async def revise(self, others: Mapping[str, Saved]) -> dict[str, Saved]:
         """Of things that are kept elsewhere, by their ids: those that the record changes, as it changes them."""
         async with self._turn:
-            roster = await self._follow()
-            unchecked = {key: saved for key, saved in others.items() if key not in self._settled}
-            found = await find(roster, self._record.wanted(saved.kept for saved in unchecked.values()))
-            revised = {key: saved.revised(self._record, found) for key, saved in unchecked.items()}
-            changed = {key: saved for key, saved in revised.items() if saved != unchecked[key]}
-            self._settled.update(revised.keys() - changed.keys() if found.is_complete else ())
-        return changed
+            return await self._revised(others, await self._follow())
 
     async def are_held(self, quotes: Sequence[Evidence]) -> bool:
         """Whether each is in its document, so far as the periods can be asked."""
@@ -189,9 +185,20 @@ class SavedAnswers:
     async def keep_sweeping(self) -> None:
         """Removed text must leave the disk even if nobody looks, and `remove` cannot reach every state folder."""
         while True:
-            self._expire()
+            for key in self._deleted.notes():
+                if not self._deleted.is_held(key):
+                    self._deleted.forget(key)
             await self.headings()
             await asyncio.sleep(SWEEP_SECONDS)
+
+    def _holds(self, name: str) -> Holds:
+        return Holds(lambda: self.state / name if self.state and not self.why_not_kept() else None)
+
+    async def _keep_for_undoing(self, fields: Fields) -> None:
+        wanted = asyncio.Event()
+        with self._deleted.holding(fields["id"], b"", wanted.set), suppress(TimeoutError):
+            await asyncio.wait_for(wanted.wait(), UNDO_SECONDS)
+            await self.put(fields)
 
     async def _follow(self) -> Roster:
         """Fetch each store's record once, from any period that has it, and again when it has changed."""
@@ -214,19 +221,20 @@ class SavedAnswers:
     async def _check(self, ids: Sequence[str], roster: Roster) -> list[Saved]:
         """Read answers, and bring those that have not been checked into line with the record."""
         read = await asyncio.to_thread(lambda: {key: saved for key in ids if (saved := self._read(key))})
-        unchecked = {key: saved for key, saved in read.items() if key not in self._settled}
-        found = await find(roster, self._record.wanted(saved.kept for saved in unchecked.values()))
-        for key, saved in unchecked.items():
-            if (revised := saved.revised(self._record, found)) != saved:
-                await asyncio.to_thread(self._write, key, revised)
+        for key, revised in (await self._revised(read, roster)).items():
+            await asyncio.to_thread(self._write, key, revised, read[key])
             read[key] = revised
-            if found.is_complete:
-                self._settled.add(key)
-            self._headings[key] = revised.heading()
+        self._headings |= {key: saved.heading() for key, saved in read.items()}
         return list(read.values())
 
-    def _expire(self) -> None:
-        self._deleted = {key: entry for key, entry in self._deleted.items() if entry[1] > time.monotonic()}
+    async def _revised(self, things: Mapping[str, Saved], roster: Roster) -> dict[str, Saved]:
+        """Those that change. Each is settled only when it is next read, since another process may write it too."""
+        unchecked = {key: saved for key, saved in things.items() if key not in self._settled}
+        found = await find(roster, self._record.wanted(saved.kept for saved in unchecked.values()))
+        revised = {key: saved.revised(self._record, found) for key, saved in unchecked.items()}
+        changed = {key: saved for key, saved in revised.items() if saved != unchecked[key]}
+        self._settled.update(revised.keys() - changed.keys() if found.is_complete else ())
+        return changed
 
     def _ids(self) -> list[str]:
         """Newest first. Read afresh each time, since another process may share the folder."""
@@ -243,14 +251,19 @@ class SavedAnswers:
                     return replace(saved, fields={**saved.fields, "id": answer_id})
         return self._unwritten.get(answer_id)
 
-    def _write(self, answer_id: str, saved: Saved | None) -> None:
+    def _write(self, answer_id: str, saved: Saved | None, in_place_of: Saved | None = None) -> None:
+        """With `in_place_of`, not if another process has since deleted it, or struck more from it."""
+        in_place_of = None if answer_id in self._unwritten else in_place_of
         self._unwritten.pop(answer_id, None)
         self._headings.pop(answer_id, None)
         self._settled.discard(answer_id)
         # Before a store is made, its state folder must not be.
         if (path := self._path(answer_id)) and (path.exists() or not self.why_not_kept()):
             try:
-                save(path, saved)
+                path.parent.mkdir(parents=True, exist_ok=True)
+                with locked(path.parent):
+                    if in_place_of is None or self._read(answer_id) == in_place_of:
+                        save(path, saved)
                 return
             except OSError as error:
                 log(logging.WARNING, "saved answer not changed on disk", path=path, cause=error.strerror)
@@ -276,6 +289,11 @@ def purged_times(state: Path | None) -> set[float]:
         return set()
 
 
+def locked(folder: Path) -> FileLock:
+    """Held for each change to a folder of answers or briefs, which federators and a removal all write."""
+    return FileLock(folder / ".lock")
+
+
 def load(path: Path) -> Saved | None:
     try:
         return Saved.of(json.loads(path.read_bytes()))
@@ -287,7 +305,6 @@ def save(path: Path, saved: Saved | None) -> None:
     if saved is None:
         path.unlink(missing_ok=True)
     else:
-        path.parent.mkdir(parents=True, exist_ok=True)
         write_whole(path, json.dumps(saved.fields, ensure_ascii=False).encode(errors="replace"))
 
 

@@ -16,10 +16,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 
-from filelock import FileLock
 from pydantic import TypeAdapter
 
-from eragraph.federator.saved.answers import ID_PATTERN, SWEEP_SECONDS, Saved, SavedAnswers, write_whole
+from eragraph.federator.saved.answers import ID_PATTERN, SWEEP_SECONDS, Saved, SavedAnswers, locked, write_whole
 from eragraph.shared.api.answers import Answer
 from eragraph.shared.errors import EragraphError, NotFoundError, StoreError, UsageError
 from eragraph.shared.logs import log
@@ -89,7 +88,7 @@ def update(path: Path, change: Callable[[Brief], Brief | None]) -> Brief:
     """Under a lock, since a removal changes briefs from another process. A change to None deletes it."""
     if not path.exists():
         raise NotFoundError(_MISSING)
-    with FileLock(path.with_name(".lock")):
+    with locked(path.parent):
         path.with_suffix(".new").unlink(missing_ok=True)
         if (after := change(before := load(path))) is None:
             path.unlink()
@@ -113,10 +112,11 @@ class Briefs:
         return sorted(briefs, key=lambda brief: -brief.changed_at), problems
 
     async def get(self, key: str) -> Brief:
-        brief = await asyncio.to_thread(load, self._path(key))
+        brief = await asyncio.to_thread(load, path := self._path(key))
         if revised := await self._answers.revise(await asyncio.to_thread(brief.saved)):
+            # If it has changed meanwhile, another process may have struck more. The next reading tries again.
             with suppress(OSError):
-                return await asyncio.to_thread(update, self._path(key), lambda now: now.revised(revised))
+                await asyncio.to_thread(update, path, lambda now: now.revised(revised) if now == brief else now)
         return brief.revised(revised)
 
     async def create(self, name: str) -> Brief:

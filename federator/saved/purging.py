@@ -45,16 +45,17 @@ def purge(state: Path, removals: Sequence[Removal], look_for: LookFor, after_cha
 def _purge_answers(state: Path, record: Removals, look_for: LookFor) -> int:
     files, count = [path for path in state.glob(f"{answers.FOLDER}/*") if _OWN_ANSWER.fullmatch(path.name)], 0
     for first in range(0, len(files), answers.BATCH):
-        batch = files[first : first + answers.BATCH]
-        loaded = {path: answers.load(path) if path.suffix == ".json" else None for path in batch}
-        found = look_for(record.wanted(saved.kept for saved in loaded.values() if saved))
-        for path, saved in loaded.items():
-            if saved is None:
-                # A file that was half written cannot be opened, and may quote anything.
-                path.unlink(missing_ok=True)
-            elif (revised := saved.revised(record, found)) != saved:
-                answers.save(path, revised)
-                count += _prose(revised) != _prose(saved)
+        with answers.locked(state / answers.FOLDER):
+            batch = files[first : first + answers.BATCH]
+            loaded = {path: answers.load(path) if path.suffix == ".json" else None for path in batch}
+            found = look_for(record.wanted(saved.kept for saved in loaded.values() if saved))
+            for path, saved in loaded.items():
+                if saved is None:
+                    # A file that was half written cannot be opened, and may quote anything.
+                    path.unlink(missing_ok=True)
+                elif (revised := saved.revised(record, found)) != saved:
+                    answers.save(path, revised)
+                    count += _prose(revised) != _prose(saved)
     return count
 
 

@@ -38,10 +38,18 @@ def rendered(**values):
         ({"security": SECURE}, "store.url"),
         ({"store": {"url": "s3://b/p"}}, "security.insecure"),
         ({"store": {"url": "s3://b/p"}, "security": SECURE, "periods": {"../x": {}}}, "is not a period"),
+        ({"store": {"url": "s3://b/p"}, "security": SECURE, "federator": {"replicas": 2}}, "federator.claim"),
     ],
 )
 def test_missing_values_are_named(values, complaint):
     assert complaint in helm("template", "era", **values).stderr
+
+
+def test_several_federators_share_one_state_volume():
+    items = rendered(store={"url": "s3://b/p"}, security=SECURE, federator={"replicas": 2, "claim": "shared"})
+    spec = items["StatefulSet", "era-federator"]["spec"]
+    assert spec["replicas"] == 2 and "volumeClaimTemplates" not in spec
+    assert {"name": "state", "persistentVolumeClaim": {"claimName": "shared"}} in spec["template"]["spec"]["volumes"]
 
 
 @pytest.mark.parametrize(

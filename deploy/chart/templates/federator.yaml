@@ -2,6 +2,9 @@
 {{- $name := include "eragraph.name" $id }}
 {{- $own := .Values.federator }}
 {{- $_ := include "eragraph.store" $ }}
+{{- if and (gt (int $own.replicas) 1) (not $own.claim) }}
+{{- fail "Several federators must share their saved answers and briefs. Set federator.claim to a ReadWriteMany volume claim." }}
+{{- end }}
 # The federator watches these files, so a change to them restarts nothing.
 apiVersion: v1
 kind: ConfigMap
@@ -23,7 +26,7 @@ metadata:
   labels: {{- include "eragraph.labels" $id | nindent 4 }}
 spec:
   serviceName: {{ $name }}
-  replicas: 1
+  replicas: {{ int $own.replicas }}
   # So that a pod that never became ready does not block its own replacement.
   podManagementPolicy: Parallel
   selector:
@@ -66,6 +69,9 @@ spec:
       volumes:
         {{- include "eragraph.serverVolumes" $ | nindent 8 }}
         - {name: federation, configMap: {name: {{ $name }}}}
+  {{- if $own.claim }}
+        - {name: state, persistentVolumeClaim: {claimName: {{ quote $own.claim }}}}
+  {{- else }}
   volumeClaimTemplates:
     - metadata: {name: state}
       spec:
@@ -74,6 +80,7 @@ spec:
         storageClassName: {{ quote . }}
         {{- end }}
         resources: {requests: {storage: {{ quote $own.storage }}}}
+  {{- end }}
 ---
 apiVersion: v1
 kind: Service

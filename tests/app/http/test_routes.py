@@ -139,6 +139,10 @@ def test_other_sites_are_kept_out(web, headers, status):
     assert "access-control-allow-origin" not in reply.headers
 
 
+def test_a_balancers_check_needs_no_host_but_the_documents_do(web):
+    assert [web.get(path, headers={"Host": ""}).status_code for path in ("/readyz", "/api/partitions")] == [200, 403]
+
+
 def test_the_page_and_the_docs_need_nothing_from_elsewhere(web):
     page = web.get("/docs", follow_redirects=True, headers={"Sec-Fetch-Site": "cross-site"})
     assert "default-src 'none'; script-src 'self';" in page.headers["Content-Security-Policy"]

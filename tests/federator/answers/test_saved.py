@@ -296,9 +296,10 @@ def test_reading_and_listing_cost_what_they_return(docs, store, tmp_path, monkey
 
     async def look(saved):
         assert await saved.get(keys[0]) and (opened, asked) == ([keys[0]], [])
-        for _ in range(2):
+        for _ in range(4):
             assert [heading["id"] for heading in await saved.headings(2)] == [edited, keys[-1]]
-        assert opened == [keys[0], edited, keys[-1]] and asked == [(id_of(store, SECRET),)]
+        # The one that moved is read again before it is written, and once more to see that it stayed so.
+        assert opened == [keys[0], edited, keys[-1], edited, edited] and asked == [(id_of(store, SECRET),)] * 2
 
     with_saved(store, state, look)
 
