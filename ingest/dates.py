@@ -1,7 +1,7 @@
 """The days that the dates in a name, a line or a cell stand for."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 
@@ -78,6 +78,12 @@ def proven_order(dates: Iterable[DateMatch | None]) -> str | None:
     return orders.pop() if len(orders) == 1 else None
 
 
+def settled_order(cells: Collection[str], calendar: Calendar, given: str | None) -> str | None:
+    """What the dates prove outranks the flag, which may be meant for other files. Dots are written day first."""
+    is_dotted = all("." in cell.partition(" ")[0] for cell in cells if cell)
+    return proven_order(read_cell(cell, calendar) for cell in cells) or given or (DAY_FIRST if is_dotted else None)
+
+
 def find_short_date(text: str, calendar: Calendar, order: str | None = None) -> list[DateMatch]:
     """A date such as 11/27/23, which only its place tells from a score or a part's number."""
     short = re.search(r"(?<![\w./-])\d\d?(?:/\d\d?/|(?<=\d\d)[.-]\d\d[.-])\d\d(?![\w/-]|\.\d)", text)
@@ -96,6 +102,5 @@ def _match(when: When, calendar: Calendar, order: str | None) -> DateMatch:
     spans = {name: span for name, way in ways.items() if (span := way.days(calendar))}
     readings = (spans[order],) if order and len(spans) == 2 else tuple(dict.fromkeys(spans.values()))
     proves = next(iter(spans)) if len(spans) == 1 else ""
-    return DateMatch(
-        when.start, when.end, readings, proves or None, when.year.number if when.year and not when.part else None
-    )
+    year = when.year.number if when.year and not when.part else None
+    return DateMatch(when.start, when.end, readings, proves or None, year)

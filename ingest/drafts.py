@@ -16,11 +16,11 @@ from eragraph.ingest.columns import (
     unused_columns,
 )
 from eragraph.ingest.content import Body, Grid, Records, Row
-from eragraph.ingest.dates import proven_order, read_cell
+from eragraph.ingest.dates import read_cell, settled_order
 from eragraph.ingest.dating import Clue, text_clues
 from eragraph.ingest.formats import MARKDOWN
 from eragraph.ingest.formats.plain import plain_body
-from eragraph.ingest.options import DAY_FIRST, ReadOptions
+from eragraph.ingest.options import ReadOptions
 from eragraph.ingest.tables import grid_body
 from eragraph.shared.documents import ROW, Block
 from eragraph.shared.periods import Calendar
@@ -113,7 +113,7 @@ def _whole(body: Body, place: str, options: ReadOptions, calendar: Calendar) -> 
 
 def _rows(records: Records, roles: Roles, options: ReadOptions, calendar: Calendar) -> Iterator[Draft]:
     written = [date_cell(roles.date, [row.cells.get(name, "") for name in roles.date]) for row in records.rows]
-    order = _order(set(written), calendar, options.date_order)
+    order = settled_order(set(written), calendar, options.date_order)
     found = {cell: read_cell(cell, calendar, order) for cell in set(written)}
     origin = f"column {','.join(roles.date)}"
     for row, cell in zip(records.rows, written, strict=True):
@@ -132,12 +132,6 @@ def _rows(records: Records, roles: Roles, options: ReadOptions, calendar: Calend
             records.caption,
             records.sheet,
         )
-
-
-def _order(cells: set[str], calendar: Calendar, given: str | None) -> str | None:
-    """What a column proves outranks the flag, which may be meant for other files. Dots are written day first."""
-    is_dotted = all(cell.partition(" ")[0].count(".") == 2 for cell in cells if cell)
-    return proven_order(read_cell(cell, calendar) for cell in cells) or given or (DAY_FIRST if is_dotted else None)
 
 
 def _spelled_out(row: Row, roles: Roles, caption: str) -> Body:

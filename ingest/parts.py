@@ -9,7 +9,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 from eragraph.ingest.content import Body, outside
-from eragraph.ingest.dates import DATE_WORDS, DateMatch, find_dates, find_short_date, proven_order, read_cell
+from eragraph.ingest.dates import DATE_WORDS, DateMatch, find_dates, find_short_date, settled_order
 from eragraph.ingest.dating import Clue, heading_clues, is_other_date, stated_date
 from eragraph.ingest.drafts import Draft
 from eragraph.ingest.options import DATE_ORDERS, DAY_FIRST
@@ -176,7 +176,7 @@ def _releases(body: Body, lines: Sequence[re.Match[str]], headings: Sequence[_Ma
     for marks, fewest in ((headings, 2), (plain, 3)):
         alike = defaultdict(list)
         for mark in marks:
-            if len(mark.heading) < 80 and mark.version:
+            if len(mark.heading) < 80 and re.search(r"\d", mark.heading) and mark.version:
                 alike[_shape(mark.heading.partition(mark.version)[0]).partition(" ")[0]].append(mark)
         found = max(alike.values(), key=len, default=[])
         # "2.1 Fees" is a section, and sections count upward.
@@ -272,14 +272,13 @@ def _settled(marks: Sequence[_Mark], calendar: Calendar, given: str | None) -> l
     """One 25/03/2024 settles every 03/04/2024 of the file. So does their being in order when read one way only."""
     if all(len(mark.readings) < 2 for mark in marks):
         return list(marks)
-    proven = proven_order(read_cell(written, calendar) for written in {mark.written for mark in marks})
+    settled = settled_order({mark.written for mark in marks}, calendar, given)
     ways = {
         order: [replace(mark, readings=mark.readings[pick:][:1]) for mark in marks]
         for order, pick in zip(DATE_ORDERS, (0, -1), strict=True)
     }
     in_order = [order for order, way in ways.items() if _share_in_order(way) == 1]
-    dotted = DAY_FIRST if all("." in mark.written for mark in marks) else None
-    order = proven or given or dotted or (in_order[0] if len(in_order) == 1 else None)
+    order = settled or (in_order[0] if len(in_order) == 1 else None)
     return ways[order] if order else list(marks)
 
 

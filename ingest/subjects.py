@@ -15,7 +15,7 @@ _COVER_CHARACTERS = 4000
 _COVER_LINES = 6
 _SEARCHED_CHARACTERS = 200_000
 _MOST_NAME_WORDS = 6
-_REGISTRANT = re.compile(rf"([^\n]{{2,100}}?)\s*\((?:{'|'.join(_WORDS['registrant'])})", re.IGNORECASE)
+_REGISTRANT = re.compile(rf"\((?:{'|'.join(_WORDS['registrant'])})", re.IGNORECASE)
 _OWN = re.compile(rf"{REPORT_NAME.pattern}|(?<![a-z\d])(?:{'|'.join(_WORDS['own'])})(?![a-z])", re.IGNORECASE)
 _KINDS = frozenset(_WORDS["kind"])
 _STOP_WORDS = frozenset(word_list("stop_words"))
@@ -36,8 +36,9 @@ def infer_subject(title: str, text: str, names: Sequence[str]) -> str:
     # One company's reports have covers of many kinds, but their files are named alike.
     if spaced and _OWN.search(spaced[0]) and (name := _name_in_use(_leading_name(spaced[0]), text)):
         return name
-    if "(" in text and (cover := _REGISTRANT.search(text[:_COVER_CHARACTERS])):
-        return _spelling(cover[1].strip(), text)
+    cover = _REGISTRANT.search(text, 0, _COVER_CHARACTERS)
+    if cover and len(name := text[: cover.start()].rstrip().rpartition("\n")[2][-100:].strip()) > 1:
+        return _spelling(name, text)
     opening = [line.strip() for line in text[:1000].split("\n") if line.strip()][:_COVER_LINES] if names else []
     headings = [line for line in (title, *opening[:1]) if 0 < len(line) < 150 and not _is_sentence(line)]
     for heading in headings:

@@ -97,17 +97,17 @@ def read_time(
     named = [phrase for phrase in phrases if _may_be_a_name(phrase, question, text)]
     named = [phrase for phrase in named if phrase.place[0] - 1 not in subject_ends()]
     phrases = [phrase for phrase in phrases if phrase not in named]
-    dated = [(phrase.bound.start, phrase.bound.end) for phrase in phrases] + [(step.start, step.end) for step in steps]
+    dated = [phrase.wording for phrase in phrases] + [(step.start, step.end) for step in steps]
     undated = blanked(text, dated)
     newest = [match for match in newest if undated[match.start()] != " "]
     now, each = find_words("now", undated), find_words("each", undated)
 
-    excepted = [span for phrase in phrases if phrase.bound.kind == "except" for span in phrase.spans]
-    phrases = [phrase for phrase in phrases if phrase.bound.kind != "except"]
+    excepted = [span for phrase in phrases if phrase.kind == "except" for span in phrase.spans]
+    phrases = [phrase for phrase in phrases if phrase.kind != "except"]
     spans = _outside(_combined(phrases) or (DateRange(),), excepted) if excepted else _combined(phrases)
     latest = max((_periods_in(match, calendar) for match in newest), default=0)
     every_year = any(phrase.every_year for phrase in phrases)
-    as_of = bool(in_force) or any(phrase.bound.kind == "as_of" for phrase in phrases)
+    as_of = bool(in_force) or any(phrase.kind == "as_of" for phrase in phrases)
     state = as_of or (bool(now) and all(span.end > today for span in spans))
     compared = bool(find_words("comparison", undated) or re.search(r"vs(?<!\wvs)\b|versus|compared", text))
     history = find(any_of("history"), undated) if compared else []
@@ -122,7 +122,7 @@ def read_time(
         state = False
 
     # A deadline is as much the topic as the scope: "net zero by 2030".
-    deadlines = {(phrase.bound.start, phrase.bound.end) for phrase in phrases if phrase.bound.kind == "deadline"}
+    deadlines = {phrase.wording for phrase in phrases if phrase.kind == "deadline"}
     cues = [match.span() for match in (*newest, *now, *each, *history, *in_force)]
     without_dates = blanked(question, (place for place in dated if place not in deadlines))
     rest = blanked(without_dates, cues)
@@ -140,7 +140,7 @@ def read_time(
         dateless=blanked(rest, (phrase.place for phrase in named)),
         near=_combined(named),
         ends=(ends[0], ends[-1]) if len(ends) > 1 else None,
-        is_calendar_date=bool(phrases) and all(_is_calendar_date(phrase, text) for phrase in phrases),
+        is_calendar_date=bool(phrases) and all(p.spans and _is_calendar_date(p, text) for p in phrases),
         year_end=has_cue("end", text) and bool(re.search(_YEAR_END, text)),
         compared=compared,
         names_days="calendar" in text or (has_digit and bool(re.search(_MONTH_AND_NUMBER, text))),
@@ -159,7 +159,7 @@ def _year_ended(text: str, clock: Clock) -> date | None:
 def _may_be_a_name(phrase: Phrase, question: str, text: str) -> bool:
     """As in "Falcon 2020" or "the 1995 film", but not "the 2022 annual report"."""
     start, end = phrase.place
-    if phrase.bound.kind not in (None, "about") or len(phrase.ends) != 1 or not _is_calendar_date(phrase, text):
+    if phrase.kind not in (None, "about") or len(phrase.ends) != 1 or not _is_calendar_date(phrase, text):
         return False
     if text[start:end].isdigit() and re.search(_NAME_BEFORE, question[:start]):
         return True
@@ -179,27 +179,14 @@ def _outside(spans: Sequence[DateRange], excepted: Sequence[DateRange]) -> tuple
 
 def _without_foretold(phrases: Sequence[Phrase]) -> list[Phrase]:
     """In "the guidance for 2025 given in Q3 2024", 2025 is what is asked about and Q3 is where to look."""
-    spoken = [
-        span for phrase in phrases if phrase.bound.kind != "about" and not phrase.every_year for span in phrase.spans
-    ]
-    if not spoken:
-        return list(phrases)
-    end = max(span.end for span in spoken)
-    return [
-        phrase
-        for phrase in phrases
-        if not (phrase.bound.kind == "about" and phrase.spans and min(phrase.spans).end >= end)
-    ]
+    spoken = [span.end for p in phrases if p.kind != "about" and not p.every_year for span in p.spans]
+    return [p for p in phrases if not (spoken and p.kind == "about" and p.spans and min(p.spans).end >= max(spoken))]
 
 
 def _combined(phrases: Sequence[Phrase]) -> tuple[DateRange, ...]:
     """Dates add up, but open ends narrow: "after 2021 and before 2024", "each Q4 since 2022"."""
-    closed = [
-        span for phrase in phrases if not phrase.bound.is_open or phrase.bound.kind == "as_of" for span in phrase.spans
-    ]
-    opened = [
-        span for phrase in phrases if phrase.bound.is_open and phrase.bound.kind != "as_of" for span in phrase.spans
-    ]
+    opened = [span for phrase in phrases if phrase.is_open and phrase.kind != "as_of" for span in phrase.spans]
+    closed = [span for phrase in phrases if not phrase.is_open or phrase.kind == "as_of" for span in phrase.spans]
     if not opened:
         return merged(closed)
     shared = DateRange(max(span.start for span in opened), min(span.end for span in opened))

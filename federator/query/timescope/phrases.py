@@ -1,14 +1,15 @@
 """The dated phrases of a question: dates that belong together, the words that open their ends, and their days."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from eragraph.federator.query.timescope.relative import Clock, relative_dates
 from eragraph.federator.query.timescope.words import EDGE, any_of, compiled, ends_with
 from eragraph.federator.query.timescope.written import written_dates
 from eragraph.shared.dates import MONTHS_IN, When, Year, with_years
-from eragraph.shared.periods import DAY, Calendar, DateRange, add_months
+from eragraph.shared.periods import Calendar, DateRange, add_months
 
 _EDGES = r"early|mid|late|(?:start|beginning|middle|end|close) of"
 _FILLER = rf"(?:(?:the|full[ -]year|fiscal|calendar|month of|year|{_EDGES})[ -]){{0,4}}"
@@ -35,39 +36,78 @@ _TITLE = (
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Chain:
-    """A list, each of whose items is one date or the two ends of a range."""
+_Item = tuple[When, ...]
+"""One date, or the two ends of a range."""
 
-    items: tuple[tuple[When, ...], ...]
+
+@dataclass(frozen=True, slots=True)
+class Phrase:
+    items: tuple[_Item, ...]
+    kind: str | None
+    """What the words around its dates make of them, such as "since"."""
+    wording: tuple[int, int]
+    """Where it stands with those words."""
+    spans: tuple[DateRange, ...] = ()
+    """Empty if it only lends its year to another phrase."""
+    every_year: bool = False
+    ends: tuple[DateRange, ...] = ()
+    """Each of its dates by itself, so that a range has two."""
 
     @property
     def dates(self) -> list[When]:
         return [when for item in self.items for when in item]
 
     @property
-    def start(self) -> int:
-        return self.items[0][0].start
+    def place(self) -> tuple[int, int]:
+        return self.items[0][0].start, self.items[-1][-1].end
 
     @property
-    def end(self) -> int:
-        return self.items[-1][-1].end
+    def is_open(self) -> bool:
+        return self.kind not in (None, "about", "except")
 
 
-def chained(dates: Sequence[When], text: str) -> list[Chain]:
-    chains: list[list[tuple[When, ...]]] = []
+def find_phrases(text: str, clock: Clock, one_date: bool, has_latest: bool) -> tuple[list[Phrase], list[When]]:
+    """With `one_date`, a part without a year is the last such. Also gives the steps back from "the latest"."""
+    found: list[When] = []
+    either = (*written_dates(text, clock.today.year), *relative_dates(text, clock))
+    for when in sorted(either, key=lambda when: (when.start, -when.end)):
+        if not found or when.start >= found[-1].end:
+            found.append(when)
+    if not found:
+        return [], []
+    dates = with_years(_outside_titles(found[:_MOST_DATES], text), text, "(?:of|in|for|during)(?: the)?")
+    steps = [when for when in dates if when.step and not when.part] if has_latest else []
+    lists = _lists(_anchored([when for when in dates if when not in steps], clock), text)
+    worded = [_sharing_years(_worded(_repeating_part(items, text), text), clock.calendar) for items in lists]
+    lenders = {phrase: _lender(phrase, worded) for phrase in worded if phrase.dates[0].lacks_year}
+    phrases = []
+    for phrase in worded:
+        # In "2024, except the first quarter", the year is asked about too.
+        borrowers = [other.kind for other, lender in lenders.items() if lender is phrase]
+        if borrowers and "except" not in borrowers and phrase.dates[0].is_year and not phrase.dates[1:]:
+            phrases.append(phrase)
+            continue
+        if lenders and (lender := lenders.get(phrase)):
+            phrase = _sharing_years(phrase, clock.calendar, lender.dates[-1].year)
+        if (phrase := _resolved(phrase, clock, one_date)).spans:
+            phrases.append(phrase)
+    return phrases, steps
+
+
+def _lists(dates: Iterable[When], text: str) -> list[list[_Item]]:
+    lists: list[list[_Item]] = []
     for when in dates:
-        last = chains[-1][-1] if chains else ()
+        last = lists[-1][-1] if lists else ()
         if last and _makes_range(last, when, text):
-            chains[-1][-1] = (last[0], when)
+            lists[-1][-1] = (last[0], when)
         elif last and compiled(_ALSO).fullmatch(text, last[-1].end, when.start):
-            chains[-1].append((when,))
+            lists[-1].append((when,))
         else:
-            chains.append([(when,)])
-    return [_repeating_part(Chain(tuple(items)), text) for items in chains]
+            lists.append([(when,)])
+    return lists
 
 
-def _makes_range(item: tuple[When, ...], when: When, text: str) -> bool:
+def _makes_range(item: _Item, when: When, text: str) -> bool:
     start = item[0].start
     if compiled(_THROUGH).fullmatch(text, item[-1].end, when.start):
         # "Compare 2022 to 2024" names two years, unless it says "from 2022 to 2024".
@@ -80,28 +120,35 @@ def _makes_range(item: tuple[When, ...], when: When, text: str) -> bool:
     return bool(between or compiled(f" ?{any_of('between_after')}").match(text, when.end))
 
 
-def sharing_years(chain: Chain, calendar: Calendar, otherwise: Year | None = None) -> Chain:
-    """Give each date without a year that of its neighbour, as in "Q1, Q2 and Q4 of 2024"."""
-    dates = chain.dates
-    if not any(when.lacks_year for when in dates):
-        return chain
-    years = [
-        when.year or _neighbours_year(dates, at) or otherwise if when.part else when.year
-        for at, when in enumerate(dates)
-    ]
-    given = iter(years)
-    return Chain(tuple(_in_order(item, [next(given) for _ in item], calendar) for item in chain.items))
-
-
-def _repeating_part(chain: Chain, text: str) -> Chain:
+def _repeating_part(items: list[_Item], text: str) -> list[_Item]:
     """In "Q3 of 2022 and 2023" there are two third quarters."""
-    first, *others = chain.dates
-    if not (others and first.year and len(chain.items) == len(chain.dates) and all(when.is_year for when in others)):
-        return chain
-    is_of_year = re.search(r" (?:of|in) (?:f|c|last|this|'?\d\d)", text[first.start : first.end])
-    if not is_of_year or re.match(r",? and (?:for |in )?(?:the )?full", text[first.end :]):
-        return chain
-    return Chain(tuple((replace(when, part=first.part),) for when in chain.dates))
+    first = items[0][0]
+    is_list = items[1:] and not any(item[1:] for item in items) and all(when.is_year for (when,) in items[1:])
+    if not (
+        is_list and first.year and re.search(r" (?:of|in) (?:f|c|last|this|'?\d\d)", text[first.start : first.end])
+    ):
+        return items
+    is_whole_year = re.match(r",? and (?:for |in )?(?:the )?full", text[first.end :])
+    return items if is_whole_year else [(replace(when, part=first.part),) for (when,) in items]
+
+
+def _worded(items: Sequence[_Item], text: str) -> Phrase:
+    start, end = items[0][0].start, items[-1][-1].end
+    before, after = ends_with(_BEFORE, text, start, _LOOK_BACK), compiled(_AFTER).match(text, end)
+    opener, closer = before and before.lastgroup, after and after.lastgroup
+    kind = opener if opener in ("as_of", "except") else closer or opener
+    if kind in ("since", "until") and len(items[-1]) > 1 and not closer:
+        kind = None  # "Since 2022 until 2024" has both its ends.
+    return Phrase(tuple(items), kind, (before.start() if before else start, after.end() if after else end))
+
+
+def _sharing_years(phrase: Phrase, calendar: Calendar, otherwise: Year | None = None) -> Phrase:
+    """Give each date without a year that of its neighbour, as in "Q1, Q2 and Q4 of 2024"."""
+    dates = phrase.dates
+    if not any(when.lacks_year for when in dates):
+        return phrase
+    years = (_neighbours_year(dates, n) or otherwise if when.lacks_year else when.year for n, when in enumerate(dates))
+    return replace(phrase, items=tuple(_in_order(item, [next(years) for _ in item], calendar) for item in phrase.items))
 
 
 def _neighbours_year(dates: Sequence[When], at: int) -> Year | None:
@@ -112,11 +159,15 @@ def _neighbours_year(dates: Sequence[When], at: int) -> Year | None:
     return (after or before or When()).year
 
 
-def _in_order(item: tuple[When, ...], years: Sequence[Year | None], calendar: Calendar) -> tuple[When, ...]:
+def _in_order(item: _Item, years: Sequence[Year | None], calendar: Calendar) -> _Item:
     """A range such as "November to February 2024" starts in the year before."""
     dated = [replace(when, year=year) for when, year in zip(item, years, strict=True)]
-    first, last = dated[0].days(calendar), dated[-1].days(calendar)
-    if first and last and first.start > last.start:
+    if (
+        dated[1:]
+        and (first := dated[0].days(calendar))
+        and (last := dated[1].days(calendar))
+        and first.start > last.start
+    ):
         if item[-1].lacks_year and dated[-1].year:
             dated[-1] = replace(dated[-1], year=dated[-1].year.shifted(1))
         elif item[0].lacks_year and dated[0].year:
@@ -124,157 +175,69 @@ def _in_order(item: tuple[When, ...], years: Sequence[Year | None], calendar: Ca
     return tuple(dated)
 
 
-@dataclass(frozen=True, slots=True)
-class Bound:
-    kind: str | None
-    start: int
-    end: int
-    """The wording runs from `start` to `end`, the dates included."""
-
-    @property
-    def is_open(self) -> bool:
-        return self.kind not in (None, "about", "except")
-
-    def applied(self, span: DateRange) -> DateRange:
-        match self.kind:
-            case "before":
-                return DateRange(end=span.start)
-            case "after":
-                return DateRange(span.end)
-            case "since":
-                return DateRange(span.start)
-            case "until" | "deadline":
-                return DateRange(end=span.end)
-            case _:
-                return span
-
-
-def bound_of(chain: Chain, text: str) -> Bound:
-    before = ends_with(_BEFORE, text, chain.start, _LOOK_BACK)
-    after = compiled(_AFTER).match(text, chain.end)
-    opener, closer = before and before.lastgroup, after and after.lastgroup
-    kind = opener if opener in ("as_of", "except") else closer or opener
-    if kind in ("since", "until") and len(chain.items[-1]) > 1 and not closer:
-        kind = None  # "Since 2022 until 2024" has both its ends.
-    return Bound(kind or None, before.start() if before else chain.start, after.end() if after else chain.end)
-
-
-@dataclass(frozen=True, slots=True)
-class Phrase:
-    bound: Bound
-    spans: tuple[DateRange, ...]
-    """Empty if it only lends its year to another phrase."""
-    every_year: bool = False
-    place: tuple[int, int] = (0, 0)
-    """Where its dates stand, without the words around them."""
-    ends: tuple[DateRange, ...] = ()
-    """Each of its dates by itself, so that a range has two."""
-
-
-def find_phrases(text: str, clock: Clock, one_date: bool, has_latest: bool) -> tuple[list[Phrase], list[When]]:
-    """With `one_date`, a part without a year is the last such. Also gives the steps back from "the latest"."""
-    found = _leftmost_longest([*written_dates(text, clock.today.year), *relative_dates(text, clock)])
-    if not found:
-        return [], []
-    dates = with_years(_outside_titles(found[:_MOST_DATES], text), text, "(?:of|in|for|during)(?: the)?")
-    steps = [when for when in dates if when.step and not when.part] if has_latest else []
-    dates = [when for when in dates if when not in steps]
-    chains = [sharing_years(chain, clock.calendar) for chain in chained(_anchored(dates, clock), text)]
-    bounds = [bound_of(chain, text) for chain in chains]
-    lenders = {at: _lender(chain, chains, bounds) for at, chain in enumerate(chains) if chain.dates[0].lacks_year}
-    phrases = []
-    for at, (chain, bound) in enumerate(zip(chains, bounds, strict=True)):
-        if lender := lenders.get(at):
-            chain = sharing_years(chain, clock.calendar, lender.dates[-1].year)
-        # In "2024, except the first quarter", the year is asked about too.
-        borrowers = [bounds[n].kind for n, lender in lenders.items() if lender == chain]
-        if borrowers and "except" not in borrowers and len(chain.dates) == 1 and chain.dates[0].is_year:
-            phrases.append(Phrase(bound, ()))
-        elif (phrase := _resolved(chain, bound, clock, one_date)).spans:
-            ends = tuple(filter(None, (when.days(clock.calendar) for when in chain.dates)))
-            phrases.append(replace(phrase, place=(chain.start, chain.end), ends=ends))
-    return phrases, steps
-
-
-def _leftmost_longest(found: Iterable[When]) -> list[When]:
-    kept: list[When] = []
-    for when in sorted(found, key=lambda when: (when.start, -when.end)):
-        if not kept or when.start >= kept[-1].end:
-            kept.append(when)
-    return kept
-
-
-def _outside_titles(dates: Sequence[When], text: str) -> list[When]:
+def _outside_titles(dates: list[When], text: str) -> list[When]:
     """A date in a quoted title or an identifier belongs to that, unless it is all that the quotes hold."""
-    titles = [title.span() for title in compiled(_TITLE).finditer(text)]
-
-    def is_title(start: int, end: int) -> bool:
-        dated = sum(when.end - when.start for when in dates if start <= when.start < end)
-        return text[start] != '"' or end - start - dated > len('" of "')
-
-    return [
-        when for when in dates if not any(start <= when.start < end and is_title(start, end) for start, end in titles)
-    ]
+    for title in compiled(_TITLE).finditer(text):
+        within = [when for when in dates if title.start() <= when.start < title.end()]
+        if title[0][0] != '"' or len(title[0]) - sum(when.end - when.start for when in within) > len('" of "'):
+            dates = [when for when in dates if when not in within]
+    return dates
 
 
-def _anchored(dates: Sequence[When], clock: Clock) -> list[When]:
+def _anchored(dates: Sequence[When], clock: Clock) -> Iterator[When]:
     """In "Q3 2024 and the previous quarter", the step is taken from Q3."""
-    if not any(when.step for when in dates):
-        return list(dates)
-    anchor = next((span for when in dates if not when.step and (span := when.days(clock.calendar))), None)
-
-    def moved(when: When) -> When:
-        if not (anchor and when.step) or when.part:
-            return when
-        unit, count = when.step
-        months = count * MONTHS_IN.get(unit, 0)
-        try:
-            if unit in ("year", "decade"):
-                span = DateRange(add_months(anchor.start, months), add_months(anchor.last, months + 1))
-            else:
-                span = clock.step(unit, count, anchor.start if count < 0 else anchor.last)
-        except (ValueError, OverflowError):
-            return when
-        return replace(when, year=None, span=span)
-
-    return [moved(when) for when in dates]
+    for when in dates:
+        anchors = (span for other in dates if not other.step and (span := other.days(clock.calendar)))
+        if when.step and not when.part and (anchor := next(anchors, None)):
+            unit, count = when.step
+            with suppress(ValueError, OverflowError):
+                if unit in ("year", "decade"):
+                    months = count * MONTHS_IN[unit]
+                    span = DateRange(add_months(anchor.start, months), add_months(anchor.last, months + 1))
+                else:
+                    span = clock.step(unit, count, anchor.start if count < 0 else anchor.last)
+                when = replace(when, year=None, span=span)
+        yield when
 
 
-def _lender(chain: Chain, chains: Sequence[Chain], bounds: Sequence[Bound]) -> Chain | None:
-    """The nearest phrase with a year, as in "In 2024, how did Q3 go?"."""
-    dated = [other for other, bound in zip(chains, bounds, strict=True) if _lends(other, bound)]
-    return min(dated, key=lambda other: abs(other.start - chain.start), default=None)
+def _lender(phrase: Phrase, phrases: Sequence[Phrase]) -> Phrase | None:
+    """The nearest with a year, as in "In 2024, how did Q3 go?". "Since 2020" and "2020 to 2022" have no one year."""
+    dated = (
+        one for one in phrases if (last := one.dates[-1]).year and (last.part or not (one.is_open or one.dates[1:]))
+    )
+    return min(dated, key=lambda other: abs(other.place[0] - phrase.place[0]), default=None)
 
 
-def _lends(chain: Chain, bound: Bound) -> bool:
-    last = chain.dates[-1]
-    return bool(last.year) and not (last.is_year and (bound.is_open or len(chain.dates) > 1))
+def _resolved(phrase: Phrase, clock: Clock, one_date: bool) -> Phrase:
+    calendar, dates = clock.calendar, phrase.dates
+    ends = tuple(filter(None, (when.days(calendar) for when in dates)))
+    if not dates[0].lacks_year:
+        spans = list(_spans(phrase, calendar))
+    else:
+        years = (
+            list(_spans(_sharing_years(phrase, calendar, clock.year_from_now(n)), calendar)) for n in _EVERY_YEAR[::-1]
+        )
+        if not (one_date or phrase.is_open) and all(when.lacks_year for when in dates):
+            return replace(phrase, spans=tuple(sorted(span for own in years for span in own)), every_year=True)
+        spans = next((own for own in years if own and min(own).start <= clock.today), [])
+    opened = (_opened(span, phrase.kind) for span in spans)
+    return replace(phrase, spans=tuple(span for span in opened if span.start < span.end), ends=ends)
 
 
-def _resolved(chain: Chain, bound: Bound, clock: Clock, one_date: bool) -> Phrase:
-    if not chain.dates[0].lacks_year:
-        return Phrase(bound, _bounded(_spans(chain, clock), bound))
-    years: Iterable[Year] = map(clock.year_from_now, _EVERY_YEAR)
-    each_year = [spans for year in years if (spans := _spans(sharing_years(chain, clock.calendar, year), clock))]
-    if one_date or bound.is_open or not all(when.lacks_year for when in chain.dates):
-        begun = [spans for spans in each_year if min(spans).start < clock.today + DAY]
-        return Phrase(bound, _bounded(begun[-1] if begun else [], bound))
-    return Phrase(bound, tuple(span for spans in each_year for span in spans), every_year=True)
-
-
-def _spans(chain: Chain, clock: Clock) -> list[DateRange]:
+def _spans(phrase: Phrase, calendar: Calendar) -> Iterator[DateRange]:
     """A day that does not exist, such as 30 February, stands for its month."""
-    spans = []
-    for item in chain.items:
-        ends = [when.days(clock.calendar) or _whole_month(when).days(clock.calendar) for when in item]
+    for item in phrase.items:
+        ends = (
+            when.days(calendar) or replace(when, part=when.part and replace(when.part, day=None)).days(calendar)
+            for when in item
+        )
         if known := [span for span in ends if span]:
-            spans.append(DateRange(min(span.start for span in known), max(span.end for span in known)))
-    return spans
+            yield DateRange(min(span.start for span in known), max(span.end for span in known))
 
 
-def _whole_month(when: When) -> When:
-    return replace(when, part=replace(when.part, day=None)) if when.part else when
-
-
-def _bounded(spans: Sequence[DateRange], bound: Bound) -> tuple[DateRange, ...]:
-    return tuple(span for span in map(bound.applied, spans) if span.start < span.end)
+def _opened(span: DateRange, kind: str | None) -> DateRange:
+    if kind in ("since", "after"):
+        return DateRange(span.start if kind == "since" else span.end)
+    if kind in ("before", "until", "deadline"):
+        return DateRange(end=span.start if kind == "before" else span.end)
+    return span

@@ -54,15 +54,17 @@ def read(data: bytes, encoding: str | None) -> list[Content]:
     # Last, so that the day on which it was printed does not outrank a date in the text.
     for text in filter(_day_in, margins):
         composer.add(text, PROSE, "", margins[text])
-    warnings = [
-        f"some pages are scans or pictures, and any text within those is not read ({_named(pictures)}). {_OCR}"
-    ] * bool(pictures)
-    warnings += [f"some pages were read by OCR, which can mistake figures ({_named(recognised)})."] * bool(recognised)
-    return [replace(composer.body(), margins="\n".join(margins), warnings=(*warnings, *not_read(unread))), *attached]
+    warnings = (
+        *_about(pictures, "some pages are scans or pictures, and any text within those is not read ({}). " + _OCR),
+        *_about(recognised, "some pages were read by OCR, which can mistake figures ({})."),
+        *not_read(unread),
+    )
+    return [replace(composer.body(), margins="\n".join(margins), warnings=warnings), *attached]
 
 
-def _named(pages: Sequence[int]) -> str:
-    return ", ".join(map(str, pages[:_PAGES_NAMED])) + "…" * (len(pages) > _PAGES_NAMED)
+def _about(pages: Sequence[int], warning: str) -> list[str]:
+    named = ", ".join(map(str, pages[:_PAGES_NAMED])) + ("…" if len(pages) > _PAGES_NAMED else "")
+    return [warning.format(named)] if pages else []
 
 
 @lru_cache(maxsize=1024)

@@ -37,24 +37,16 @@ def split_regions(lines: Sequence[Line]) -> Iterator[Line | Region]:
     done = at = 0
     middle = (min(line.left for line in lines) + max(line.right for line in lines)) / 2 if lines else 0.0
     while at < len(lines):
-        if not _is_data(lines[at]):
+        if not has_figures(lines[at].cells):
             at += 1
             continue
         end = _last_row(lines, at) + 1
-        values = min(_values_start(line) for line in lines[at:end] if _is_data(line))
+        values = min(line.cells[1].left for line in lines[at:end] if has_figures(line.cells))
         start, first = _top(lines, done, at, values, middle)
         yield from _text_tables(lines[done:start])
         yield Region(lines[start:first], lines[first:end], True)
         done = at = end
     yield from _text_tables(lines[done:])
-
-
-def _is_data(line: Line) -> bool:
-    return has_figures(line.cells)
-
-
-def _values_start(line: Line) -> float:
-    return line.cells[1].left
 
 
 def _near(upper: Line, lower: Line) -> bool:
@@ -63,13 +55,13 @@ def _near(upper: Line, lower: Line) -> bool:
 
 def _last_row(lines: Sequence[Line], first: int) -> int:
     """Rows of figures go on past labels that stand alone, but not past a sentence or another header."""
-    last, values = first, _values_start(lines[first])
+    last, values = first, lines[first].cells[1].left
     for at in range(first + 1, len(lines)):
         line = lines[at]
         if at - last > _MOST_LINES_BETWEEN_ROWS + 1 or not _near(lines[at - 1], line):
             break
-        if _is_data(line):
-            last, values = at, min(values, _values_start(line)) if not is_figure(line.cells[0].text) else values
+        if has_figures(line.cells):
+            last, values = at, min(values, line.cells[1].left) if not is_figure(line.cells[0].text) else values
         elif not _is_label(line, values) and not _is_text_row(line, lines[last]):
             break
     return last
