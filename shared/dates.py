@@ -28,6 +28,7 @@ _CHINESE_YEAR = rf"(?<!\d){YEAR}|[一二][〇零一二三四五六七八九]{{3}
 _LAST_SHORT_YEAR = 2068
 """As in POSIX, 69 is 1969."""
 
+_MARKS = str.maketrans("‐‑‒–−’¹²³", "-----'***")
 _CHINESE_DIGITS = {digit: value for value, digit in enumerate("零一二三四五六七八九")} | {"〇": 0, "两": 2}
 _NUMBERS = month_names() | {
     word: number
@@ -49,7 +50,9 @@ _TERMS = {
     "S": r"[ _.,/'-]{0,3}",
     "T": r"(?: \d\d:\d\d:\d\d(?: [a-z]{3,4}| [+-]\d{4})?)?",
     "A": r"(?<![a-z\d])",
+    # A year that follows a month or a quarter is that one's.
     "B": r"(?<!\x01)(?<!\x01[ _.'-])",
+    "C": r"(?<!\d)(?<![qh]\d\W)",
     # The numbers in "Q2 10-K", "Q2 13 weeks", "2021_10K", "2021-01-of-12" and "part 03-2021" are no years or months.
     "K": r"(?![ _-]?[kq](?![a-z\d])|[ -](?:month|week|year|day))",
     "E": r"(?!\d|[ _-]?[kqf](?![a-z\d])|[ _-]of[ _-]\d)",
@@ -78,12 +81,12 @@ _SPELLINGS = (
     (
         r"[qh][ -]?\d|\d[qh]",  # 24Q1, Q1'24, 1Q24, Q1, H2
         # In "2024 Q1 15", the quarter has its year already.
-        (_ANY, r"(?:<F>|(?<!\d)(?=\d{4}))(?P<year>\d\d|\d{4})[ _./-]{0,3}q(?P<quarter>\d)(?=\W?\D\d\d(?!\d))"),
+        (_ANY, r"<C>(?:<F>|(?=\d{4}))(?P<year>\d\d|\d{4})[ _./-]{0,3}q(?P<quarter>\d)(?=[ _/-]{1,2}\d\d(?!\d))"),
         (NAME, r"<Y><S>q (?P<quarter>\d)(?!\d)"),
         (NAME, r"<A>(?P<year>\d\d)q(?P<quarter>[1-4])(?!\d)"),
         (NAME, r"<A>q(?P<quarter>[1-4])[ _'-]{1,2}<y><K>"),
         (NAME, r"<A>(?P<quarter>[1-4])q<S><y><K>"),
-        (PROSE, r"(?:<F>|<A>(?<!\d-))(?P<year>\d\d)[-_/.]?f?(?:q(?P<quarter>[1-4])|h(?P<half>[12]))(?!\d)"),
+        (PROSE, r"<C>(?:<F>|<A>(?<!\d-))(?P<year>\d\d)[-_/.]?f?(?:q(?P<quarter>[1-4])|h(?P<half>[12]))(?!\d)"),
         (PROSE, r"f?(?:q-?(?P<quarter>[1-4])|h(?P<half>[12]))(?:[-/']| (?=[0-3]))<y><K>"),
         (PROSE, r"<A>f?(?:(?P<quarter>[1-4])q|(?P<half>[12])h)(?:(?:[-/']?| (?=[0-3]))<y><K>)?"),
         (NAME, r"<A>(?P<quarter>[1-4])q(?!(?![fc]y|fiscal)[a-z])"),
@@ -225,9 +228,7 @@ def fold(text: str) -> str:
 
 @lru_cache(maxsize=1 << 14)
 def _folded(character: str) -> str:
-    plain = (
-        "-" if character in "‐‑‒–−" else "'" if character == "’" else unicodedata.normalize("NFKC", character).lower()
-    )
+    plain = unicodedata.normalize("NFKC", character.translate(_MARKS)).lower()
     return plain if len(plain) == 1 else character
 
 

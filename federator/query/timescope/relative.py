@@ -38,6 +38,7 @@ from eragraph.shared.periods import DAY, Calendar, DateRange, add_months
 _UNIT, _CHINESE_UNIT = f"(?P<unit>{UNIT})", "(?P<unit>半年|财年|年|季度|月|周|星期|礼拜|天|日)"
 _MONTH, _DAY = rf"(?P<month>{MONTH})\.?", r"(?P<day>[0-3]?\d)(?:st|nd|rd|th)?"
 _MONTH_CUES = " ".join(name[:3] for name in MONTH.split("|"))
+_BASIS = "(?:(?P<basis>[fc]y|(?:fiscal|financial|calendar)(?: year)?) ?)"
 _SEASON = f"(?P<season>{any_of('season')})"
 _STEPS = {
     word: count
@@ -95,9 +96,8 @@ class Clock:
         if unit == "quarter":
             return self.last_whole(unit, count)
         if unit in ("year", "decade", "half"):
-            start = add_months(
-                self.today if unit == "half" else self.step("quarter", 0).start, -count * MONTHS_IN[unit]
-            )
+            origin = self.today if unit == "half" else self.step("quarter", 0).start
+            start = add_months(origin, -count * MONTHS_IN[unit])
         else:
             start = self.step(unit, -count).start
         return When(span=DateRange(start, self.today + DAY))
@@ -159,7 +159,7 @@ def _shortened(said: _Said, clock: Clock) -> When | None:
     return None if when.part and not when.part.exists else when
 
 
-@_reads("- /", rf"(?:(?P<basis>[fc]y|fiscal(?: year)?) ?)?(?P<year>{YEAR}|(?<=fy)\d\d)[-/](?P<last>\d\d)(?![-/]\d)")
+@_reads("- /", rf"{_BASIS}?(?P<year>{YEAR}|(?<=fy)\d\d)[-/](?P<last>\d\d)(?![-/]\d)")
 def _two_years(said: _Said, clock: Clock) -> When | None:
     match, calendar = said.match, clock.calendar
     first = full_year(int(match["year"]), clock.today.year + YEARS_AHEAD)

@@ -73,7 +73,8 @@ def _is_year(when: When, text: str, this_year: int) -> bool:
 def _is_part(when: When, text: str) -> bool:
     written, after = text[when.start : when.end], text[when.end : when.end + 16]
     if re.match(r"\d{4}[-/.]?\d|\d\d?[-/]\d{4}$", written):
-        return not (ends_with(NUMBERED, text, when.start) or (written.isdigit() and _is_counting(text, when.end)))
+        is_number = written.isdigit() and (not re.fullmatch(r"20\d{6}", written) or _is_counting(text, when.end))
+        return not (is_number or ends_with(NUMBERED, text, when.start))
     if re.search("quarter|qtr|half", written):
         return not re.match(rf"-(?:life|hour|time)|{CLAUSE}", after)
     if when.part and when.part.unit == "month" and written.isascii() and not when.year:

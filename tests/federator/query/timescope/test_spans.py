@@ -43,6 +43,7 @@ between late 2022 and mid-2023 = 2022-09..2023-08
 summer 2023 = 2023-06..2023-08
 the 1990s = 1990..1999
 in 1848 = 1848
+Q4'22-Q1'23 | Q4 2022 - Q1 23 | October 1, 2022 - March 31, 2023 = 2022-Q4..2023-Q1
 on 7 May 1961 | on May 7,1961 = 1961-05-07
 the first and second halves of 2022 = 2022-H1 2022-H2
 after Q1 2024 | post-Q1 2024 | since Q2 2024 = 2024-Q2..
@@ -109,7 +110,7 @@ NO_DATES = """
 Did it pass $2023 million? | Who has 2000 employees? | a rise of 2024 basis points | What is ISO 2022? | model 2020
 May I see it? | They may march on | What did Jan say? | Ask April about it | Which of these may 3 firms buy?
 Is the H100 sold out? | the 10-Q | Cyberpunk 2077 | 1920x1080 | Office 2016 | the notes due 2027 | invoice #2021
-Did sales exceed 2020? | 3.2024 or 2024.5 | 12,2023
+Did sales exceed 2020? | 3.2024 or 2024.5 | 12,2023 | Where is 202301150001?
 Who wrote "The 2020 Plan"? | CVE-2021-44228 | It opened 2000 new stores
 sold in 2000 stores | year-over-year growth | half of the staff | a quarter of sales | the second half-life | Form 1099
 营收超过2000万 | 有2020名员工 | 第2023号 | 成立20年 | 线上周报 | 《2001太空漫游》 | 过去年份 | 30天退款
