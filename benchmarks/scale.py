@@ -1,8 +1,14 @@
 """What grows with more text, more periods, more vectors and more names."""
 
 import random
+import re
+import statistics
+import subprocess
 import time
+from collections import Counter
+from collections.abc import Sequence
 from datetime import date, timedelta
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -18,6 +24,8 @@ from support.listings import entity, update
 from support.servers import Servers
 
 _NEAREST = 10
+_COPIES, _YEARS_OF_CALLS, _PHRASES = 10, 11, 20
+_TWO_WORDS = re.compile(r"(?<![\w'’-])(?=([a-z]{4,} [a-z]{4,})[ .,])")
 _SYLLABLES = [start + vowel for start in "bcdfghklmnprstvz" for vowel in "aeiou"]
 _ENDINGS = ("", " Inc", " Systems", " Marine Ltd", " Holdings", " Foods")
 
@@ -25,6 +33,7 @@ _ENDINGS = ("", " Inc", " Systems", " Marine Ltd", " Holdings", " Foods")
 def measure(bench: Bench) -> Rows:
     yield from _more_text(bench)
     yield from _more_periods(bench)
+    yield from _grep_against_rg(bench)
     yield from _more_vectors(bench)
     yield from _more_names(bench)
 
@@ -67,6 +76,54 @@ def _one_day(clients: dict[str, eragraph.Client]) -> list[float]:
         assert clients[name].ask("What was Norvik's gross margin on 2 January 2020?").status == "answered"
 
     return milliseconds(ask, *([name] * 20 for name in clients))
+
+
+def _grep_against_rg(bench: Bench) -> Rows:
+    """The calls again under other years. Both sides are warm, and each phrase is asked once."""
+    files, store = bench.work / "calls10-docs", bench.work / "calls10"
+    files.mkdir(exist_ok=True)
+    for copy in range(_COPIES):
+        for call in bench.transcripts():
+            year = int(re.findall(r"FY(\d\d)", call.name)[0])
+            name = call.name.replace(f"FY{year}", f"FY{2000 + year - _YEARS_OF_CALLS * copy}")
+            (files / name).write_bytes(call.read_bytes())
+    run(*ERAGRAPH, "index", files, "--fiscal-year-start=7", "--store", store)
+    with Servers(bench.folder()) as servers, eragraph.connect(servers.store(store).address) as client:
+        # Every period is read and quoted once, as every file is read once for `rg`.
+        for _ in range(2):
+            total = client.grep("the", each_document=True, limit=500).of
+        for kind, phrases in _phrases([call.read_text(encoding="utf-8") for call in bench.transcripts()]).items():
+            ours, theirs = map(statistics.median, zip(*(_both_greps(p, client, files) for p in phrases), strict=True))
+            yield (
+                f"served `grep` and `rg`, {total} calls, {kind}",
+                f"{ours:.1f} ms, {theirs:.1f} ms: {ours / theirs:.2f}",
+            )
+
+
+def _phrases(calls: Sequence[str]) -> dict[str, list[str]]:
+    chance, texts = random.Random(0), [" ".join(call.lower().split()) for call in calls]
+    words = Counter(word for text in texts for word in set(re.findall(r"\w+", text)))
+    pairs = Counter(pair for text in texts for pair in set(_TWO_WORDS.findall(text)))
+    rare_words = sorted(word for word, count in words.items() if count == 1 and re.fullmatch("[a-z]{5,}", word))
+    rare_pairs = sorted(pair for pair, count in pairs.items() if count == 1)
+    turned = [" ".join(reversed(pair.split())) for pair in chance.sample(rare_pairs, 2 * _PHRASES)]
+    return {
+        "a word of one call in 41": chance.sample(rare_words, _PHRASES),
+        "two words that stand together in one call in 41": chance.sample(rare_pairs, _PHRASES),
+        "two words that never stand together": [p for p in turned if not any(p in text for text in texts)][:_PHRASES],
+        "a word of no call": ["".join(chance.choices(_SYLLABLES, k=4)) for _ in range(_PHRASES)],
+    }
+
+
+def _both_greps(phrase: str, client: eragraph.Client, files: Path) -> tuple[float, float]:
+    began = time.perf_counter()
+    found = client.grep(phrase)
+    between = time.perf_counter()
+    lines = subprocess.run(["rg", "-i", "-w", "-F", "--null", phrase, files], capture_output=True).stdout.splitlines()
+    ended = time.perf_counter()
+    # Ours also finds a phrase that is broken over two lines.
+    assert found.count >= len({line.partition(b"\0")[0] for line in lines}), phrase
+    return 1000 * (between - began), 1000 * (ended - between)
 
 
 def _more_vectors(bench: Bench) -> Rows:

@@ -95,11 +95,9 @@ class PartitionHost:
             return await asyncio.get_running_loop().run_in_executor(self._threads, work, partition)
 
     async def survey(self, request: api.SurveyRequest) -> api.SurveyReply:
-        """Of the partitions that are open. Joining their tables takes long, and after that a survey does not."""
+        """Of the partitions that are open."""
         if self._survey is None:
             self._survey = Survey({generation: partition for (_, generation), partition in self._open.items()})
-        if self._survey.is_ready_for(request):
-            return self._survey.reply(request)
         return await asyncio.get_running_loop().run_in_executor(self._threads, self._survey.reply, request)
 
     async def preload(self) -> None:

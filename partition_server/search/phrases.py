@@ -88,6 +88,11 @@ class Matcher:
             pairs = (pair.groups() for pair in map(_TWO_WORDS.fullmatch, spellings) if pair)
             spellings += ["".join(pair) for pair in pairs if stop_words_of(ENGLISH).isdisjoint(map(str.lower, pair))]
         self._spellings = [_Spelling(typed, phrase) for typed in spellings]
+        is_literal = not phrase.forms and all(
+            typed.isascii() and _QUOTES.keys().isdisjoint(typed) for typed in spellings
+        )
+        self.needles = list(map(squeezed, spellings)) if is_literal else None
+        """A text that has the phrase has one of these, once it is `squeezed`. None if it may be written otherwise."""
 
     def places(self, text: Text) -> list[Span]:
         places = [place for spelling in self._spellings for place in spelling.places(text)]
@@ -107,6 +112,11 @@ class Matcher:
 
 
 matcher_of = lru_cache(maxsize=4096)(Matcher)
+
+
+def squeezed(text: str) -> bytes:
+    """Folded and with single spaces, so that it can be searched several times as fast as with a pattern."""
+    return " ".join(fold(text).split()).encode(errors="replace")
 
 
 def without_overlap(places: Iterable[Span]) -> list[Span]:

@@ -2,19 +2,22 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from eragraph.partition_server.format.columns import Lists
 from eragraph.partition_server.format.partition import Partition
 from eragraph.partition_server.format.vectors import Floats
-from eragraph.partition_server.search.phrases import matcher_of
+from eragraph.partition_server.search.phrases import matcher_of, squeezed
 from eragraph.shared.api.partition import Query, SurveyReply, SurveyRequest
 from eragraph.shared.api.text import Phrase
 from eragraph.shared.terms import stable_hash
 
 # Beyond these, a period's own work outweighs a call to it, and a copy of its tables would only cost memory.
 _MOST_DOCUMENTS, _MOST_PASSAGES = 2_000, 200
+
+_texts = WeakKeyDictionary[Partition, dict[int, bytes]]()
 
 
 class Survey:
@@ -23,23 +26,20 @@ class Survey:
     def __init__(self, partitions: Mapping[str, Partition]) -> None:
         self._partitions = partitions
 
-    def is_ready_for(self, request: SurveyRequest) -> bool:
-        return ("_words" if request.phrases else "_passages") in vars(self)
-
     def reply(self, request: SurveyRequest) -> SurveyReply:
         if request.phrases:
             return self._words.holding(request.phrases) if self._words else SurveyReply()
         return self._passages.nearest(request.queries) if self._passages and request.queries else SurveyReply()
 
     @cached_property
-    def _words(self) -> "_WordFilters | None":
+    def _words(self) -> "_Words | None":
         """Formats 1 and 2 have no filter of words."""
-        filters = {
-            generation: partition.documents.lists("words")
+        usable = {
+            generation: partition
             for generation, partition in self._partitions.items()
             if "words" in partition.documents.columns and 0 < partition.documents.size <= _MOST_DOCUMENTS
         }
-        return _WordFilters(filters) if filters else None
+        return _Words(usable) if usable else None
 
     @cached_property
     def _passages(self) -> "_Passages | None":
@@ -51,16 +51,29 @@ class Survey:
         return _Passages(small) if len(sizes) == 1 else None
 
 
-class _WordFilters:
-    def __init__(self, filters: Mapping[str, Lists]) -> None:
-        self._generations, lengths = tuple(filters), [own.lengths() for own in filters.values()]
-        self._firsts = np.cumsum([0, *map(len, lengths[:-1])])
-        offsets = np.concatenate([[0], *lengths]).cumsum().astype(np.int32)
-        self._filters = Lists(offsets, np.concatenate([own.values for own in filters.values()]))
+class _Words:
+    def __init__(self, partitions: Mapping[str, Partition]) -> None:
+        self._generations, self._partitions = tuple(partitions), tuple(partitions.values())
+        filters = [partition.documents.lists("words") for partition in self._partitions]
+        offsets = np.concatenate([[0], *(own.lengths() for own in filters)]).cumsum().astype(np.int32)
+        self._filters = Lists(offsets, np.concatenate([own.values for own in filters]))
+        self._documents = [(n, row) for n, own in enumerate(self._partitions) for row in range(own.documents.size)]
 
     def holding(self, phrases: Sequence[Phrase]) -> SurveyReply:
-        held = np.any([matcher_of(phrase).among(self._filters) for phrase in phrases], axis=0)
-        return SurveyReply(self._generations, tuple(np.add.reduceat(held, self._firsts, dtype=float).tolist()))
+        """A rare phrase is often made of common words, so the documents that have those are searched too."""
+        scores = [0.0] * len(self._partitions)
+        for matcher in map(matcher_of, phrases):
+            for n, row in map(self._documents.__getitem__, np.flatnonzero(matcher.among(self._filters)).tolist()):
+                if not scores[n] and (matcher.needles is None or self._has(n, row, matcher.needles)):
+                    scores[n] = 1.0
+        return SurveyReply(self._generations, tuple(scores))
+
+    def _has(self, number: int, row: int, needles: Sequence[bytes]) -> bool:
+        partition = self._partitions[number]
+        texts = _texts.setdefault(partition, {})
+        if row not in texts:
+            texts[row] = squeezed(partition.documents.cell("text", row))
+        return any(needle in texts[row] for needle in needles)
 
 
 class _Passages:

@@ -222,8 +222,8 @@ class SurveyReply:
     generations: tuple[str, ...] = ()
     """Those that were scored. Any other must be asked by itself."""
     scores: tuple[float, ...] = ()
-    """For each in turn: its best passage's cosine plus weight of words, for each query; or how many of its documents
-    may hold one of the phrases."""
+    """For each in turn: its best passage's cosine plus weight of words, for each query; or 1 if it may hold one of
+    the phrases, and 0 if it does not."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -133,7 +133,12 @@ def test_a_survey_spares_calls_and_changes_no_reply(store, monkeypatch):
 
     def replies(client):
         asked.clear()
-        yield client.grep("sold 19 pumps"), client.grep("absent")
+        yield (
+            client.grep("sold 19 pumps"),
+            client.grep("absent"),
+            client.grep("pumps sold"),
+            client.grep("SOLD  4\npumps"),
+        )
         yield client.ask("Who sold 22 pumps?", evidence_words=20)
         yield Counter("glance" if getattr(call, "glance", False) else type(call).__name__ for call in asked)
         for options in ({"missing": True}, {"period": "2024-02..2024-07"}, {"limit": 1, "offset": 1}, {"forms": True}):
