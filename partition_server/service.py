@@ -94,11 +94,10 @@ class PartitionHost:
                 return work(partition)
             return await asyncio.get_running_loop().run_in_executor(self._threads, work, partition)
 
-    async def survey(self, request: api.SurveyRequest) -> api.SurveyReply:
-        """Of the partitions that are open."""
-        if self._survey is None:
-            self._survey = Survey({generation: partition for (_, generation), partition in self._open.items()})
-        return await asyncio.get_running_loop().run_in_executor(self._threads, self._survey.reply, request)
+    async def run_on_all(self, work: Callable[[Survey], T]) -> T:
+        """On the partitions that are open."""
+        self._survey = self._survey or Survey({generation: own for (_, generation), own in self._open.items()})
+        return await asyncio.get_running_loop().run_in_executor(self._threads, work, self._survey)
 
     async def preload(self) -> None:
         """Open the newest periods, as many as there is room for, so that no question waits for them."""
@@ -220,7 +219,7 @@ class PartitionService:
         return [api.UNCHANGED] if request.known and request.known == api.digest_of(infos) else infos
 
     async def survey(self, request: api.SurveyRequest) -> api.SurveyReply:
-        return await self._host.survey(request)
+        return await self._host.run_on_all(lambda survey: survey.nearest(request.queries))
 
     async def list_removals(self, request: api.RemovalsRequest) -> list[api.Removal]:
         return self._host.catalog.removals(request.partition.period)
@@ -242,6 +241,9 @@ class PartitionService:
 
     async def grep(self, request: text.GrepRequest) -> api.GrepReply:
         return await self._run(grep.grep, request)
+
+    async def grep_many(self, request: text.GrepRequest) -> api.GrepManyReply:
+        return await self._host.run_on_all(lambda survey: survey.grep(request))
 
     async def read(self, request: text.ReadRequest) -> api.ReadReply:
         return await self._run(reading.read, request)

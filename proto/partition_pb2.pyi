@@ -81,12 +81,10 @@ class PartitionInfo(_message.Message):
     def __init__(self, period: _Optional[str] = ..., generation: _Optional[str] = ..., calendar: _Optional[_Union[Calendar, _Mapping]] = ..., embedder: _Optional[str] = ..., dimensions: _Optional[int] = ..., settings: _Optional[str] = ..., documents: _Optional[int] = ..., passages: _Optional[int] = ..., entities: _Optional[int] = ..., communities: _Optional[int] = ..., problem: _Optional[str] = ..., removals: _Optional[str] = ..., protocol: _Optional[int] = ..., unchanged: _Optional[bool] = ...) -> None: ...
 
 class SurveyRequest(_message.Message):
-    __slots__ = ("queries", "phrases")
+    __slots__ = ("queries",)
     QUERIES_FIELD_NUMBER: _ClassVar[int]
-    PHRASES_FIELD_NUMBER: _ClassVar[int]
     queries: _containers.RepeatedCompositeFieldContainer[Query]
-    phrases: _containers.RepeatedCompositeFieldContainer[Phrase]
-    def __init__(self, queries: _Optional[_Iterable[_Union[Query, _Mapping]]] = ..., phrases: _Optional[_Iterable[_Union[Phrase, _Mapping]]] = ...) -> None: ...
+    def __init__(self, queries: _Optional[_Iterable[_Union[Query, _Mapping]]] = ...) -> None: ...
 
 class SurveyReply(_message.Message):
     __slots__ = ("generations", "scores")
@@ -95,6 +93,16 @@ class SurveyReply(_message.Message):
     generations: _containers.RepeatedScalarFieldContainer[str]
     scores: _containers.RepeatedScalarFieldContainer[float]
     def __init__(self, generations: _Optional[_Iterable[str]] = ..., scores: _Optional[_Iterable[float]] = ...) -> None: ...
+
+class GrepManyReply(_message.Message):
+    __slots__ = ("without", "generations", "replies")
+    WITHOUT_FIELD_NUMBER: _ClassVar[int]
+    GENERATIONS_FIELD_NUMBER: _ClassVar[int]
+    REPLIES_FIELD_NUMBER: _ClassVar[int]
+    without: _containers.RepeatedScalarFieldContainer[str]
+    generations: _containers.RepeatedScalarFieldContainer[str]
+    replies: _containers.RepeatedCompositeFieldContainer[GrepReply]
+    def __init__(self, without: _Optional[_Iterable[str]] = ..., generations: _Optional[_Iterable[str]] = ..., replies: _Optional[_Iterable[_Union[GrepReply, _Mapping]]] = ...) -> None: ...
 
 class RemovalsRequest(_message.Message):
     __slots__ = ("partition",)

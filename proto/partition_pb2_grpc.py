@@ -88,6 +88,11 @@ class PartitionServiceStub:
                 request_serializer=eragraph_dot_proto_dot_partition__pb2.GrepRequest.SerializeToString,
                 response_deserializer=eragraph_dot_proto_dot_partition__pb2.GrepReply.FromString,
                 _registered_method=True)
+        self.GrepMany = channel.unary_unary(
+                '/eragraph.partition.v1.PartitionService/GrepMany',
+                request_serializer=eragraph_dot_proto_dot_partition__pb2.GrepRequest.SerializeToString,
+                response_deserializer=eragraph_dot_proto_dot_partition__pb2.GrepManyReply.FromString,
+                _registered_method=True)
         self.Read = channel.unary_unary(
                 '/eragraph.partition.v1.PartitionService/Read',
                 request_serializer=eragraph_dot_proto_dot_partition__pb2.ReadRequest.SerializeToString,
@@ -212,6 +217,13 @@ class PartitionServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GrepMany(self, request, context):
+        """The same for as many periods as can be done together. They share its `quotes`, and its `partition` is not read.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Read(self, request, context):
         """Part of one document.
         """
@@ -327,6 +339,11 @@ def add_PartitionServiceServicer_to_server(servicer, server):
                     servicer.Grep,
                     request_deserializer=eragraph_dot_proto_dot_partition__pb2.GrepRequest.FromString,
                     response_serializer=eragraph_dot_proto_dot_partition__pb2.GrepReply.SerializeToString,
+            ),
+            'GrepMany': grpc.unary_unary_rpc_method_handler(
+                    servicer.GrepMany,
+                    request_deserializer=eragraph_dot_proto_dot_partition__pb2.GrepRequest.FromString,
+                    response_serializer=eragraph_dot_proto_dot_partition__pb2.GrepManyReply.SerializeToString,
             ),
             'Read': grpc.unary_unary_rpc_method_handler(
                     servicer.Read,
@@ -648,6 +665,33 @@ class PartitionService:
             '/eragraph.partition.v1.PartitionService/Grep',
             eragraph_dot_proto_dot_partition__pb2.GrepRequest.SerializeToString,
             eragraph_dot_proto_dot_partition__pb2.GrepReply.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GrepMany(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/eragraph.partition.v1.PartitionService/GrepMany',
+            eragraph_dot_proto_dot_partition__pb2.GrepRequest.SerializeToString,
+            eragraph_dot_proto_dot_partition__pb2.GrepManyReply.FromString,
             options,
             channel_credentials,
             insecure,

@@ -8,7 +8,8 @@ from typing import TypeVar
 
 from eragraph.federator.members.roster import Member, Roster
 from eragraph.shared.api.answers import Failure, PartitionWork
-from eragraph.shared.api.partition import FetchRequest, Quote, SurveyRequest
+from eragraph.shared.api.partition import FetchRequest, GrepReply, Quote, SurveyRequest
+from eragraph.shared.api.text import GrepRequest
 from eragraph.shared.errors import EragraphError, StaleGenerationError
 
 Reply = TypeVar("Reply")
@@ -70,9 +71,21 @@ class FanOut:
         if len(members) < _WORTH_A_SURVEY:
             return {}
         reply = await members[0].api.survey(request)
-        rows = zip(*[iter(reply.scores)] * (len(request.queries) or 1), strict=True)
+        rows = zip(*[iter(reply.scores)] * len(request.queries), strict=True)
         scores = dict(zip(reply.generations, rows, strict=True))
         return {m.period.label: own for m in members if (own := scores.get(m.info.generation)) and not self.is_down(m)}
+
+    async def grep_many(self, members: Sequence[Member], request: GrepRequest) -> dict[str, GrepReply | None]:
+        """Likewise, the replies of those that could be done together. None stands for one that lists nothing."""
+        if len(members) < _WORTH_A_SURVEY:
+            return {}
+        reply = await members[0].api.grep_many(request)
+        done = dict.fromkeys(reply.without) | dict(zip(reply.generations, reply.replies, strict=True))
+        return {
+            m.period.label: done[m.info.generation]
+            for m in members
+            if m.info.generation in done and not self.is_down(m)
+        }
 
     async def fetch(self, wanted: Iterable[tuple[str, int]]) -> dict[tuple[str, int], Quote]:
         """The text of passages given as (period, passage). Those of a period that fails are left out."""

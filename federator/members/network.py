@@ -7,10 +7,8 @@ import math
 import random
 import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
-from dataclasses import replace
+from dataclasses import fields, replace
 from functools import partial
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +16,7 @@ from eragraph.federator.members import Membership
 from eragraph.federator.members.discovery import Holdings, Listed, Listing, ResolvedListing, Resolver, Seen, resolve
 from eragraph.federator.members.roster import Claim, Roster, Settlement, settle
 from eragraph.shared import metrics
-from eragraph.shared.api.partition import DescribeRequest, PartitionInfo, SurveyReply, SurveyRequest, digest_of
+from eragraph.shared.api.partition import DescribeRequest, PartitionInfo, digest_of
 from eragraph.shared.errors import EragraphError, StaleGenerationError, StoreError, UnavailableError, UsageError
 from eragraph.shared.logs import log
 from eragraph.shared.rpc.batch import CALL_SECONDS, Batcher
@@ -34,7 +32,8 @@ POLL_SECONDS = 1.0
 HEDGE_SECONDS = 1.0
 # A replica that lags by more generations than this is taken for a rival.
 GENERATIONS_REMEMBERED = 8
-_SURVEYED_PERIODS = 4
+# The calls that are about all of a server's periods, and how many it must have to be worth one.
+_FOR_ALL, _MANY_PERIODS = ("survey", "grep_many"), 4
 
 
 class Peer:
@@ -63,12 +62,12 @@ class Peer:
     async def call(self, method: Method, request: object) -> Any:
         return await self._batcher.call(method, request)
 
-    async def survey(self, request: SurveyRequest) -> SurveyReply:
+    async def call_for_all(self, method: Method, request: object) -> Any:
         """Empty if it fails: its periods are then asked one by one, and each finds its own outcome."""
-        with suppress(EragraphError):
-            reply: SurveyReply = await self._connection.call(PARTITION.methods["survey"], request, HEDGE_SECONDS)
-            return reply
-        return SurveyReply()
+        try:
+            return await self._connection.call(method, request, HEDGE_SECONDS)
+        except EragraphError:
+            return method.reply.kind()
 
     async def look(self) -> None:
         """Ask what it holds. Callers that wait together share one look, which begins after they all asked."""
@@ -182,8 +181,7 @@ class NetworkMembership(Membership):
         self._listed: tuple[Listed, ...] | None = None
         self._peers: dict[str, Peer] = {}
         self._leaving: dict[Peer, float] = {}
-        self._api = PARTITION.implement(lambda method: partial(self._call, method))
-        self._api.survey = self._survey
+        self._api = PARTITION.implement(lambda m: partial(self._call_all if m.name in _FOR_ALL else self._call, m))
         self._settlement = Settlement()
         self._settle_at = 0.0
         self._unserved_names: set[str] = set()
@@ -230,13 +228,12 @@ class NetworkMembership(Membership):
                 raise
         return await call_any(successors, method, request)
 
-    async def _survey(self, request: SurveyRequest) -> SurveyReply:
-        """Of the servers that have many periods. A generation scores the same on any of them."""
-        peers = (p for p in self._peers.values() if len(p.held) >= _SURVEYED_PERIODS and not (p.problem or p.doubted))
-        replies = await asyncio.gather(*(peer.survey(request) for peer in peers))
-        return SurveyReply(
-            tuple(chain(*(reply.generations for reply in replies))), tuple(chain(*(reply.scores for reply in replies)))
-        )
+    async def _call_all(self, method: Method, request: object) -> Any:
+        """The replies' lists, joined. They name generations, each of which is the same on any server."""
+        peers = (p for p in self._peers.values() if len(p.held) >= _MANY_PERIODS and not (p.problem or p.doubted))
+        replies = await asyncio.gather(*(peer.call_for_all(method, request) for peer in peers))
+        names = (field.name for field in fields(method.reply.kind))
+        return method.reply.kind(*(sum((getattr(reply, name) for reply in replies), ()) for name in names))
 
     async def _look(self) -> None:
         """Servers that are down are left to their polls: a frozen one would hold up every question."""

@@ -8,13 +8,13 @@ from eragraph.federator.members.evidence import shown_date, to_evidence
 from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.members.roster import Member, Roster
 from eragraph.federator.members.snapshot import Snapshot
-from eragraph.federator.operations.requests import BoundScope, bind_scope, entities_called
+from eragraph.federator.operations.requests import bind_scope, entities_called
 from eragraph.federator.search.seekers import spellings_of
 from eragraph.shared.api.answers import Coverage
 from eragraph.shared.api.federator import MatchedDocument, Matches
-from eragraph.shared.api.partition import FetchRequest, GreppedDocument, GrepReply, Quote, SurveyRequest
+from eragraph.shared.api.partition import FetchRequest, GreppedDocument, GrepReply, Quote
 from eragraph.shared.api.queries import GrepQuery
-from eragraph.shared.api.scope import NO_FILTER
+from eragraph.shared.api.scope import NO_FILTER, Filter, PartitionRef
 from eragraph.shared.api.text import GrepRequest, Phrase, Spelling
 from eragraph.shared.errors import UsageError
 from eragraph.shared.periods import UNDATED
@@ -45,15 +45,11 @@ async def find_places(query: GrepQuery, snapshot: Snapshot, fan: FanOut) -> Plac
         raise UsageError("--not needs a phrase to look for. To list the documents that lack one, use --missing.")
     scope = await bind_scope(query, snapshot, fan)
     phrases, without = (tuple(_phrase(text, query, snapshot) for text in own) for own in (query.phrases, query.without))
-    passed_over = {} if query.missing or not phrases else await _without_the_words(phrases, scope, fan)
-    members = [member for member in scope.asked if member.period.label not in passed_over]
-    # Where few periods are left, each sends a little over its share of the first page with its reply.
-    share = 1 + query.limit // len(members) if not query.offset and 0 < len(members) <= 2 * query.limit else 0
 
-    async def ask(member: Member) -> GrepReply:
-        request = GrepRequest(
-            member.ref,
-            scope.filters[member.period.label],
+    def request(partition: PartitionRef, wanted: Filter, quotes: int = 0) -> GrepRequest:
+        return GrepRequest(
+            partition,
+            wanted,
             phrases,
             all_phrases=query.all_phrases,
             with_headings=query.with_headings,
@@ -62,11 +58,19 @@ async def find_places(query: GrepQuery, snapshot: Snapshot, fan: FanOut) -> Plac
             newest_first=query.newest_first,
             each_document=query.each_document,
             places=query.offset + query.limit,
-            quotes=share,
+            quotes=0 if query.offset else quotes,
         )
-        return await member.api.grep(request)
 
-    replies = await fan.gather(members, ask)
+    done: dict[str, GrepReply | None] = {}
+    if phrases and not query.missing:
+        unfiltered = [member for member in scope.members if scope.filters.get(member.period.label) is NO_FILTER]
+        done = await fan.grep_many(unfiltered, request(PartitionRef("", ""), NO_FILTER, query.limit))
+    left = [member for member in scope.asked if member.period.label not in done]
+    # Where they are few, each sends its share of the first page, which saves a second call.
+    share = query.limit // max(1, len(left))
+    done |= await fan.gather(left, lambda m: m.api.grep(request(m.ref, scope.filters[m.period.label], share)))
+    replies = {period: reply for period in scope.filters if (reply := done.get(period))}
+    passed_over = sum(fan.roster.by_label[period].info.documents for period, reply in done.items() if not reply)
     replies = {period: replies[period] for period in _in_order(replies, newest_first=False)}
     quotes = await _quotes(replies, dict(_page(replies, query)), fan)
     # A period that fails half way is reported as failed, and so must not be counted.
@@ -76,19 +80,12 @@ async def find_places(query: GrepQuery, snapshot: Snapshot, fan: FanOut) -> Plac
         spellings.update({spelling.text: spelling.count for spelling in reply.spellings})
     return Places(
         documents=tuple((period, document) for period, reply in replies.items() for document in reply.listed),
-        of=sum(passed_over.values()) + sum(reply.documents for reply in replies.values()),
+        of=passed_over + sum(reply.documents for reply in replies.values()),
         quotes=quotes,
         total=sum(reply.total for reply in replies.values()),
         spellings=tuple(Spelling(*entry) for entry in spellings.most_common(_MOST_SPELLINGS)),
         coverage=scope.coverage(fan),
     )
-
-
-async def _without_the_words(phrases: tuple[Phrase, ...], scope: BoundScope, fan: FanOut) -> dict[str, int]:
-    """The periods that need not be asked, each with its number of documents."""
-    unfiltered = [member for member in scope.members if scope.filters.get(member.period.label) is NO_FILTER]
-    surveyed = await fan.survey(unfiltered, SurveyRequest(phrases=phrases))
-    return {period: fan.roster.by_label[period].info.documents for period, (held,) in surveyed.items() if not held}
 
 
 async def _quotes(replies: dict[str, GrepReply], page: dict[str, slice], fan: FanOut) -> tuple[tuple[str, Quote], ...]:

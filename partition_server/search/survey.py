@@ -1,6 +1,8 @@
 """Many periods looked at in one pass, since a call to each would cost more than the looking does."""
 
+import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from weakref import WeakKeyDictionary
 
@@ -9,13 +11,16 @@ import numpy as np
 from eragraph.partition_server.format.columns import Lists
 from eragraph.partition_server.format.partition import Partition
 from eragraph.partition_server.format.vectors import Floats
+from eragraph.partition_server.search.grep import grep
 from eragraph.partition_server.search.phrases import matcher_of, squeezed
-from eragraph.shared.api.partition import Query, SurveyReply, SurveyRequest
-from eragraph.shared.api.text import Phrase
+from eragraph.shared.api.partition import GrepManyReply, Query, SurveyReply
+from eragraph.shared.api.text import GrepRequest, Phrase
 from eragraph.shared.terms import stable_hash
 
 # Beyond these, a period's own work outweighs a call to it, and a copy of its tables would only cost memory.
 _MOST_DOCUMENTS, _MOST_PASSAGES = 2_000, 200
+# So much is done in the call that finds the phrases. More is left to calls of its own, which take turns with others.
+_GREPPED_PERIODS, _GREPPED_PASSAGES = 32, 50_000
 
 _texts = WeakKeyDictionary[Partition, dict[int, bytes]]()
 
@@ -26,10 +31,18 @@ class Survey:
     def __init__(self, partitions: Mapping[str, Partition]) -> None:
         self._partitions = partitions
 
-    def reply(self, request: SurveyRequest) -> SurveyReply:
-        if request.phrases:
-            return self._words.holding(request.phrases) if self._words else SurveyReply()
-        return self._passages.nearest(request.queries) if self._passages and request.queries else SurveyReply()
+    def nearest(self, queries: Sequence[Query]) -> SurveyReply:
+        return self._passages.nearest(queries) if self._passages and queries else SurveyReply()
+
+    def grep(self, request: GrepRequest) -> GrepManyReply:
+        if not (request.phrases and self._words):
+            return GrepManyReply()
+        holders = self._words.holding(request.phrases)
+        without = tuple([generation for generation in self._words.generations if generation not in holders])
+        if len(holders) > _GREPPED_PERIODS or sum(own.passages.size for own in holders.values()) > _GREPPED_PASSAGES:
+            return GrepManyReply(without)
+        each = replace(request, quotes=math.ceil(request.quotes / max(1, len(holders))))
+        return GrepManyReply(without, tuple(holders), tuple(grep(partition, each) for partition in holders.values()))
 
     @cached_property
     def _words(self) -> "_Words | None":
@@ -53,27 +66,28 @@ class Survey:
 
 class _Words:
     def __init__(self, partitions: Mapping[str, Partition]) -> None:
-        self._generations, self._partitions = tuple(partitions), tuple(partitions.values())
-        filters = [partition.documents.lists("words") for partition in self._partitions]
+        self.generations = tuple(partitions)
+        filters = [partition.documents.lists("words") for partition in partitions.values()]
         offsets = np.concatenate([[0], *(own.lengths() for own in filters)]).cumsum().astype(np.int32)
         self._filters = Lists(offsets, np.concatenate([own.values for own in filters]))
-        self._documents = [(n, row) for n, own in enumerate(self._partitions) for row in range(own.documents.size)]
+        self._documents = [(name, own, row) for name, own in partitions.items() for row in range(own.documents.size)]
 
-    def holding(self, phrases: Sequence[Phrase]) -> SurveyReply:
-        """A rare phrase is often made of common words, so the documents that have those are searched too."""
-        scores = [0.0] * len(self._partitions)
+    def holding(self, phrases: Sequence[Phrase]) -> dict[str, Partition]:
+        """Those that may. A rare phrase is often made of common words, so the documents with those are searched too."""
+        holders = {}
         for matcher in map(matcher_of, phrases):
-            for n, row in map(self._documents.__getitem__, np.flatnonzero(matcher.among(self._filters)).tolist()):
-                if not scores[n] and (matcher.needles is None or self._has(n, row, matcher.needles)):
-                    scores[n] = 1.0
-        return SurveyReply(self._generations, tuple(scores))
+            for number in np.flatnonzero(matcher.among(self._filters)).tolist():
+                generation, partition, row = self._documents[number]
+                if generation not in holders and (matcher.needles is None or _has(partition, row, matcher.needles)):
+                    holders[generation] = partition
+        return holders
 
-    def _has(self, number: int, row: int, needles: Sequence[bytes]) -> bool:
-        partition = self._partitions[number]
-        texts = _texts.setdefault(partition, {})
-        if row not in texts:
-            texts[row] = squeezed(partition.documents.cell("text", row))
-        return any(needle in texts[row] for needle in needles)
+
+def _has(partition: Partition, document: int, needles: Sequence[bytes]) -> bool:
+    texts = _texts.setdefault(partition, {})
+    if document not in texts:
+        texts[document] = squeezed(partition.documents.cell("text", document))
+    return any(needle in texts[document] for needle in needles)
 
 
 class _Passages:

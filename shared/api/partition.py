@@ -20,7 +20,7 @@ from eragraph.shared.api.history import (
     TallyRequest,
 )
 from eragraph.shared.api.scope import Filter, PartitionRef
-from eragraph.shared.api.text import NO_PASSAGE, GrepRequest, Heading, Phrase, Place, ReadRequest, Spelling
+from eragraph.shared.api.text import NO_PASSAGE, GrepRequest, Heading, Place, ReadRequest, Spelling
 from eragraph.shared.documents import Block, short_hash
 from eragraph.shared.periods import Calendar, DateRange
 
@@ -211,10 +211,9 @@ class Query:
 
 @dataclass(frozen=True, slots=True)
 class SurveyRequest:
-    """Give either queries or phrases. No filter applies."""
+    """No filter applies."""
 
-    queries: tuple[Query, ...] = ()
-    phrases: tuple[Phrase, ...] = ()
+    queries: tuple[Query, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -222,8 +221,7 @@ class SurveyReply:
     generations: tuple[str, ...] = ()
     """Those that were scored. Any other must be asked by itself."""
     scores: tuple[float, ...] = ()
-    """For each in turn: its best passage's cosine plus weight of words, for each query; or 1 if it may hold one of
-    the phrases, and 0 if it does not."""
+    """For each in turn and each query: its best passage's cosine plus weight of words."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -363,6 +361,17 @@ class GrepReply:
 
 
 @dataclass(frozen=True, slots=True)
+class GrepManyReply:
+    """A generation that is in neither list must be asked by itself."""
+
+    without: tuple[str, ...] = ()
+    """The generations that have none of the phrases."""
+    generations: tuple[str, ...] = ()
+    """Those that `replies` are of."""
+    replies: tuple[GrepReply, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
 class ReadReply:
     document: DocumentInfo | None = None
     """Absent if the partition does not have it, or the filter rules it out."""
@@ -498,6 +507,9 @@ class PartitionApi(Protocol):
 
     async def grep(self, request: GrepRequest) -> GrepReply:
         """Every place in the whole text where some phrases stand."""
+
+    async def grep_many(self, request: GrepRequest) -> GrepManyReply:
+        """The same for as many periods as can be done together. They share its `quotes`; `partition` is not read."""
 
     async def read(self, request: ReadRequest) -> ReadReply:
         """Part of one document."""
