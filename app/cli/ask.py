@@ -153,7 +153,8 @@ def _coverage(answer: Answer) -> str:
     listed = ", ".join(searched) or "nothing"
     if len(searched) > _LISTED_PERIODS:
         listed = f"{len(searched)} periods from {searched[0]} to {searched[-1]}"
-    return f"Scope: {answer.scope}. Searched {listed} ({answer.mode})."
+    scope = answer.scope.removesuffix("..") + " onward" if answer.scope.endswith("..") else answer.scope
+    return f"Scope: {scope}. Searched {listed} ({answer.mode})."
 
 
 def _say_explanation(mode: str, explanation: Explanation, shown: list[Evidence]) -> None:

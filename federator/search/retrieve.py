@@ -29,8 +29,6 @@ _LEAST_READ, _LEAST_IN_A_CELL, _MOST_HITS = 48, 12, 400
 _UNEVEN, _LEAST_HITS = 3, 3
 # Up to here, sending the text of every hit costs less than calling each period again for that of the best.
 _HITS_WITH_TEXT = 200
-# However many look-alikes match better, this many passages that mention what the question names are read.
-_NAMING = 4
 # What a passage gains in promise if its period has the dates that are preferred.
 _NEAR_THE_DATE = 0.2
 _RELATIONS = 12
@@ -51,13 +49,10 @@ async def retrieve(plan: Plan, fan: FanOut, with_background: bool) -> tuple[list
     with_text = rows * len(members) * min(limit, read) <= max(_HITS_WITH_TEXT, cells * read)
     queries = tuple(asked.query for asked in plan.asked)
     graphs: dict[str, list[ExploreReply]] = defaultdict(list)
-    naming: set[tuple[str, int]] = set()
 
     async def search(member: Member) -> list[tuple[str, Hit]]:
         period = member.period.label
         foci = [] if plan.mode == "relations" else _text_foci(plan, period)
-        named = Focus(() if plan.subjects else tuple(id_ for t in plan.targets for id_ in t.ids.get(period, ())))
-        foci += [("", named)] if foci and named.entities and not plan.is_grid else []
         if plan.mode in ("relations", "hybrid") or (with_background and plan.mode == "local"):
             for subject, request in _explorations(plan, member, filters[period]):
                 graphs[period].append(graph := await member.api.explore(request))
@@ -72,29 +67,33 @@ async def retrieve(plan: Plan, fan: FanOut, with_background: bool) -> tuple[list
             )
         )
         fan.keep(period, reply.quotes)
-        naming.update((period, hit.passage) for hit in reply.hits if focused[hit.focus] is named)
         return [(foci[hit.focus][0], hit) for hit in reply.hits]
 
     replies = await fan.gather(members, search)
     fan.hits.update({period: len(hits) for period, hits in replies.items()})
+    best = list(_best_of_each_cell(replies, read, plan, fan))
+    quotes = await fan.fetch(key for _, key, _ in best)
+    picks = [Pick(key[0], quotes[key], 0.0, cell, hit=hit) for cell, key, hit in best if key in quotes]
+    return picks, tuple(Background(period, _joined(graphs[period])) for period in replies if period in graphs)
+
+
+def _best_of_each_cell(
+    replies: Mapping[str, Sequence[tuple[str, Hit]]], read: int, plan: Plan, fan: FanOut
+) -> Iterator[tuple[Cell, tuple[str, int], Hit]]:
+    """`replies` has each period's hits, each with the subject for which it was found."""
     found: defaultdict[tuple[str, str, int], dict[tuple[str, int], tuple[float, Hit]]] = defaultdict(dict)
-    bonuses = [trait_bonuses(query.trait_weights).tolist() for query in queries]
+    bonuses = [trait_bonuses(asked.query.trait_weights).tolist() for asked in plan.asked]
     for period, hits in replies.items():
         timely, column = _timely(fan.roster.by_label[period], plan), period if plan.scope.by_period else ""
         for subject, hit in hits:
             promising = _promise(hit) + bonuses[hit.query][hit.traits] + timely
             found[subject, column, hit.query][period, hit.passage] = promising, hit
-    best = []
     for (subject, column, number), held in found.items():
         cell = Cell(subject, column, plan.asked[number].label)
         # Of equals, the newest is kept.
         keys = sorted(held, key=lambda key: (held[key][0], key[0]), reverse=True)
         enough = enough_passages(read, [held[key][1].words for key in keys])
-        kept = dict.fromkeys([*keys[:enough], *[key for key in keys if key in naming][:_NAMING]])
-        best += [(cell, key, held[key][1]) for key in kept]
-    quotes = await fan.fetch(key for _, key, _ in best)
-    picks = [Pick(key[0], quotes[key], 0.0, cell, hit=hit) for cell, key, hit in best if key in quotes]
-    return picks, tuple(Background(period, _joined(graphs[period])) for period in replies if period in graphs)
+        yield from ((cell, key, held[key][1]) for key in keys[:enough])
 
 
 async def _most_promising(

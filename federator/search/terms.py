@@ -7,7 +7,8 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
-from itertools import chain
+
+import numpy as np
 
 from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.members.roster import Member
@@ -103,11 +104,12 @@ class QueryMaker:
 
     async def make(self, texts: Sequence[str], statistics: Statistics | None = None) -> list[Query]:
         statistics = statistics or await self.count(texts)
-        meant = [self._meant(text, statistics) for text in texts]
+        meant = {text: self._meant(text, statistics) for text in texts if text}
+        vectors = dict(zip(meant, await self.vectors.embed(list(meant.values())), strict=True))
+        # With nothing to look for, a vector would only add noise.
+        vectors[""] = np.zeros(max((member.info.dimensions for member in self.members), default=0), np.float32)
         return [
-            # With nothing to look for, a vector would only add noise.
-            Query((vector * bool(text)).astype("<f4").tobytes(), *_weighed(self._wording(text), statistics))
-            for text, vector in zip(texts, await self.vectors.embed(meant), strict=True)
+            Query(vectors[text].astype("<f4").tobytes(), *_weighed(self._wording(text), statistics)) for text in texts
         ]
 
     def _meant(self, text: str, statistics: Statistics) -> str:
@@ -150,7 +152,7 @@ def _read_wording(text: str, spellings: Mapping[str, Sequence[str]]) -> _Wording
     pairs = tuple(dict.fromkeys(term_pairs(found)))
     equivalents: dict[str, tuple[int, ...]] = {}
     stems = [((term,), other) for term, other in asked_stems(text)]
-    for phrase, other in (*_initials(text), *_synonyms(found), *_other_spellings(spellings), *stems):
+    for phrase, other in (*_synonyms(found), *_other_spellings(spellings), *stems):
         if phrase and set(phrase).issubset(slots) and other not in slots and other not in pairs:
             equivalents.setdefault(other, tuple(map(slots.index, phrase)))
     return _Wording(slots, pairs, equivalents)
@@ -168,16 +170,6 @@ def _weighed(wording: _Wording, statistics: Statistics) -> tuple[tuple[Term, ...
         sureness = _EQUIVALENT * share if len(slots) == 1 else 1
         weighed.append(Term(term, sureness * sum(weights[slot] for slot in slots), slots))
     return tuple(term for term in weighed if statistics.frequency(term.text)), weights
-
-
-def _initials(text: str) -> Iterator[tuple[Sequence[str], str]]:
-    """ "Free cash flow" may be written FCF. Two initials would too often mean something else."""
-    tokens = re.findall(r"[a-z]+", text.lower())[:_MAX_TERMS]
-    letters, found = "".join(word[0] for word in tokens), list(map(terms, tokens))
-    for length in (3, 4):
-        for start in range(len(tokens) - length + 1):
-            if found[start] and found[start + length - 1]:
-                yield list(chain(*found[start : start + length])), stem(letters[start : start + length])
 
 
 def _synonyms(found: Sequence[str]) -> Iterator[tuple[Sequence[str], str]]:

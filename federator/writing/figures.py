@@ -12,11 +12,12 @@ from eragraph.federator.figures.series import Series
 from eragraph.federator.figures.timing import DOCUMENT, NEAR, Candidate
 from eragraph.federator.members.evidence import Source
 from eragraph.federator.members.roster import Roster
-from eragraph.federator.writing.lines import INCOMPLETE, first_few, first_words, flat, from_to, marks, plural, quoted
+from eragraph.federator.writing.lines import INCOMPLETE, first_few, first_words, flat, from_to, marks, quoted
 from eragraph.shared.api.answers import Evidence, Result, SeriesPoint
 from eragraph.shared.api.figures import AT_A_DATE, REPORTED, VALUES_LINE, amount_text
 from eragraph.shared.api.partition import Quote
 from eragraph.shared.api.queries import FiguresQuery
+from eragraph.shared.errors import counted
 from eragraph.shared.periods import Period
 from eragraph.shared.terms import count_words
 
@@ -209,7 +210,7 @@ class FiguresWriter:
         count, series = len(self.entries), next(series for series in self.columns if series.points)
         missing = sum(len(series.gaps) or not series.points for series in self.columns)
         name = self._name(series, series.points) if len(self.columns) == 1 else flat(series.measure.text)
-        return f"{plural(count, 'value')} of {name}{f', {missing} missing' if missing else ''}"
+        return f"{counted(count, 'value')} of {name}{f', {missing} missing' if missing else ''}"
 
     def _name(self, series: Series, points: Sequence[Point]) -> str:
         """The label that was matched. What was worked out has none."""

@@ -31,10 +31,6 @@ def marks(numbers: Iterable[int]) -> str:
     return "".join(f"[{n}]" for n in numbers)
 
 
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def first_few(listed: Sequence[str], most: int, between: str = "; ") -> str:
     more = [f"and {len(listed) - most} more"] if len(listed) > most else []
     return between.join([*listed[:most], *more])

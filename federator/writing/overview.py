@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from eragraph.federator.search.found import Cited, FoundPoint
-from eragraph.federator.writing.lines import flat, plural, quoted, runs
+from eragraph.federator.writing.lines import flat, quoted, runs
 from eragraph.shared.api.answers import Evidence, Point
 from eragraph.shared.api.partition import Quote
+from eragraph.shared.errors import counted
 
 _POINTS_SHOWN, _POINTS_AT_A_GLANCE, _RUNS_SHOWN = 10, 4, 3
 
@@ -48,4 +49,4 @@ def _support(point: Point, searched: Sequence[str]) -> str:
     periods = runs(point.periods, searched)
     if periods.count(",") >= _RUNS_SHOWN:
         periods = f"{len(point.periods)} periods in {min(point.periods)}..{max(point.periods)}"
-    return f"{plural(point.documents, 'document')}, {periods}"
+    return f"{counted(point.documents, 'document')}, {periods}"

@@ -9,9 +9,10 @@ from eragraph.federator.search.found import Cell, Cited, Pick
 from eragraph.federator.search.stories import Story
 from eragraph.federator.search.stretches import Course, Stretch
 from eragraph.federator.versions.wording import figures, wording_of
-from eragraph.federator.writing.lines import flat, from_to, label_of, marks, plural
+from eragraph.federator.writing.lines import flat, from_to, label_of, marks
 from eragraph.federator.writing.quoting import quote_line
 from eragraph.shared.api.history import MentionsReply
+from eragraph.shared.errors import counted
 from eragraph.shared.terms import UNSPACED, count_words, terms
 
 _GLANCE, _FEWEST_WORDS, _STEPS = 58, 14, 4
@@ -19,8 +20,8 @@ _GLANCE, _FEWEST_WORDS, _STEPS = 58, 14, 4
 _WORD = re.compile(rf"[{UNSPACED}]{{1,2}}[^\s\w]*|[^\s{UNSPACED}]+")
 
 
-def tell_course(topic: str, counted: Mapping[str, MentionsReply], course: Course, cited: Cited) -> Iterator[str]:
-    counts = {period: reply.counts[0] for period, reply in counted.items() if reply.counts[0]}
+def tell_course(topic: str, mentions: Mapping[str, MentionsReply], course: Course, cited: Cited) -> Iterator[str]:
+    counts = {period: reply.counts[0] for period, reply in mentions.items() if reply.counts[0]}
     peak = max(counts, key=counts.__getitem__)
     yield (
         f'"{flat(topic)}" is in {sum(counts.values()):,} passages, from {min(counts)} to {max(counts)}, '
@@ -41,7 +42,7 @@ def _level(stretch: Stretch) -> str:
         return "not mentioned"
     rate = stretch.mentions / stretch.passages
     share = f"{rate:.1%}" if rate >= 0.001 else "under 0.1%"
-    level = f"{share} of the text ({plural(stretch.mentions, 'passage')})"
+    level = f"{share} of the text ({counted(stretch.mentions, 'passage')})"
     if stretch.change:
         level = f"{'rose to' if stretch.change > 0 else 'fell to'} {level}".replace("rose to under", "back, in under")
     return f"{level}, with {', '.join(map(flat, stretch.names))}" if stretch.names else level

@@ -6,11 +6,12 @@ from itertools import groupby
 
 from eragraph.federator.versions.products import LATEST, OLDEST, Product
 from eragraph.federator.writing.draft import Finding
-from eragraph.federator.writing.lines import INCOMPLETE, flat, plural
+from eragraph.federator.writing.lines import INCOMPLETE, flat
 from eragraph.federator.writing.mentions import COUNT, FIRST, LAST, LIST
 from eragraph.shared.api.answers import Result
 from eragraph.shared.api.federator import Matches
 from eragraph.shared.api.queries import GrepQuery
+from eragraph.shared.errors import counted
 from eragraph.shared.terms import count_words
 
 NOTES = "notes"
@@ -40,7 +41,7 @@ def tell_versions(kind: str, unknown: str, query: GrepQuery, matches: Matches, p
             cited.append(quote)
         lines.append(f"{line}." + (f" [{quote.n}]" if quote else ""))
     count = sum(len(product.numbers) for product in held)
-    lead = {FIRST: "Oldest indexed:", LAST: "Latest indexed:"}.get(kind, f"{plural(count, 'version')} indexed:")
+    lead = {FIRST: "Oldest indexed:", LAST: "Latest indexed:"}.get(kind, f"{counted(count, 'version')} indexed:")
     text = f"{'Count: ' if kind == COUNT else ''}{lead} {' '.join(lines)}"
     if kind == LIST and count == 1:
         text = f"Indexed: {lines[0]}"

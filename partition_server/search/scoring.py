@@ -96,7 +96,7 @@ class Scorer:
         bonus = self._bonuses[self._partition.passages.numbers("traits")[rows]]
         if lacking:
             wanted = np.array([weight * (lacking >> n & 1) for n, weight in enumerate(self._weights)], np.float32)
-            bonus += _COMPLETING * wanted @ words.held[:, rows] / max(wanted.sum(), 1e-6)
+            bonus += _COMPLETING * _weighed_sum(wanted, words.held[:, rows]) / max(wanted.sum(), 1e-6)
         lead = (_FADING * (self._cosine + words.bm25)[near[_BEFORE]]).max(axis=0) / 2
         next_, after_next = self._cosine[near[_AFTER]]
         around = lead, (next_ + after_next) / 2, words.document_bm25[self._documents[rows]]
@@ -185,6 +185,11 @@ def _match_words(partition: Partition, query: Query, average_length: float, boun
     count, documents = np.add.reduceat(count, runs), documents[runs]
     norm = _DOCUMENT_K1 * np.sqrt(bounds[documents + 1] - bounds[documents])
     document_bm25 = np.bincount(documents, weight[runs] * count / (count + norm), len(bounds)).astype(np.float32)
-    return _Words(
-        bm25, np.array(query.slot_weights, np.float32) @ np.minimum(held, 1, out=held), held, slots, document_bm25
-    )
+    coverage = _weighed_sum(np.array(query.slot_weights, np.float32), np.minimum(held, 1, out=held))
+    return _Words(bm25, coverage, held, slots, document_bm25)
+
+
+def _weighed_sum(weights: Floats, rows: Floats) -> Floats:
+    # Not `@`, for which BLAS would wake threads that cost more than the sum.
+    total: Floats = np.einsum("i,ij->j", weights, rows)
+    return total

@@ -38,26 +38,27 @@ async def bind_mentions(binder: Binder, asked: Mentions, scope: Scope) -> list[I
     interpretations = [
         Interpretation(query, tally=replace(tally, is_sure=tally.is_sure and is_sure))
         for wording, is_sure in wordings
-        for query in _quoting(binder, wording, asked.kind, scope)
+        for query in _quoting(binder, wording, asked, scope)
     ]
     if asked.needs_versions and asked.kind == FIRST and asked.is_explicit and interpretations:
         return [*interpretations, replace(interpretations[0], tally=Tally(FIRST, is_event=True))]
     if asked.is_explicit and interpretations and not (asked.is_event or asked.needs_versions):
         # That nothing has a name is known. A description may stand there in other words.
-        strict = _quoting(binder, wordings[bool(asked.longer_topic)][0], asked.kind, scope)[-1]
+        strict = _quoting(binder, wordings[bool(asked.longer_topic)][0], asked, scope)[-1]
         is_sure = tally.is_sure and (asked.quoted or all(map(is_name, asked.topics)) or " " not in asked.topics[0])
         interpretations.append(Interpretation(strict, True, replace(tally, is_sure=is_sure)))
     return interpretations
 
 
-def _quoting(binder: Binder, wording: GrepQuery, kind: str, scope: Scope) -> list[GrepQuery]:
+def _quoting(binder: Binder, wording: GrepQuery, asked: Mentions, scope: Scope) -> list[GrepQuery]:
     """With one quote for each document. What is undated is never the first or the last by date."""
+    kind = asked.kind
     query = replace(
         wording.within(scope),
         speaker=scope.speaker or wording.speaker,
         each_document=True,
         newest_first=kind in (LAST, REMOVED),
-        missing=kind == REMOVED,
+        missing=kind == REMOVED or asked.negated,
     )
     dated = binder.roster.dated
     is_open = not (scope.period or scope.as_of or binder.parsed.numbers.products)
