@@ -37,7 +37,7 @@ Files = dict[str, bytes]
 
 # More tasks than processors, so that none idles and an autoscaler sees demand; but not a whole store in memory.
 _TASKS_PER_PROCESSOR = 2
-_OBJECTS_BETWEEN_COLLECTIONS = 2_000_000
+OBJECTS_BETWEEN_COLLECTIONS = 2_000_000
 _NAMES = (*sorted(FILES), MANIFEST)
 
 
@@ -53,7 +53,7 @@ class Made:
 def _seldom_collecting() -> Iterator[None]:
     """A build makes millions of objects and few cycles, so it is slowed by a collector that looks often."""
     thresholds = gc.get_threshold()
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS, *thresholds[1:])
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS, *thresholds[1:])
     try:
         yield
     finally:

@@ -1,5 +1,6 @@
 """Showing a build: its progress, its summary, and that a failure changed nothing."""
 
+import gc
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -8,6 +9,7 @@ from contextlib import contextmanager
 import click
 
 from eragraph.building.build import BUILT, COPIED, READING, WAITING, IndexSummary, OnProgress, Progress
+from eragraph.building.generation import OBJECTS_BETWEEN_COLLECTIONS
 from eragraph.cli.output import say, say_json, say_table, warn
 from eragraph.partition_server.store import UnfinishedError
 from eragraph.partition_server.store.plan import PeriodSummary
@@ -22,6 +24,8 @@ _ASKING = "asking"
 @contextmanager
 def changing_a_store(bar: bool = True) -> Iterator[OnProgress]:
     """Show progress on standard error, and say of any failure what it means for the store."""
+    # For good, since the command ends with its build: a collection after that would be for nothing.
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     try:
         if bar and sys.stderr.isatty():
             with _bar() as report:

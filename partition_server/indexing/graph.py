@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 
@@ -31,6 +31,8 @@ FEWEST_PASSAGES = 3
 LEAST_LIKENESS = 0.2
 MOST_ANCHORS = 3000
 """Ties lead only to the most mentioned entities, so that the cost grows with the period and not with its square."""
+LEAST_STRENGTH, MANY_EDGES = 0.1, 10_000
+"""A large graph loses the edges under this share of the strongest at each end. They mostly slow the clustering."""
 _BATCH = 256
 
 
@@ -77,7 +79,7 @@ def add_subjects(
 
 
 def merge_graph(entities: Sequence[Entity], relations: Sequence[Relation], meanings: Rows) -> "nx.Graph[int]":
-    """One node for each entity and one edge for each related pair, with hubs damped. `meanings` is by passage."""
+    """One node for each entity and an edge for each closely related pair, with hubs damped."""
     weights = defaultdict[tuple[int, int], float](float)
     for relation in relations:
         if relation.source != relation.target and relation.weight > 0:
@@ -96,8 +98,16 @@ def merge_graph(entities: Sequence[Entity], relations: Sequence[Relation], meani
     for node, anchor, likeness in _kin(entities, contexts):
         weights[_pair(node, anchor)] += _rounded(likeness) ** 2
     graph: nx.Graph[int] = nx.empty_graph(len(entities))
-    graph.add_weighted_edges_from((*pair, weight) for pair, weight in weights.items())
+    graph.add_weighted_edges_from(_strong(weights, len(entities)))
     return graph
+
+
+def _strong(weights: Mapping[tuple[int, int], float], nodes: int) -> Iterator[tuple[int, int, float]]:
+    pairs, values = np.array(list(weights), int).reshape(-1, 2), np.array(list(weights.values()))
+    strongest = np.zeros(nodes)
+    np.maximum.at(strongest, pairs.ravel(), values.repeat(2))
+    kept = (values >= LEAST_STRENGTH * strongest[pairs].min(axis=1)) | (len(values) < MANY_EDGES)
+    return zip(pairs[kept, 0].tolist(), pairs[kept, 1].tolist(), values[kept].tolist(), strict=True)
 
 
 def _kin(entities: Sequence[Entity], contexts: Rows) -> Iterator[tuple[int, int, float]]:
@@ -123,12 +133,12 @@ def _is_topic(entity: Entity) -> bool:
 
 
 def _pair(first: int, second: int) -> tuple[int, int]:
-    return min(first, second), max(first, second)
+    return (first, second) if first < second else (second, first)
 
 
 def _rounded(likeness: float) -> float:
     """The last digits of a product differ from processor to processor, and Leiden would follow them."""
-    return round(float(likeness), 2)
+    return round(100 * float(likeness)) / 100
 
 
 def distinctive(passages: Sequence[Passage], rows: Rows) -> Rows:
@@ -136,7 +146,7 @@ def distinctive(passages: Sequence[Passage], rows: Rows) -> Rows:
     telling = np.array([not passage.filler for passage in passages], bool)
     if telling.sum() < 2:
         return rows
-    centred = rows - rows.mean(axis=0, where=telling[:, None])
+    centred = rows - telling.astype(np.float32) @ rows / np.float32(telling.sum())
     centred /= np.maximum(np.sqrt(np.einsum("ij,ij->i", centred, centred)), 1e-6)[:, None]
     centred[~telling] = 0
     return np.asarray(centred, np.float32)

@@ -111,7 +111,8 @@ def _embedding_text(text: str, kind: str, context: str) -> str:
     plain = _ADDRESS.sub(" ", text) if "://" in text else text
     if kind == ROW:
         plain = f"{_FIGURES.sub(' ', plain)} {_FIGURES.sub(' ', context)[:CONTEXT_CHARACTERS]}"
-    return " ".join(plain.split()) or text
+    is_tidy = plain.isprintable() and "  " not in plain
+    return (plain.strip() if is_tidy else " ".join(plain.split())) or text
 
 
 def _written_texts(

@@ -86,16 +86,15 @@ class _Names:
         mentions = [mention for reading in readings for line in reading.lines for mention in line.names]
         self._known = {mention.name for mention in mentions if mention.standing == SURE}
         self._known.update([normal for name in self._known if (normal := _without_legal_form(name)) != name])
-        lower_case: Counter[str] = Counter()
+        everyday = Counter([m.name for m in mentions if m.standing == EVERYDAY])
+        shorter = [" ".join(words[: size + 1]) for words in map(str.split, subjects) for size in range(len(words))]
+        doubtful, lower_case = {name.lower() for name in (*everyday, *shorter)}, Counter[str]()
         for reading in readings:
-            lower_case.update(reading.lower_case)
-        for name, count in Counter([m.name for m in mentions if m.standing == EVERYDAY]).items():
-            rivals = lower_case[name.lower()]
-            if count > 1 and rivals <= _LOWER_CASE_ALLOWED * (count - 1):
+            lower_case.update({word: reading.lower_case[word] for word in doubtful.intersection(reading.lower_case)})
+        for name, count in everyday.items():
+            if count > 1 and lower_case[name.lower()] <= _LOWER_CASE_ALLOWED * (count - 1):
                 self._known.add(name)
-        for words in map(str.split, subjects):
-            shorter = (" ".join(words[:size]) for size in range(1, len(words) + 1))
-            self._known.update(name for name in shorter if name.lower() not in lower_case and len(name) > 2)
+        self._known.update(name for name in shorter if name.lower() not in lower_case and len(name) > 2)
         self._known -= _german_nouns(readings)
         self._bearers = _dominant_bearers(mentions)
         self._parts: dict[str, list[tuple[int, str]]] = {}

@@ -8,10 +8,12 @@ import networkx as nx
 import numpy as np
 import pytest
 
+from eragraph.partition_server.contents import Entity, Relation
 from eragraph.partition_server.format.manifest import BuildSettings
 from eragraph.partition_server.format.partition import Partition
 from eragraph.partition_server.format.writer import write_generation
 from eragraph.partition_server.indexing import analysis
+from eragraph.partition_server.indexing.graph import merge_graph
 from eragraph.partition_server.indexing.leiden import LARGEST_LEAF, find_communities
 from eragraph.partition_server.indexing.passages import passage_texts, split_passages
 from eragraph.partition_server.indexing.pipeline import build_contents
@@ -164,3 +166,12 @@ def test_children_share_out_their_parents_entities():
         assert sorted(e for child in children for e in child.entities) == sorted(communities[n].entities)
         assert {child.level for child in children} == {communities[n].level + 1}
         assert len(communities[n].entities) > LARGEST_LEAF
+
+
+def test_a_large_graph_loses_only_the_edges_that_are_weak_at_both_ends(monkeypatch):
+    entities = [Entity(name, "name", ()) for name in "abcde"]
+    weights = {(0, 1): 50.0, (2, 3): 50.0, (1, 2): 1.0, (3, 4): 1.0}
+    parts = entities, [Relation(*pair, weight, ()) for pair, weight in weights.items()], np.zeros((0, 1), np.float32)
+    assert set(merge_graph(*parts).edges) == weights.keys()
+    monkeypatch.setattr("eragraph.partition_server.indexing.graph.MANY_EDGES", 0)
+    assert set(merge_graph(*parts).edges) == weights.keys() - {(1, 2)}
