@@ -29,10 +29,11 @@ from eragraph.federator.search.reduce import standing_alone
 from eragraph.federator.search.stories import ON_TOPIC
 from eragraph.federator.search.targets import has_subjects
 from eragraph.federator.search.terms import QueryVectors
+from eragraph.federator.versions.wording import has_other_figure
 from eragraph.federator.writing.brief import AMOUNT, Brief, Column, Entry, brief_answer
 from eragraph.shared.api.answers import HIGH, Answer, Question, SeriesPoint
 from eragraph.shared.api.figures import FactsReply, FactsRequest
-from eragraph.shared.api.partition import Trait
+from eragraph.shared.api.partition import Quote, Trait
 from eragraph.shared.api.queries import MAX_NAME_CHARACTERS, FiguresQuery, GrepQuery, Scope, SearchQuery
 from eragraph.shared.api.text import Spelling
 from eragraph.shared.errors import UsageError
@@ -85,7 +86,8 @@ async def assemble_brief(
             slices = await _of_a_subject(search, scope, columns, snapshot, fan, vectors)
         story, amounts = _chosen(slices, _STORY_WORDS * question.depth)
         quotes = [to_evidence(fan.roster, pick.period, pick.quote) for pick in sorted(amounts, key=_age)]
-        brief = Brief(topic, await _entries(story, scope, snapshot, fan), columns, quotes, mentions, plan.absent)
+        entries = await _entries(story, scope, snapshot, fan)
+        brief = Brief(topic, entries, columns, quotes, mentions, plan.absent, scope.subjects)
     return brief_answer(brief, bound.understanding, (await bind_scope(scope, snapshot, fan)).coverage(fan), search)
 
 
@@ -151,10 +153,17 @@ def _chosen(slices: Sequence[Sequence[Pick]], room: int) -> tuple[list[Pick], li
         told[best.slice] += 1
         room -= count_words(best.pick.quote.text)
         for own in left:
-            own.likeness = max(own.likeness, len(own.terms & best.terms) / max(1, len(own.terms | best.terms)))
+            if not _revises(own.pick.quote, best.pick.quote):
+                own.likeness = max(own.likeness, len(own.terms & best.terms) / max(1, len(own.terms | best.terms)))
         left = [own for own in left if own is not best and own.likeness < _SAME]
         left = left if room > 0 else [own for own in left if AMOUNT.search(own.pick.quote.text)]
     return story, amounts
+
+
+def _revises(one: Quote, other: Quote) -> bool:
+    """Another figure under the same title is news, though all the words are the same."""
+    is_reissue = one.document.id != other.document.id and one.document.title == other.document.title
+    return is_reissue and has_other_figure(one.text, other.text)
 
 
 def _worth(pick: Pick) -> float:

@@ -2,10 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
+from eragraph.federator.writing.changes import Citations
 from eragraph.federator.writing.draft import ALL_PERIODS, Understanding, either, gap_lines
 from eragraph.shared.api.answers import (
     ANSWERED,
@@ -61,23 +62,12 @@ class Brief:
     mentions: Matches | None = None
     absent: Sequence[str] = ()
     """Words of the topic that no document has."""
-
-
-class _Notes:
-    """Numbers quotes in the order in which they are cited."""
-
-    def __init__(self) -> None:
-        self.quotes: dict[str, Evidence] = {}
-
-    def numbers(self, evidence: Iterable[Evidence]) -> tuple[int, ...]:
-        return tuple(self.quotes.setdefault(item.id, replace(item, n=len(self.quotes) + 1)).n for item in evidence)
-
-    def cite(self, evidence: Iterable[Evidence]) -> str:
-        return "".join(f"[{n}]" for n in self.numbers(evidence))
+    subjects: Sequence[str] = ()
+    """Only their documents were read."""
 
 
 def brief_answer(brief: Brief, asked: Understanding, coverage: Coverage, query: Query) -> Answer:
-    notes = _Notes()
+    notes = Citations()
     figures = _table(brief.columns, notes) if brief.columns else _amounts(brief.amounts, notes) if brief.amounts else ()
     parts = {
         "The story": "\n".join(_story(brief.entries, notes)),
@@ -86,16 +76,16 @@ def brief_answer(brief: Brief, asked: Understanding, coverage: Coverage, query: 
     }
     body = [*_opening(brief, asked), *(f"## {heading}\n\n{text}" for heading, text in parts.items() if text)]
     points = (entry for column in brief.columns for entry in column.points)
-    series = tuple(replace(point, evidence=notes.numbers(evidence)) for point, evidence in points)
+    series = tuple(replace(point, evidence=tuple(map(notes.number, evidence))) for point, evidence in points)
     answer = Answer(
         question=asked.question,
-        status=PARTIAL if coverage.failed else ANSWERED if notes.quotes else NO_EVIDENCE,
+        status=PARTIAL if coverage.failed else ANSWERED if notes.evidence else NO_EVIDENCE,
         answer="\n\n".join(body),
         mode="local",
         scope=asked.scope,
         coverage=coverage,
-        evidence=tuple(notes.quotes.values()),
-        confidence=HIGH if notes.quotes and (brief.columns or not brief.absent) else LOW,
+        evidence=tuple(notes.evidence.values()),
+        confidence=HIGH if notes.evidence and (brief.columns or not brief.absent) else LOW,
         series=series,
         query=query,
     )
@@ -127,40 +117,40 @@ def _when(document: MatchedDocument) -> str:
     return escaped(document.version or document.date or document.period)
 
 
-def _story(entries: Sequence[Entry], notes: _Notes) -> Iterator[str]:
+def _story(entries: Sequence[Entry], notes: Citations) -> Iterator[str]:
     """A line for each speaker or section of a document. The footnotes give the titles."""
     several = len({entry.evidence[0].subject for entry in entries}) > 1
     for _, run in groupby(entries, key=lambda entry: (entry.evidence[0].document, entry.evidence[0].context)):
         own = list(run)
         first = own[0].evidence[0]
-        under = first.context.rpartition(" > ")[2].rstrip(":： ") or first.title * (not first.title[:4].isdigit())
-        place = (escaped(clipped(text, _LABEL_CHARACTERS)) for text in (first.subject * several, under) if text)
+        under = first.context.rpartition(" > ")[2].rstrip(":： ") or ("" if first.title[:4].isdigit() else first.title)
+        place = (
+            escaped(clipped(text, _LABEL_CHARACTERS)) for text in (first.subject if several else "", under) if text
+        )
         label = ", ".join([f"**{escaped(first.when)}**", *place])
         yield f"- {label}: {' '.join(_statements(list(alike), fate, notes) for fate, alike in groupby(own, _fate))}"
 
 
-def _statements(entries: Sequence[Entry], fate: str, notes: _Notes) -> str:
-    texts = (
-        " ".join(escaped(item.text.lstrip("•· ")) + notes.cite([item]) for item in entry.evidence) for entry in entries
-    )
-    return " … ".join(texts) + f" *{fate}.*" * bool(fate)
+def _statements(entries: Sequence[Entry], fate: str, notes: Citations) -> str:
+    texts = (" ".join(escaped(item.text.lstrip("•· ")) + notes(item) for item in entry.evidence) for entry in entries)
+    return " … ".join(texts) + (f" *{fate}.*" if fate else "")
 
 
 def _fate(entry: Entry) -> str:
     if entry.is_outdated:
-        return f"Last so worded in {escaped(entry.last)}" if entry.repeats else "Since changed"
-    return f"Said again, last in {escaped(entry.last)}" if entry.repeats and entry.last else ""
+        return f"So worded until {escaped(entry.last)}" if entry.repeats else "Since changed"
+    return f"Said again until {escaped(entry.last)}" if entry.repeats and entry.last else ""
 
 
-def _amounts(quotes: Sequence[Evidence], notes: _Notes) -> Iterator[str]:
+def _amounts(quotes: Sequence[Evidence], notes: Citations) -> Iterator[str]:
     """Where no measure recurs. A whole sentence says what each is of."""
     yield from (_row(["Date", "Amounts", "The document says"]), _row(["---"] * 3))
     for quote in quotes:
         amounts = "; ".join(dict.fromkeys(found[0] for found in AMOUNT.finditer(quote.text)))
-        yield _row([escaped(quote.when), escaped(amounts), escaped(quote.text) + notes.cite([quote])])
+        yield _row([escaped(quote.when), escaped(amounts), escaped(quote.text) + notes(quote)])
 
 
-def _table(columns: Sequence[Column], notes: _Notes) -> Iterator[str]:
+def _table(columns: Sequence[Column], notes: Citations) -> Iterator[str]:
     """A row for each time. Of many, the first column's extremes, and others evenly from the first to the last."""
     is_by_day = any(len({point.period for point, _ in column.points}) < len(column.points) for column in columns)
     cells = [
@@ -187,9 +177,9 @@ def _heading(column: Column, with_subject: bool) -> str:
     return escaped(f"{points[0].subject}: {label}" if with_subject else label[:1].upper() + label[1:])
 
 
-def _cell(point: SeriesPoint, evidence: Sequence[Evidence], notes: _Notes) -> str:
+def _cell(point: SeriesPoint, evidence: Sequence[Evidence], notes: Citations) -> str:
     basis = "" if point.basis == REPORTED else f" ({point.basis})"
-    return escaped(amount_text(point.value, point.unit) + basis) + notes.cite(evidence[:2])
+    return escaped(amount_text(point.value, point.unit) + basis) + notes(*evidence[:2])
 
 
 def _row(cells: Sequence[str]) -> str:
@@ -201,7 +191,8 @@ def _unsaid(brief: Brief, coverage: Coverage, scope: str) -> Iterator[str]:
     if brief.absent:
         yield f"No document in scope has the word {escaped(either(brief.absent))}."
     if not brief.entries:
-        yield "No statement on this topic was found."
+        whose = f" in the documents of {escaped(' or '.join(brief.subjects))}" if brief.subjects else ""
+        yield f"No statement on this topic was found{whose}."
     if brief.topic and brief.mentions:
         yield from _silences(f"“{escaped(brief.topic)}”", brief.mentions)
     if brief.entries and not brief.columns:
@@ -220,7 +211,7 @@ def _silences(topic: str, found: Matches) -> Iterator[str]:
     if not held:
         return
     if before := [date for date in others if date < held[0]]:
-        yield f"Nothing names {topic} before {held[0]}, though the documents begin in {before[0]}."
+        yield f"Nothing names {topic} before {held[0]}, though the first document is of {before[0]}."
     between = Counter(max(d for d in held if d <= date) for date in others if held[0] < date < held[-1])
     for since, count in between.most_common(1):
         if count >= _LONG_SILENCE:

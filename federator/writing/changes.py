@@ -19,14 +19,17 @@ _EDITS, _SECTIONS, _VALUES, _NAMES = 8, 3, 5, 6
 _EDIT_WORDS, _SECTION_WORDS, _CONTEXT_WORDS = 40, 6, 5
 
 
-class _Citations:
+class Citations:
     """Numbers the evidence in the order in which it is cited."""
 
     def __init__(self) -> None:
         self.evidence: dict[str, Evidence] = {}
 
-    def __call__(self, item: Evidence) -> str:
-        return f"[{self.evidence.setdefault(item.id, replace(item, n=len(self.evidence) + 1)).n}]"
+    def number(self, item: Evidence) -> int:
+        return self.evidence.setdefault(item.id, replace(item, n=len(self.evidence) + 1)).n
+
+    def __call__(self, *evidence: Evidence) -> str:
+        return "".join(f"[{self.number(item)}]" for item in evidence)
 
 
 def tell_changes(query: DiffQuery, diff: Diff, kind: str, about: str = "") -> Finding | None:
@@ -34,7 +37,7 @@ def tell_changes(query: DiffQuery, diff: Diff, kind: str, about: str = "") -> Fi
     if about:
         own = tuple(e for e in diff.wording if any(about in f"{s.context} {s.text}" for s in (e.before, e.after) if s))
         diff = Diff(diff.before, f'{diff.after}, on "{about}"', wording=own, coverage=diff.coverage)
-    cite = _Citations()
+    cite = Citations()
     lines = list(_wording(diff, kind, cite) if diff.wording else ())
     lines += () if kind and lines else _names_and_values(diff, cite)
     moved = (f"{flat(link.text)} → {flat(link.after)} {cite(link.evidence)}" for link in diff.links[:_SECTIONS])
@@ -44,7 +47,7 @@ def tell_changes(query: DiffQuery, diff: Diff, kind: str, about: str = "") -> Fi
     return Finding(query, "\n".join(lines), tuple(cite.evidence.values()), diff.coverage, warnings=diff.warnings)
 
 
-def _wording(diff: Diff, kind: str, cite: _Citations) -> Iterator[str]:
+def _wording(diff: Diff, kind: str, cite: Citations) -> Iterator[str]:
     counts = Counter(edit.change for edit in diff.wording)
     titles = dict.fromkeys(flat(_last_side(edit).title) for edit in diff.wording if edit.after)
     listed = ", ".join(f"{counts[own]:,} {own}" for own in (ADDED, REMOVED, REWORDED) if own in counts)
@@ -100,7 +103,7 @@ def _weightiest(edits: Sequence[WordingChange]) -> list[WordingChange]:
     return [edits[n] for n in chosen]
 
 
-def _edit(edit: WordingChange, cite: _Citations) -> str:
+def _edit(edit: WordingChange, cite: Citations) -> str:
     sides = [side for side in (edit.before, edit.after) if side]
     section = "".join(_sections(sides[-1])[-1:])
     lead = edit.change.capitalize() + (f" ({first_words(section, _SECTION_WORDS)})" if section else "")
@@ -119,7 +122,7 @@ def _from(text: str, position: int) -> str:
     return text if len(before) <= _CONTEXT_WORDS + 2 else f"…{' '.join(before[-_CONTEXT_WORDS - 1 :])}{text[position:]}"
 
 
-def _names_and_values(diff: Diff, cite: _Citations) -> Iterator[str]:
+def _names_and_values(diff: Diff, cite: Citations) -> Iterator[str]:
     if diff.gained or diff.lost or diff.changed:
         yield f"From {diff.before} to {diff.after}:"
     for lead, changes in (("More is said of", diff.gained), ("Less is said of", diff.lost)):
@@ -131,6 +134,6 @@ def _names_and_values(diff: Diff, cite: _Citations) -> Iterator[str]:
         yield f"  {flat(', '.join(filter(None, (value.subject, value.measure))))}: {was} → {now}"
 
 
-def _shift(change: Change, cite: _Citations) -> str:
-    cited = "".join(map(cite, (*change.evidence_after, *change.evidence_before)[:1]))
+def _shift(change: Change, cite: Citations) -> str:
+    cited = cite(*(*change.evidence_after, *change.evidence_before)[:1])
     return f"{flat(change.name)} ({change.before:,} → {change.after:,}) {cited}"

@@ -53,9 +53,9 @@ def tell_stories(
 ) -> Iterator[str]:
     """The earlier and the later wording, cut to the words that matter; then the rest in order."""
     for n, story in enumerate(stories):
-        yield from ["Also:"] if n and are_versions else ()
+        yield from ["Also:"] if n else ()
         shown = _most_telling(story.steps) if are_versions else story.steps
-        indent = "  " if n and are_versions else ""
+        indent = "  " if n else ""
         notes = list(_notes(story, roster)) if are_versions else []
         room = _GLANCE * (1 if are_versions else max(1, len(shown) // 2))
         yield from (indent + line for line in (*_at_a_glance(topic, shown, room, are_versions, cited), *notes))

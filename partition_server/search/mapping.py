@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import islice, repeat
-from statistics import mode
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -253,7 +252,8 @@ def _points(
     facts = (partition.passages.numbers(name)[quoted].tolist() for name in _FACTS)
     hits = map(Hit, quoted.tolist(), repeat(0), repeat(0), *scores[:, quoted].tolist(), *facts)
     for label in chosen:
-        home = mode([homes[position] for position in members[label] if homes[position] >= 0] or [-1])
+        own_homes = [homes[position] for position in members[label] if homes[position] >= 0]
+        home = max(dict.fromkeys(own_homes), key=own_homes.count, default=-1)
         finding = _finding(partition, home, groups.rows[members[label]], request) if home >= 0 else ""
         yield MapPoint(
             community=partition.community_id(home) if home >= 0 else "",
@@ -293,11 +293,17 @@ def _finding(partition: Partition, community: int, best_first: Rows, request: Ma
     return str(max(written)[-1]) if written else ""
 
 
+_listed: WeakKeyDictionary[Partition, CommunitiesReply] = WeakKeyDictionary()
+
+
 def list_communities(partition: Partition, request: CommunitiesRequest) -> CommunitiesReply:
     """Those that are the size of a story, best first."""
-    rows = sorted(_story_sized(partition, None), key=lambda row: (-partition.communities.values("rating")[row], row))
-    described = (_described(partition, row) for row in rows[:_MOST_SEEDS])
-    return CommunitiesReply(tuple(community for community in described if community.entities))
+    if partition not in _listed:
+        ratings = partition.communities.values("rating")
+        rows = sorted(_story_sized(partition, None), key=lambda row: (-ratings[row], row))
+        described = (_described(partition, row) for row in rows[:_MOST_SEEDS])
+        _listed[partition] = CommunitiesReply(tuple(community for community in described if community.entities))
+    return _listed[partition]
 
 
 def _described(partition: Partition, row: int) -> CommunityMembers:

@@ -1,8 +1,10 @@
 """Counting the passages that mention entities: by the graph alone, and by the text too."""
 
 import re
-from collections import defaultdict
-from functools import cache, cached_property, lru_cache, partial
+from dataclasses import dataclass
+from functools import cache, lru_cache, partial
+from itertools import pairwise
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,13 +13,14 @@ from eragraph.partition_server.format.columns import Lists
 from eragraph.partition_server.format.partition import Partition
 from eragraph.partition_server.search.grep import find_holders
 from eragraph.partition_server.search.phrases import Text, matcher_of
+from eragraph.partition_server.search.scoring import term_rows
 from eragraph.partition_server.search.selection import Mask, document_subjects, selected_documents, selected_passages
 from eragraph.shared.api.history import Companion, MentionsReply, MentionsRequest, Sought, TallyReply, TallyRequest
 from eragraph.shared.api.partition import Trait
 from eragraph.shared.api.text import NO_PASSAGE, GrepRequest, spelled_phrase
 from eragraph.shared.errors import UsageError
 from eragraph.shared.ranking import trait_bonuses
-from eragraph.shared.terms import is_unspaced, stable_hash, term_pairs, terms
+from eragraph.shared.terms import is_unspaced, term_pairs, terms
 
 _BONUSES = {
     Trait.FIGURE: 0.2,
@@ -40,11 +43,14 @@ def count_mentions(partition: Partition, request: MentionsRequest) -> MentionsRe
         raise UsageError("Each thing counted must list positions in `sought`.")
     allowed, finder = selected_passages(partition, request.selection), _Finder(partition, request)
     find = finder.in_whole_text if request.whole_text else finder.passages
-    found = [{row for row in find(sought) if allowed[row]} for sought in request.sought]
+    ruled_out = set(np.flatnonzero(~allowed).tolist())
+    found = [find(sought) - ruled_out for sought in request.sought]
     groups = [set.intersection(*(found[n] for n in group.sought)) for group in request.counted]
-    worth = finder.worth.tolist()
+    worth = finder.known.worth
     best = (max(sorted(rows - finder.unquotable), key=worth.__getitem__, default=-1) for rows in groups)
-    companions = _companions(partition, groups[0], worth, request.companions) if request.companions and groups else ()
+    companions = (
+        _companions(partition, groups[0], worth, request.companions) if request.companions and any(groups) else ()
+    )
     return MentionsReply(int(allowed.sum()), tuple(map(len, groups)), tuple(best), companions)
 
 
@@ -54,28 +60,53 @@ def _companions(partition: Partition, rows: set[int], worth: list[float], most: 
     within[list(rows)] = True
     passages, table = partition.entities.lists("passages"), partition.entities
     shared = _counts(passages, within)
-    held = np.flatnonzero(shared).tolist()
-    closest = sorted(held, key=lambda entity: (-shared[entity], table.values("type")[entity] == "concept"))
+    held = np.flatnonzero(shared)
+    closest = held[np.lexsort((_known_of(partition).is_concept[held], -shared[held]))][: max(0, most)].tolist()
     return tuple(
         Companion(
             table.values("id")[entity], int(shared[entity]), max(own[within[own]].tolist(), key=worth.__getitem__)
         )
-        for entity in closest[: max(0, most)]
+        for entity in closest
         for own in [passages[entity]]
     )
+
+
+@dataclass(frozen=True, slots=True)
+class _Known:
+    """What every count needs of a period."""
+
+    worth: list[float]
+    """How well each passage would do as a quote."""
+    is_concept: Mask
+    labels: dict[str, dict[str, list[int]]]
+    """For each word of a speaker's label, the labels that have it and the passages at which each begins."""
+
+
+_known = WeakKeyDictionary[Partition, _Known]()
+
+
+def _known_of(partition: Partition) -> _Known:
+    if partition not in _known:
+        labels: dict[str, dict[str, list[int]]] = {}
+        contexts = partition.passages.values("context")
+        for row, (previous, context) in enumerate(pairwise(["", *contexts])):
+            if context != previous:
+                label = context.rpartition(" > ")[2]
+                for word in set(re.findall(r"\w+", label.casefold())):
+                    labels.setdefault(word, {}).setdefault(label, []).append(row)
+        is_concept = np.array([kind == "concept" for kind in partition.entities.values("type")], np.bool_)
+        _known[partition] = _Known(_worth(partition).tolist(), is_concept, labels)
+    return _known[partition]
 
 
 class _Finder:
     """Finds the passages in which a reader would find the thing written."""
 
     def __init__(self, partition: Partition, request: MentionsRequest) -> None:
-        self._partition, self.worth = partition, _worth(partition)
-        texts = (text for sought in request.sought for text in (*sought.names, *sought.phrases))
-        keys = np.array(list({key for text in texts for key in _keys(text)}), np.int64)
-        hashes = partition.terms.numbers("hash")
-        rows = hashes.searchsorted(keys)
-        held = hashes.take(rows, mode="clip") == keys if len(hashes) else np.zeros(len(keys), np.bool_)
-        self._term_rows = dict(zip(keys[held].tolist(), rows[held].tolist(), strict=True))
+        self._partition, self.known = partition, _known_of(partition)
+        keys = list({key for own in request.sought for text in (*own.names, *own.phrases) for key in _keys(text)})
+        rows = zip(keys, term_rows(partition, keys), strict=True)
+        self._term_rows = {key: row for key, row in rows if row is not None}
         self._text = cache(partial(partition.passages.cell, "text"))
         self._request = request
         self.unquotable: set[int] = set()
@@ -98,15 +129,16 @@ class _Finder:
         return found | self._unnamed(sought, found)
 
     def passages(self, sought: Sought) -> set[int]:
-        known, written = self._by_the_graph(sought), set[int]()
+        known, written = self._by_the_graph(sought) if sought.entities else set(), set[int]()
         for name in sought.names:
             written |= self._spelling(self._holding(name) - known, name, any_case=False)
             written |= {row for row in self._labelled(name) if row - 1 not in known and row - 1 not in written}
         for phrase in sought.phrases:
             rows = self._holding(phrase) - known
             written |= self._spelling(rows, phrase, any_case=True) if _is_exact(phrase) else rows
-        found = known | (written - self._of_entities(self._partition.entity_rows(sought.namesakes)))
-        return found | self._unnamed(sought, found)
+        if written:
+            known |= written - self._of_entities(self._partition.entity_rows(sought.namesakes))
+        return known | self._unnamed(sought, known) if sought.entities else known
 
     def _unnamed(self, sought: Sought, found: set[int]) -> set[int]:
         """A document that is about the thing, and never names it, counts once, by its most quotable passage."""
@@ -116,29 +148,15 @@ class _Finder:
         documents = self._partition.passages.numbers("document")
         silent = sorted(own.difference(documents[list(found)].tolist()))
         firsts, ends = (documents.searchsorted(silent, side).tolist() for side in ("left", "right"))
-        return {
-            first + int(self.worth[first:end].argmax()) for first, end in zip(firsts, ends, strict=True) if first < end
-        }
+        runs = filter(None, map(range, firsts, ends))
+        return {max(run, key=self.known.worth.__getitem__) for run in runs}
 
     def _labelled(self, name: str) -> set[int]:
         """A speaker's label is in no passage, so the first passage under it stands for it. Full names only."""
         if " " not in name:
             return set()
-        held = self._labels.get(name.split()[-1].casefold(), {})
+        held = self.known.labels.get(name.split()[-1].casefold(), {})
         return {row for label, rows in held.items() if _is_written(name, label, any_case=True) for row in rows}
-
-    @cached_property
-    def _labels(self) -> dict[str, dict[str, list[int]]]:
-        """For each word of a label, the labels that have it and the passages at which each begins."""
-        starts, previous = defaultdict(list), ""
-        for row, context in enumerate(self._partition.passages.values("context")):
-            if context != previous:
-                starts[(previous := context).rpartition(" > ")[2]].append(row)
-        by_word: dict[str, dict[str, list[int]]] = defaultdict(dict)
-        for label, rows in starts.items():
-            for word in re.findall(r"\w+", label.casefold()):
-                by_word[word][label] = rows
-        return by_word
 
     def _by_the_graph(self, sought: Sought) -> set[int]:
         entities, table = self._partition.entity_rows(sought.entities), self._partition.entities
@@ -153,12 +171,12 @@ class _Finder:
 
     def _of_entities(self, entities: list[int]) -> set[int]:
         passages = self._partition.entities.lists("passages")
-        return {row for entity in entities for row in passages[entity].tolist()}
+        return set().union(*(passages[entity].tolist() for entity in entities))
 
     def _holding(self, text: str) -> set[int]:
         """The passages with all its terms in their own words, and not only in their title."""
         keys = _keys(text)
-        if not keys or not all(key in self._term_rows for key in keys):
+        if not keys or not all(map(self._term_rows.__contains__, keys)):
             return set()
         passages, counts = (self._partition.terms.lists(name) for name in ("passages", "counts"))
         rows = (self._term_rows[key] for key in keys)
@@ -174,11 +192,11 @@ def _is_exact(phrase: str) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def _keys(text: str) -> tuple[int, ...]:
+def _keys(text: str) -> tuple[str, ...]:
     own = terms(text)
     pairs = term_pairs(own)
     paired = {term for pair in pairs for term in pair.split()}
-    return tuple(map(stable_hash, [*pairs, *(term for term in own if term not in paired)]))
+    return (*pairs, *(term for term in own if term not in paired))
 
 
 def _is_written(name: str, text: str, any_case: bool) -> bool:

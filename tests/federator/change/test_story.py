@@ -51,8 +51,9 @@ def test_a_name_is_told_from_its_first_mention_to_the_latest(client):
 
 
 def test_two_subjects_are_not_told_as_one_trend(client):
-    lines = client.ask("How did the rent of the warehouse change over time?").answer.splitlines()[:4]
-    labels = [line.partition(":")[0].split(", ") for line in lines]
+    lines = client.ask("How did the rent of the warehouse change over time?").answer.splitlines()[:5]
+    assert lines.pop(2) == "Also:"
+    labels = [line.strip().partition(":")[0].split(", ") for line in lines]
     assert [day[:4] for day, _ in labels] == ["2018", "2020"] * 2
     assert sorted(subject for _, subject in labels[::2]) == sorted(subject for _, subject in labels[1::2])
     assert labels[0][1] == labels[1][1] != labels[2][1]

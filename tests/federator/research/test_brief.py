@@ -41,7 +41,7 @@ def test_a_brief_tells_the_story_in_order_and_where_it_ends(brief):
 def test_a_sentence_that_is_carried_over_is_told_once_where_it_began(brief):
     story = brief("Heron bakery").answer.partition("\n[^")[0]
     [line] = [line for line in story.splitlines() if "Zanzibar" in line]
-    assert "2023-02-10" in line and "Said again, last in 2023-08-10" in line
+    assert "2023-02-10" in line and "Said again until 2023-08-10" in line
 
 
 def test_figures_are_tabled_with_their_sources_and_keep_to_the_scope(brief):
