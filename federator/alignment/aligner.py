@@ -53,7 +53,6 @@ from eragraph.federator.alignment.members import (
     parts,
     respellings,
     spellings_of,
-    without_given_name,
 )
 from eragraph.federator.alignment.senses import (
     Cluster,
@@ -111,7 +110,7 @@ def _name_blocks(form: str, type_: str, is_subject: bool) -> tuple[str, ...]:
     elif has_acronym(form, kind_of(type_)):
         blocks += filter(None, [initials(form)])
     if is_subject:
-        blocks += filter(None, (initials(form), outline(form), key_of(without_given_name(form))))
+        blocks += filter(None, (initials(form), outline(form)))
     blocks += map(key_of, contractions(form))
     return tuple(dict.fromkeys(blocks))
 

@@ -26,7 +26,6 @@ from eragraph.federator.alignment.members import (
     respellings,
     shortenings,
     stem_of,
-    without_given_name,
 )
 from eragraph.federator.alignment.senses import Clusters, Sense
 from eragraph.shared.language import word_list
@@ -298,8 +297,6 @@ def _short_names(sense: Sense) -> list[tuple[str, tuple[str, ...]]]:
     words = tuple(sense.form.split())
     if sense.kind == PERSON and len(words) > 1:
         found.append((words[-1], words[:-1]))
-    elif sense.subject_in and (surname := without_given_name(sense.form)):
-        found.append((surname, words[:1]))
     if (sense.subject_in or has_acronym(sense.form, sense.kind)) and (letters := initials(sense.form)):
         found.append((letters, ()))
     return found

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from eragraph.shared.api.federator import Join
 from eragraph.shared.api.partition import Alias, EntityInfo
 from eragraph.shared.language import calendar_words, word_list
-from eragraph.shared.language.dictionary import given_names, lemmas
+from eragraph.shared.language.dictionary import lemmas
 from eragraph.shared.names import normal_form, singular
 from eragraph.shared.terms import is_unspaced
 
@@ -138,6 +138,9 @@ def contractions(form: str) -> tuple[str, ...]:
     words = form.split()
     if len(words) == 2:
         return (f"{words[0][0]} {words[1]}",) if words[1].isdigit() and len(words[1]) > 1 else ()
+    if "and" in words and min(map(len, words)) == 1:
+        # The initials of "S&P" are no other name's.
+        return ()
     found = []
     for at in range(1, len(words)) if form.isascii() and len(words) <= _LONGEST_CONTRACTED else ():
         opening, ending = ("".join(word[0] for word in part) for part in (words[:at], words[at:]))
@@ -145,12 +148,6 @@ def contractions(form: str) -> tuple[str, ...]:
         found += [f"{' '.join(words[:at])} {ending}"] if len(ending) > 1 else []
     bare = " ".join(plain_words(form))
     return (*found, *(contractions(bare) if bare != form else ()))
-
-
-def without_given_name(form: str) -> str:
-    """A firm that is called after its founder also goes by the surname. Empty for any other name."""
-    first, _, rest = form.partition(" ")
-    return rest if first in given_names() and not is_ordinary(first) and rest and is_distinctive(rest) else ""
 
 
 def stem_of(form: str) -> str:

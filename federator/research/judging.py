@@ -27,7 +27,7 @@ from eragraph.shared.model.texts import (
 )
 from eragraph.shared.terms import count_tokens
 
-_BATCH_TOKENS = 1_400
+_BATCH_TOKENS = 1_900
 """Small batches are judged side by side, and sooner; each repeats the instructions."""
 _REPLY_TOKENS_A_POINT = 90
 _MOST_QUOTES = 3

@@ -1,6 +1,5 @@
 """Global search: map in each partition, then reduce here."""
 
-from collections import Counter
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -14,7 +13,15 @@ from eragraph.federator.members.roster import Member
 from eragraph.federator.members.snapshot import Snapshot
 from eragraph.federator.search.found import Found, FoundPoint, Pick
 from eragraph.federator.search.plan import Plan
-from eragraph.federator.search.reduce import Mapped, MergedPoint, Reduced, merge_mapped, points_for_each, ranked
+from eragraph.federator.search.reduce import (
+    Mapped,
+    MergedPoint,
+    Reduced,
+    known_terms,
+    merge_mapped,
+    points_for_each,
+    ranked,
+)
 from eragraph.federator.versions.register import selected_count
 from eragraph.shared.api.partition import FetchRequest, MapPoint, MapRequest, Query, Term
 from eragraph.shared.api.scope import Filter
@@ -26,18 +33,20 @@ from eragraph.shared.terms import count_words, terms
 _SHOWN, _MOST_SHOWN = 20, 100
 # A point that weighs less than this share of the first is noise.
 _LEAST_WEIGHT = 0.02
-# In the order of evidence, a point's next source counts as this much of its last, and more if its period has none yet.
-_NEXT_SOURCE, _NEW_PERIOD = 0.15, 2.0
+# In the order of evidence, a point's next source counts as this much of its last.
+_NEXT_SOURCE = 0.15
 # A name in this many passages, and this share of them all, is the author's own.
 _AUTHORS_MENTIONS, _AUTHORS_SHARE = 50, 0.15
 _ON_TOPIC = 0.5
 # How much of the meaning of good news is taken from that of trouble.
 _CONTRAST = 0.5
-# A topic is broad if this many documents have a passage this relevant.
+# A topic may be broad if this many documents have a passage this relevant,
 _MANY_DOCUMENTS, _RELEVANT = 6, 0.45
+# and if this many of those passages share this much of their words with one of another document.
+_ECHOED, _ALIKE = 8, 0.25
 # Its statements recur if this many of the leading points are each made by this many documents, in this many words.
 _LEADING, _RECURRING, _MAKERS, _WORDS = 6, 3, 3, 8
-_PERIODS_TRIED, _SCOPES_KEPT = 12, 16
+_SCOPES_KEPT = 16
 
 
 async def search_globally(plan: Plan, snapshot: Snapshot, fan: FanOut) -> Found:
@@ -89,23 +98,26 @@ async def overview_if_broad(nearest: Found, plan: Plan, snapshot: Snapshot, fan:
 
     Its `nearest` passages would then be one statement over and over.
     """
-    relevant = [pick for pick in nearest.candidates if _relevance(pick) >= _RELEVANT]
-    documents = {pick.quote.document.id for pick in relevant}
-    if len(documents) < _MANY_DOCUMENTS or plan.is_grid or nearest.absent or nearest.path:
+    if plan.is_grid or nearest.absent or nearest.path or not _echo(nearest.candidates):
         return None
-    query, filters = await _query(plan.topic, plan), _filters(plan)
-    if len(filters) > _PERIODS_TRIED:
-        # Most questions are not broad, which the periods that say most on them are enough to show.
-        likeliest = [period for period, _ in Counter(pick.period for pick in relevant).most_common(_PERIODS_TRIED)]
-        tried = await _map(plan, query, {period: filters[period] for period in likeliest if period in filters}, fan)
-        if not _recur(await merge_mapped(tried, False, _most(plan), snapshot), _MAKERS - 1):
-            return None
-    found = await _statements(await _map(plan, query, filters, fan), plan, snapshot, fan, must_recur=True)
+    points = await _map(plan, await _query(plan.topic, plan), _filters(plan), fan)
+    found = await _statements(points, plan, snapshot, fan, must_recur=True)
     return found and replace(found, background=nearest.background)
 
 
-def _relevance(pick: Pick) -> float:
-    return relevance(pick.hit.cosine, pick.hit.coverage) if pick.hit else 0.0
+def _echo(picks: Sequence[Pick]) -> bool:
+    """Whether many documents speak to a question in like words. Most questions end here, before any period maps."""
+    relevant = [p.quote for p in picks if p.hit and relevance(p.hit.cosine, p.hit.coverage) >= _RELEVANT]
+    if len({quote.document.id for quote in relevant}) < _MANY_DOCUMENTS:
+        return False
+    said = [
+        (quote.document.id, set(known_terms(quote.text))) for quote in relevant if count_words(quote.text) >= _WORDS
+    ]
+    echoed = (
+        any(document != other and len(own & theirs) >= _ALIKE * len(own | theirs) for other, theirs in said)
+        for document, own in said
+    )
+    return sum(echoed) >= _ECHOED
 
 
 async def _statements(
@@ -122,9 +134,9 @@ async def _statements(
     return found if _recur(leading) or (documents <= len(found.points) and not must_recur) else None
 
 
-def _recur(points: Sequence[MergedPoint], makers: int = _MAKERS) -> bool:
+def _recur(points: Sequence[MergedPoint]) -> bool:
     """The items of a list are alike by their form, and are no statements."""
-    return sum(p.documents >= makers and p.parts[0][1].hits[0].words >= _WORDS for p in points) >= _RECURRING
+    return sum(p.documents >= _MAKERS and p.parts[0][1].hits[0].words >= _WORDS for p in points) >= _RECURRING
 
 
 def _most(plan: Plan) -> int:
@@ -212,7 +224,7 @@ def _is_on_topic(point: MapPoint) -> bool:
 
 
 def _picks(reduced: Reduced, words: int) -> Iterator[Pick]:
-    """Each point's best source, and then further ones, favouring periods that have none yet, up to `words`."""
+    """Each point's best source, and then further ones, up to `words`."""
     leading = [(point.weight, point.sources[0]) for point in reduced.points]
     further = [
         (point.weight * _NEXT_SOURCE / turn, source)
@@ -220,11 +232,7 @@ def _picks(reduced: Reduced, words: int) -> Iterator[Pick]:
         for turn, source in enumerate(point.sources[1:], 1)
         if reduced.fresh[source] > 0.5
     ]
-    further.sort(key=lambda entry: -entry[0])
-    periods, said = {period for _, (period, _) in leading}, set[str]()
-    for n, (weight, source) in enumerate(further):
-        further[n] = weight * (1 if source[0] in periods else _NEW_PERIOD), source
-        periods.add(source[0])
+    said: set[str] = set()
     for weight, source in (*leading, *sorted(further, key=lambda entry: -entry[0])):
         quote = reduced.quotes[source]
         if (wording := " ".join(quote.text.casefold().split())) not in said:

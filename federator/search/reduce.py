@@ -39,7 +39,7 @@ _FEW_POINTS = 200
 # Stories of one archive are all somewhat alike, so most of what they share is taken away before they are compared.
 _SHARED_PART = 0.8
 _SAME_STORY, _SAME_STATEMENT, _SAME_NAMES = 0.55, 0.82, 0.5
-_CANDIDATES = 8
+_CANDIDATES, _HEADINGS_TRIED = 4, 8
 # What a point's last period gains on its first, so that of two versions of a text the newer is quoted.
 _LATEST = 0.3
 _LEAST_NEWS = 0.005
@@ -58,7 +58,7 @@ _VARIETY = 0.6
 # What a sentence keeps of its appeal for each place down its list and if it leans on the one before it, and what it
 # gains for one of the title's names.
 _NEXT_CANDIDATE, _LEANING, _FOR_NAMES = 0.9, 0.6, 0.6
-_terms = lru_cache(maxsize=4096)(terms)
+known_terms = lru_cache(maxsize=4096)(terms)
 
 
 @dataclass(frozen=True, slots=True)
@@ -196,7 +196,7 @@ def main_names(weights: Mapping[str, float], share: float) -> list[str]:
 @lru_cache(maxsize=1 << 14)
 def are_kin(first: str, second: str) -> bool:
     """Whether one name holds the other, as "Falcon Heavy" does "Falcon", and "Chilean" does "Chile"."""
-    short, long = sorted((_terms(first), _terms(second)), key=len)
+    short, long = sorted((known_terms(first), known_terms(second)), key=len)
     return bool(short) and all(
         any(a == b or (min(len(a), len(b)) > 3 and (a.startswith(b) or b.startswith(a))) for b in long) for a in short
     )
@@ -281,7 +281,7 @@ def _written_title(point: MergedPoint, has_names: bool, quotes: Mapping[Source, 
         titles = [quotes[source].document.title for source in point.sources if source in quotes]
         headed = [(heading, weight) for heading, weight in headed if not any(heading in title for title in titles)]
     shares = {
-        title: sum(weight for other, weight in headed if are_kin(title, other)) for title, _ in headed[:_CANDIDATES]
+        title: sum(weight for other, weight in headed if are_kin(title, other)) for title, _ in headed[:_HEADINGS_TRIED]
     }
     best = max(shares, key=shares.__getitem__, default="")
     least = _HEADED * sum(sum(part.support) for _, part in point.parts) if has_names else 0
@@ -297,7 +297,7 @@ def _in_order(
 
     def appeal(source: Source) -> float:
         text = quotes[source].text
-        shown = sum(set(_terms(name)).issubset(_terms(text)) for name in names)
+        shown = sum(set(known_terms(name)).issubset(known_terms(text)) for name in names)
         shows = 1 + _FOR_NAMES * math.sqrt(shown) + (source in under)
         return _NEXT_CANDIDATE ** sources.index(source) * fresh[source] * shows * standing_alone(text)
 

@@ -20,7 +20,6 @@ from eragraph.federator.versions.wording import (
     Text,
     counterparts,
     has_other_figure,
-    likenesses,
     says_otherwise,
     sentences_of,
     unnumbered,
@@ -33,7 +32,7 @@ from eragraph.shared.terms import count_words, terms
 _COSINE, _OWN_WORDS, _HEADING, _LENGTH = 10.0, 4.0, 2.5, 1.5
 _TRAITS = {Trait.FIGURE: 0.7, Trait.QUESTION: -1.0, Trait.FILLER: -2.0}
 _REWORDED, _TOUCHED_UP, _NEW_FIGURE = 3.0, 1.0, 1.0
-_REPLACED, _ALIKE, _NOT_REPLACED = 1.0, 2.0, -1.5
+_REPLACED, _NOT_REPLACED = 1.4, -1.5
 _MISSES_AN_END, _WHOLE_TIME, _RUNNER_UP = -3.0, 1.0, -2.0
 
 _THREADS, _STORIES, _FULL_WORDS, _MOST_SENTENCES = 40, 3, 20, 8_000
@@ -158,15 +157,12 @@ def _best(
     threads: Sequence[_Thread], ends: tuple[int, int] | None, whole: tuple[int, int], are_versions: bool
 ) -> list[tuple[_Thread, _Thread]]:
     """Pairs that share no sentence. A sentence that is its own successor is paired with itself."""
-    last = {n: set(terms(thread.last)) for n, thread in enumerate(threads)}
-    first = {n: set(terms(thread.first)) for n, thread in enumerate(threads)}
-    alike = {(n, m): likeness for likeness, n, m in likenesses(last, first)}
     weighed = []
     for (n, old), (m, new) in product(enumerate(threads), repeat=2):
         if n == m and are_versions:
             weighed.append((old.odds + sum(_alone(old, ends, whole)), n, m))
         elif n != m and old.start < new.end:
-            odds = (old.odds + new.odds) / 2 + _REPLACED + _ALIKE * min(0.5, alike.get((n, m), 0))
+            odds = (old.odds + new.odds) / 2 + _REPLACED
             odds += _NOT_REPLACED * ((old.end >= new.end) + (new.start <= old.start)) if are_versions else 0
             weighed.append((odds + sum(_together(old, new, ends, whole)), n, m))
     weighed.sort(key=lambda entry: -entry[0])
