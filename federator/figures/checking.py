@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from statistics import median
 from typing import TypeVar
@@ -14,12 +14,12 @@ from eragraph.shared.periods import Period
 
 MOST_DOUBT = 0.4
 # What each of these adds to the score of a value, from which its doubt is taken.
-_FOR_PAGES, _FOR_OTHER_DOCUMENTS, _FOR_LARGEST, _FOR_FIRST, _OTHER_BASIS = 0.07, 0.03, 0.06, 0.05, -0.3
+_FOR_PAGES, _FOR_LARGEST, _FOR_FIRST, _OTHER_BASIS = 0.07, 0.06, 0.05, -0.3
 _TOO_CLOSE, _AS_SURE, _FAR_LESS_SURE = 0.035, 0.06, 0.15
 # Only a row of the main accounts has so little doubt.
 _IN_THE_ACCOUNTS = -0.045
 # A value this many times its neighbours' may be a year's among quarters, or a part's among wholes.
-_NEAR, _FAR_OFF, _FAR_OFF_DOUBT = 1.25, 2.5, 0.3
+_NEAR, _FAR_OFF = 1.25, 2.5
 # A row that stands once is a part of one with the same name that is this many times its size.
 _DWARFS = 10
 
@@ -116,7 +116,8 @@ def of_one_name(candidates: Sequence[Candidate], as_asked: bool) -> list[Candida
 def _runs_on(one: Sequence[Candidate], other: Sequence[Candidate]) -> bool:
     first, second = min(((a, b) for a in one for b in other), key=lambda pair: abs(pair[0].span.end - pair[1].span.end))
     sizes = sorted((abs(first.fact.value), abs(second.fact.value)))
-    return abs(first.span.end - second.span.end).days < 400 and sizes[1] < 1.6 * sizes[0] + 5 * (first.fact.unit == "%")
+    slack = 5 if first.fact.unit == "%" else 0
+    return abs(first.span.end - second.span.end).days < 400 and sizes[1] < 1.6 * sizes[0] + slack
 
 
 def agree(first: Fact, second: Fact) -> bool:
@@ -136,8 +137,7 @@ class _Line:
         self.is_table = any(candidate.fact.is_cell for candidate in self.all)
         self.variants = {candidate.fact.variant for candidate in self.all}
         self.places = len({candidate.fact.page or candidate.fact.passage for candidate in self.all})
-        self.merit = self.score = 0.0
-        """Before and after it is held against the values of the times around it."""
+        self.score = 0.0
 
     def size(self, slot: Period) -> float:
         return abs(self.best[slot].fact.value)
@@ -160,16 +160,9 @@ def _most_exact(candidates: Sequence[Candidate]) -> Candidate:
 def choose(placed: Sequence[tuple[Period, Candidate]]) -> list[Point]:
     """Oldest first."""
     documents = [_lines(own) for own in grouped(placed, lambda entry: entry[1].document).values()]
-    by_slot = grouped(((slot, line) for own in documents for line in own for slot in line.members), lambda e: e[0])
-    for own in documents:
-        for line in own:
-            elsewhere = (other for slot in line.members for _, other in by_slot[slot][:50] if other not in own)
-            line.merit = _merit(line, own, elsewhere)
-    points = _in_scale(_choose(documents, {}))
-    levels = [point for point in points if point.unit != "%" and not point.fact.is_cell]
-    if len(levels) < 3:
+    points = _in_scale(_choose(documents))
+    if sum(point.unit != "%" and not point.fact.is_cell for point in points) < 3:
         return points
-    points = _in_scale(_choose(documents, {p.time: median(_around(levels, n)) for n, p in enumerate(levels)}))
     return [point for n, point in enumerate(points) if not _strays(point, _around(points, n))]
 
 
@@ -200,50 +193,40 @@ def _lines(placed: Sequence[tuple[Period, Candidate]]) -> list[_Line]:
     return lines
 
 
-def _choose(documents: Sequence[Sequence[_Line]], usual: Mapping[Period, float]) -> list[Point]:
+def _choose(documents: Sequence[Sequence[_Line]]) -> list[Point]:
     offers: dict[Period, list[tuple[_Line, _Line | None]]] = {}
     namesakes: set[str] = set()
     for own in documents:
         for line in own:
-            line.score = line.merit - _for_leaping(line, usual)
+            line.score = _score(line, own)
         for slot, offer in _offered(own).items():
             offers.setdefault(slot, []).append(offer)
             if offer[0].doubt <= _IN_THE_ACCOUNTS and "" in offer[0].variants:
                 beaten = (line for line in own if slot in line.members and not any(line.agreement(offer[0])))
                 namesakes.update(variant for line in beaten for variant in line.variants if variant)
     # A report that has only a part's or a namesake's row must not fill a gap with it.
-    tables = [line for own in offers.values() for line, _ in own if line.is_table]
-    surest = min((line.doubt for line in tables), default=1.0)
-    sure = [line for line in tables if line.doubt <= surest + _FAR_LESS_SURE and not line.variants <= namesakes]
+    surest = min((line.doubt for own in offers.values() for line, _ in own if line.is_table), default=1.0)
 
     def belongs(line: _Line) -> bool:
         limit = surest + _FAR_LESS_SURE * (1 if line.is_table else 2)
-        is_near = line.doubt <= limit and not (line.variants <= namesakes and line.doubt > 0)
-        return is_near or any(any(line.agreement(other)) for other in sure)
+        return line.doubt <= limit and not (line.variants <= namesakes and line.doubt > 0)
 
     kept = {slot: [offer for offer in own if belongs(offer[0])] for slot, own in offers.items()}
     return [_settle(slot, own) for slot, own in sorted(kept.items()) if own]
 
 
-def _for_leaping(line: _Line, usual: Mapping[Period, float]) -> float:
-    slot = max(line.members)
-    if line.is_table or not (usual.get(slot) and line.size(slot)):
-        return 0
-    off = abs(math.log(line.size(slot) / usual[slot])) - math.log(_NEAR)
-    return _FAR_OFF_DOUBT * min(1, max(0, off) / math.log(_FAR_OFF / _NEAR))
-
-
-def _merit(line: _Line, beside: Sequence[_Line], elsewhere: Iterable[_Line]) -> float:
-    """`beside` are the lines of its document, and `elsewhere` those of others for the same times."""
+def _score(line: _Line, beside: Sequence[_Line]) -> float:
+    """`beside` are the lines of its document."""
     score = _FOR_PAGES * math.log2(min(line.places, 16)) * (1 if line.is_table else 0.5) - line.doubt
-    score += _FOR_OTHER_DOCUMENTS * any(any(line.agreement(other)) for other in elsewhere)
-    score += _OTHER_BASIS * all(candidate.fact.basis != REPORTED for candidate in line.all)
-    slot = max(line.members)
+    if all(candidate.fact.basis != REPORTED for candidate in line.all):
+        score += _OTHER_BASIS
     others = [other for other in beside if other is not line and other.members.keys() & line.members.keys()]
     rivals = [other for other in others if abs(other.doubt - line.doubt) <= _FAR_LESS_SURE]
-    score -= _FOR_FIRST * (not line.is_table and any(other.is_table for other in rivals))
-    score -= _FAR_LESS_SURE * _is_the_owners_share(line, rivals)
-    return score + _for_size(line, slot, rivals, others) + _for_place(line, rivals)
+    if not line.is_table and any(other.is_table for other in rivals):
+        score -= _FOR_FIRST
+    if rivals and _is_the_owners_share(line, rivals):
+        score -= _FAR_LESS_SURE
+    return score + _for_size(line, max(line.members), rivals, others) + _for_place(line, rivals)
 
 
 def _is_the_owners_share(line: _Line, rivals: Sequence[_Line]) -> bool:
@@ -263,7 +246,7 @@ def _for_size(line: _Line, slot: Period, rivals: Sequence[_Line], others: Sequen
         return -_FAR_LESS_SURE
     is_sure = line.is_table or (first.report.time.year and all(line.doubt <= o.doubt + _FOR_FIRST for o in rivals))
     is_largest = all(size >= 0.9 * other.size(slot) for other in rivals if slot in other.members)
-    return _FOR_LARGEST * bool(first.fact.unit != "%" and is_sure and is_largest)
+    return _FOR_LARGEST if first.fact.unit != "%" and is_sure and is_largest else 0
 
 
 def _for_place(line: _Line, rivals: Sequence[_Line]) -> float:
@@ -271,12 +254,12 @@ def _for_place(line: _Line, rivals: Sequence[_Line]) -> float:
     first = line.all[0]
     if first.report.time.year and (first.fact.unit == "%" or not line.is_table):
         own = min(candidate.fact.passage for candidate in line.all)
-        return _FOR_FIRST * all(own <= candidate.fact.passage for other in rivals for candidate in other.all)
+        return _FOR_FIRST if all(own <= candidate.fact.passage for other in rivals for candidate in other.all) else 0
     pages, *later = (
         [c.fact.page or c.fact.passage for c in each.all if c.fact.doubt <= _IN_THE_ACCOUNTS]
         for each in (line, *rivals)
     )
-    return 2 * _FOR_FIRST * bool(pages and all(min(pages) <= page for own in later for page in own))
+    return 2 * _FOR_FIRST if pages and all(min(pages) <= page for own in later for page in own) else 0
 
 
 def _offered(lines: Sequence[_Line]) -> dict[Period, tuple[_Line, _Line | None]]:
@@ -312,13 +295,11 @@ def _is_like(line: _Line, best: _Line) -> bool:
 
 def _settle(slot: Period, offers: Sequence[tuple[_Line, _Line | None]]) -> Point:
     """A later table restates an earlier one. Of sentences, that of the time's own document is believed."""
-
-    surest = min((line for line, _ in offers), key=lambda line: line.doubt)
+    surest = max(0, min(line.doubt for line, _ in offers))
 
     def order(offer: tuple[_Line, _Line | None]) -> tuple[object, ...]:
         line, own = offer[0], offer[0].best[slot]
-        is_near = line.doubt <= max(surest.doubt, 0) + (_AS_SURE if line.is_table else _FAR_LESS_SURE)
-        is_near = is_near or (line.is_table and any(line.agreement(surest))) or not own.is_dated
+        is_near = line.doubt <= surest + (_AS_SURE if line.is_table else _FAR_LESS_SURE) or not own.is_dated
         return is_near, own.fact.is_cell, own.fact.is_cell or own.fact.is_own_time, own.reported_on, line.score
 
     line, rival = max(offers, key=order)

@@ -80,8 +80,6 @@ def read_measure(text: str, glossary: Sequence[Synonym], spellings: Iterable[str
     # "Exports grew 30%" is said of their revenue.
     if moved and words(business := _TAKINGS.sub("", name).strip()) and business.lower() not in ("net", "total"):
         names.setdefault(business, _SYNONYM)
-    if len(letters := re.findall(r"\b([a-z])[a-z]+", " ".join(words(name)))) in (3, 4):
-        names.setdefault("".join(letters).upper(), _SHORTENED)
     listed = tuple(MeasureName(*entry) for entry in names.items())
     is_flow = bool(_FLOW.search(name)) and not (_NO_FLOW.search(name) or moved)
     return Measure(" ".join(text.split()), listed, moved, bool(_FALL.search(text)), unit, basis, is_flow)

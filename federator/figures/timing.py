@@ -105,7 +105,7 @@ def slot_of(candidate: Candidate, grain: str, years: FiscalYears) -> Period | No
         return period_at(span.last, grain, years) if is_short else None
     if months not in (AT_A_DATE, _MONTHS[grain]):
         return None
-    slot = period_at(span.last - NEAR * (grain != MONTH), grain, years)
+    slot = period_at(span.last if grain == MONTH else span.last - NEAR, grain, years)
     is_at_its_end = abs(slot.span.end - span.end) <= NEAR
     return slot if is_at_its_end or grain == MONTH or (months and grain == QUARTER) else None
 

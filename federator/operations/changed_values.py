@@ -1,7 +1,8 @@
 """Statements that both sides make, with another value. A doubtful pair is worse than none, and is dropped."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 
@@ -39,18 +40,22 @@ class Revision:
     score: float
 
 
-def find_revisions(before: Iterable[Said], after: Iterable[Said]) -> list[Revision]:
-    """The surest and largest first."""
+def find_revisions(before: Sequence[Said], after: Sequence[Said]) -> list[Revision]:
+    """First the values that the documents repeat most, as a report does its main ones; then the surest and largest."""
     earlier, later = grouped(before, _topic), grouped(after, _topic)
     pairs = (
         pair for key, said in earlier.items() if key in later for pair in _pairs(_newest(said), _newest(later[key]))
     )
-    distinct: dict[tuple[object, ...], Revision] = {}
-    for revision in sorted(filter(None, (_revision(*pair) for pair in pairs)), key=lambda revision: -revision.score):
-        # A report gives one figure in several places.
-        old, new = revision.before.statement, revision.after.statement
-        distinct.setdefault((revision.after.subject, new.topic, old.amounts, new.amounts), revision)
-    return list(distinct.values())
+    old, new = Counter(map(_figure, before)), Counter(map(_figure, after))
+    revisions = list(filter(None, (_revision(*pair) for pair in pairs)))
+    revisions.sort(key=lambda own: (-old[_figure(own.before)] * new[_figure(own.after)], -own.score))
+    return [same[0] for same in grouped(revisions, lambda own: (_figure(own.before), _figure(own.after))).values()]
+
+
+def _figure(said: Said) -> tuple[object, ...]:
+    """The same wherever in a document it is given."""
+    name, _, kind = said.statement.topic.split("/", 2)
+    return said.subject, name, kind, said.statement.amounts
 
 
 def _topic(said: Said) -> tuple[str, str]:

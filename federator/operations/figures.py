@@ -24,6 +24,7 @@ from eragraph.shared.terms import words
 
 _MOST_SPELLINGS, _MOST_LOSERS, _MOST_VALUES = 12, 100, 2_000
 _UNSURE = 0.3
+_TOO_MANY = "A period has too many values to send them all. Choose fewer documents."
 # Values in fewer than one of so many unrelated documents may be of as many different things.
 _SCATTERED = 10
 
@@ -65,7 +66,7 @@ async def figures(query: FiguresQuery, snapshot: Snapshot, fan: FanOut) -> Figur
         series=writer.series(decisive),
         evidence=tuple(evidence.values()),
         coverage=coverage,
-        warnings=("A period has too many values to send them all. Choose fewer documents.",) * gatherer.is_cut,
+        warnings=(_TOO_MANY,) if gatherer.is_cut else (),
         candidates=tuple(writer.series_point(*entry) for entry in losers),
         text=writer.text(result, decisive, withheld, list(gatherer.near)),
         result=result,

@@ -80,12 +80,13 @@ class FiguresWriter:
         elif kind in ("highest", "lowest"):
             word = ("Largest fall" if kind == "highest" else "Smallest fall") if series.measure.falls else kind.title()
             ties = worked.decisive[1:]
-            also = f" and {f'{len(ties) - 1} more to ' * (len(ties) > 1)}{self._where(*ties[-1])}" if ties else ""
+            also = f" and {f'{len(ties) - 1} more to ' if ties[1:] else ''}{self._where(*ties[-1])}" if ties else ""
             said = f"{word}: {where}{also}, {written}"
         elif kind in ("first", "last"):
             limits = (("above", self.query.above), ("below", self.query.below))
             what = [self.query.step, *(f"{word} {amount_text(n, point.unit)}" for word, n in limits if n is not None)]
-            said = f"{' '.join(filter(None, [kind.title(), *what]))}: {where}, {'to ' * bool(self.query.step)}{written}"
+            to = "to " if self.query.step else ""
+            said = f"{' '.join(filter(None, [kind.title(), *what]))}: {where}, {to}{written}"
             if kind == "first" and point is series.known[0] and not self.query.step:
                 detail = f"No earlier value of {self._name(series, [point])} is known"
         elif kind == "change":
@@ -240,9 +241,9 @@ class FiguresWriter:
         return f"{point.time.label} (to {end})" if is_own_calendar else point.time.label
 
     def _where(self, series: Series, point: Point) -> str:
-        subjects, measures = ({getattr(own, name) for own in self.columns} for name in ("subject", "measure"))
-        whose = [series.subject * (len(subjects) > 1), series.measure.text * (len(measures) > 1)]
-        return ", ".join(filter(None, [*map(flat, whose), self._when(series, point)]))
+        subject = series.subject if any(own.subject != series.subject for own in self.columns) else ""
+        measure = series.measure.text if any(own.measure.text != series.measure.text for own in self.columns) else ""
+        return ", ".join(filter(None, [flat(subject), flat(measure), self._when(series, point)]))
 
     def _times(self, series: Series, points: Sequence[Point]) -> str:
         return _stretches([Period(point.time.span, self._when(series, point)) for point in points])
@@ -261,7 +262,7 @@ class FiguresWriter:
         warning, kept = self._warning, detail.split()
         while kept and count_words(f"{said}. {' '.join(kept)}{warning}") > _LINE_WORDS:
             kept = [*kept[:-2], "…"] if len(kept) > 2 else []
-        return " ".join([f"{said}.", *kept]).removesuffix(".") + "." * ("…" not in kept[-1:]) + warning
+        return " ".join([f"{said}.", *kept]).removesuffix(".") + ("" if "…" in kept[-1:] else ".") + warning
 
 
 def _written(point: Point) -> str:

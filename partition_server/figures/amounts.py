@@ -115,7 +115,7 @@ class Figure(NamedTuple):
         return (self.low + self.high) / 2
 
 
-def total(*weights: tuple[float, object]) -> float:
+def weigh(*weights: tuple[float, object]) -> float:
     """The sum of those whose condition holds."""
     return sum([weight for weight, holds in weights if holds])
 

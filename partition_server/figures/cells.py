@@ -12,7 +12,7 @@ from eragraph.shared.documents import ROW_COLUMNS
 from eragraph.shared.terms import terms, words
 
 _MOST_CELLS, _LONGEST_LABEL = 200, 40
-_GUESSED_SCALE, _SCALED_COUNT, _A_SHARE = 0.08, 0.2, 0.25
+_GUESSED_SCALE, _SCALED_COUNT = 0.08, 0.2
 # The main accounts are long tables, and the notes on them short ones.
 _LONG_TABLE, _IN_A_LONG_TABLE = 20, 0.02
 _BRACKETED = re.compile(r"\([^()]*\)")
@@ -112,7 +112,7 @@ def read_cells(table: Sequence[Row], position: int, usual_scale: float) -> Itera
                     basis=_basis(row, heading),
                     moved=bool(is_moved or _CHANGE.search(heading.lower())),
                     part=groups if len(rivals) > 1 else "",
-                    doubt=figure.doubt - _IN_A_LONG_TABLE * (len(table) >= _LONG_TABLE),
+                    doubt=figure.doubt - (_IN_A_LONG_TABLE if len(table) >= _LONG_TABLE else 0),
                 )
             )
     yield from _signed(_unambiguous(figures), f"{groups} {row.label}" if not words(label) else row.label)
@@ -163,7 +163,7 @@ def _basis(row: Row, heading: str) -> str:
     return next((basis for basis in (CONSTANT_CURRENCY, ADJUSTED) if _BASES[basis].search(own)), REPORTED)
 
 
-@lru_cache(maxsize=1 << 12)
+@lru_cache(maxsize=1 << 14)
 def _read_cell(cell: str) -> tuple[Amount, str] | None:
     """Brackets make it negative."""
     plain = _ROUGHLY.sub("", _MARK.sub("", cell) or cell)
@@ -181,10 +181,7 @@ def _amount_in(table: Sequence[Row], position: int, column: int, usual_scale: fl
     if not (read := _read_cell(row.cells[column])):
         return None
     (amount, written), heading = read, row.headings[column]
-    # A long label says for itself what it is of, and may stand under a heading that has long ended.
-    is_long = _CLOSES_A_GROUP.match(row.label) and words(_BRACKETED.sub("", row.label))[2:]
-    group = "" if is_long else row.groups.rpartition(" > ")[2]
-    described = f"{group} {row.label} {heading}".lower()
+    described = f"{row.groups.rpartition(' > ')[2]} {row.label} {heading}".lower()
     own_note = " ".join(
         [*_BRACKETED.findall(f"{row.label} {heading}"), *re.findall(r"[$€£] ?(?:[a-z]+|'?000)$", heading)]
     )
@@ -194,7 +191,7 @@ def _amount_in(table: Sequence[Row], position: int, column: int, usual_scale: fl
     if amount.scale != 1 or (unit and not is_currency(unit) and amount.unit):
         scale = 1
     elif scale == 1 and (not unit or is_currency(unit)):
-        note = _units_note(row)
+        note = _units_note(row.corner, row.about)
         scale, noted = _noted_units(note, described)
         is_each = re.search(r"\bper\b|\beps\b|\bprice\b", described) and not _COUNTS.search(described.split(" per ")[0])
         if is_each and re.search(r"\.\d\d$", written):
@@ -209,7 +206,7 @@ def _amount_in(table: Sequence[Row], position: int, column: int, usual_scale: fl
     if not amount.unit:
         sign = {"USD": "$", "EUR": "€", "GBP": "£"}.get(unit)
         written = re.sub("^-?", rf"\g<0>{sign}", written) if sign else written
-    written += _SCALE_NAMES.get(scale, "") * (not unit or is_currency(unit))
+    written += _SCALE_NAMES.get(scale, "") if not unit or is_currency(unit) else ""
     written += "" if amount.unit or unit in ("", "USD", "EUR", "GBP") else f" {unit}".replace(" %", "%")
     low, high = (float(f"{end * scale:.12g}") for end in (amount.low, amount.high))
     return Figure(low, high, unit, amount.precision * scale, written, is_cell=True, doubt=doubt)
@@ -221,7 +218,7 @@ def _unit_above(table: Sequence[Row], position: int, column: int, described: str
     if _PER_CENT.search(described):
         return "%"
     for earlier in reversed(table[:position]):
-        units = [read[0].unit if (read := _read_cell(cell)) else units_in(cell[:1])[1] for cell in earlier.cells]
+        units = _units_of(earlier.cells)
         under = [unit for unit, above in zip(units, earlier.headings, strict=False) if above == row.headings[column]]
         unit = units[column] if earlier.headings == row.headings and units else under[0] if len(under) == 1 else ""
         # One row of rates among amounts says nothing of the next.
@@ -231,6 +228,11 @@ def _unit_above(table: Sequence[Row], position: int, column: int, described: str
         if is_currency(unit):
             return "" if _is_a_count(described) else unit
     return ""
+
+
+@lru_cache(maxsize=1 << 10)
+def _units_of(cells: tuple[str, ...]) -> list[str]:
+    return [read[0].unit if (read := _read_cell(cell)) else units_in(cell[:1])[1] for cell in cells]
 
 
 def _is_a_count(described: str) -> bool:
@@ -247,18 +249,19 @@ def _counts_other_things(described: str, note: str) -> bool:
     return is_of_accounts and is_apart and _is_a_count(described)
 
 
-def _units_note(row: Row) -> str:
-    notes = ["".join(note) for part in (row.corner, *reversed(row.about)) for note in _UNITS_NOTE.findall(part)]
-    if "(" not in row.corner and units_in(row.corner)[0] != 1:
+@lru_cache(maxsize=1 << 10)
+def _units_note(corner: str, about: tuple[str, ...]) -> str:
+    notes = ["".join(note) for part in (corner, *reversed(about)) for note in _UNITS_NOTE.findall(part)]
+    if "(" not in corner and units_in(corner)[0] != 1:
         # The labels' heading may be the units, with no brackets: "$ in thousands", "EUR million".
-        notes.insert(0, row.corner)
+        notes.insert(0, corner)
     return next((note for note in notes if units_in(note) != (1, "") and not re.search(r"[1-9]", note)), "")
 
 
 def _noted_units(note: str, described: str) -> tuple[float, str]:
     """ "(In millions, except per share data)" does not hold for a row that speaks of what it excepts."""
     general, *others = re.split(r",? except |,? and |; ", note.lower())
-    held = set(words(described))
+    held = set(words(described) if others else ())
     excepted = ((other, set(words(other)) - {"amount", "amounts", "data", "number", "in"}) for other in others)
     own = [other for other, named in excepted if (named <= held if "per" in named else named & held - {"share"})]
     # A row of shares "used in earnings per share" is named by both exceptions, and the first is the one meant.
@@ -272,13 +275,7 @@ def _unambiguous(figures: Sequence[Figure]) -> list[Figure]:
     values: dict[object, set[float]] = {}
     for figure in figures:
         values.setdefault((figure.counted, figure.time, figure.unit, figure.moved), set()).add(figure.value)
-    amounts = {(figure.counted, figure.time) for figure in figures if figure.unit != "%"}
-    return [
-        # A percentage beside an amount is its share of something.
-        f._replace(doubt=f.doubt + _A_SHARE * (f.unit == "%" and (f.counted, f.time) in amounts))
-        for f in figures
-        if len(values[f.counted, f.time, f.unit, f.moved]) == 1
-    ]
+    return [f for f in figures if len(values[f.counted, f.time, f.unit, f.moved]) == 1]
 
 
 def _signed(figures: Sequence[Figure], label: str) -> Iterator[Figure]:

@@ -7,9 +7,8 @@ from enum import Enum, auto
 from functools import lru_cache
 from typing import NamedTuple
 
-from eragraph.partition_server.figures.amounts import GAP, WORDS, Figure, phrases, tidy
+from eragraph.partition_server.figures.amounts import GAP, WORDS, Figure, phrases, tidy, weigh
 from eragraph.shared.api.figures import ADJUSTED
-from eragraph.shared.names import is_legal_suffix
 from eragraph.shared.terms import is_unspaced, stem, words
 
 ANOTHER_MEASURE = 1.0
@@ -70,7 +69,6 @@ _KIND = re.compile(phrases("kind"))
 _STATEMENT = re.compile(phrases("statement"))
 _FOREIGN, _HOLDINGS = re.compile(phrases("foreign")), re.compile(phrases("holdings"))
 _ASIDE = re.compile(phrases("aside", "foreign", "holdings"))
-_SEGMENT = re.compile(r"\b(?:segment|division)\b", re.IGNORECASE)
 _OPENING = re.compile(r"(?:^|\. )(?:and |but |now,? )?(?:in|for|at|within|across|excluding) ([^,]+),")
 _SETS_APART = re.compile(r"\b(?:excluding|ex|without|before|per|qoq)\b.*|环比", re.IGNORECASE)
 _AFTER_A_VALUE = re.compile(r"\d%|\$\d|\b(?:bringing|resulting)\b")
@@ -217,11 +215,8 @@ def _other_words(found: Sequence[Word], asked: frozenset[str], setting: Setting)
     held = [n for n, word in enumerate(found) if word.stem in asked]
     others, is_another = [], False
     for n, word in enumerate(found):
-        if not word.names or word.stem in asked or word.stem in setting.subject:
-            continue
-        is_outlay = word.role is Role.OUTLAY and held and n > held[0]
-        ends_the_subject = n and found[n - 1].stem in setting.subject and is_legal_suffix(word.text.lower())
-        if is_outlay or ends_the_subject:
+        is_unasked = word.names and word.stem not in asked and word.stem not in setting.subject
+        if not is_unasked or (word.role is Role.OUTLAY and held and n > held[0]):
             continue
         others.append(word.text.lower())
         if not held or word.role is Role.APART:
@@ -242,8 +237,6 @@ def _phrase(found: Sequence[Word], stems: Iterable[str]) -> Sequence[Word]:
     start, end = held[0], held[0] + 1
     while start and (found[start - 1].names or found[start - 1].role in (Role.PLAIN, Role.WHOLE)):
         start -= 1
-    if start > 1 and found[start - 1].text == "of" and found[start - 2].role in (Role.OUTLAY, Role.APART):
-        start -= 2
     while end < len(found) and (found[end].names or found[end].stem in wanted):
         end += 1
     return found[start:end]
@@ -266,11 +259,15 @@ def _fit_cell(figure: Figure, asked: frozenset[str], head: set[str], setting: Se
         return None
     name = [_core(text, figure.moved) for text in shown]
     is_named = any(word.stem in asked for part in name for word in part)
-    doubt = _doubt_of_label(figure, asked, asked - missing)
+    # These remarks are no part of its name.
+    doubt = weigh(
+        (_SLIGHT, _OWNERS_SHARE.search(figure.label) and asked.isdisjoint(_stems("attributable available"))),
+        (_NARROWED, re.search(r"including|\(ex", figure.label) and asked.isdisjoint(("includ", "exclud"))),
+    )
     if missing & _stems(group) or figure.part or not is_named:
         name.append(_core(re.sub(r" by .*", "", group), figure.moved))
         shown.insert(0, group)
-        doubt, missing = doubt + _SLIGHT * bool(missing), missing - _stems(group)
+        doubt, missing = doubt + (_SLIGHT if missing else 0), missing - _stems(group)
     elif _ASIDE.search(group.lower()):
         doubt += _IN_A_PART
 
@@ -284,9 +281,12 @@ def _fit_cell(figure: Figure, asked: frozenset[str], head: set[str], setting: Se
             phrase = _phrase(read_words(heading, True), borrowed)
             # A heading that names a part names little else, and one that names the measure names all of it.
             naming = _core(heading, True) if is_named and not borrowed & head else phrase
-            doubt += _NARROWED + _NEAR * min(distance, 2) + _FROM_AFAR * bool(_other_words(naming, asked, setting)[0])
-            doubt += _IN_A_PART * (is_named and any(word.stem in asked - borrowed for word in phrase))
-            doubt += ANOTHER_MEASURE * any(word.role is Role.APART and word.stem not in asked for word in phrase)
+            doubt += _NARROWED + _NEAR * min(distance, 2)
+            doubt += weigh(
+                (_FROM_AFAR, _other_words(naming, asked, setting)[0]),
+                (_IN_A_PART, is_named and any(word.stem in asked - borrowed for word in phrase)),
+                (ANOTHER_MEASURE, any(word.role is Role.APART and word.stem not in asked for word in phrase)),
+            )
             # A row that is just "Total" is of all that its heading names: "insured liabilities".
             variant += [] if is_named else _other_words(phrase, asked, setting)[0]
             shown.insert(0, " ".join(word.text for word in phrase))
@@ -296,27 +296,21 @@ def _fit_cell(figure: Figure, asked: frozenset[str], head: set[str], setting: Se
     for part in name:
         others, is_another = _other_words(part, asked, setting)
         variant += others
-        doubt += ANOTHER_MEASURE * is_another + _NARROWED * bool(others) + _SLIGHT * len(others) ** 1.5
+        doubt += weigh((ANOTHER_MEASURE, is_another), (_NARROWED, others)) + _SLIGHT * len(others) ** 1.5
         doubt += _SLIGHT * sum(word.role in (Role.PLAIN, Role.OUTLAY) and word.stem not in asked for word in part)
-    doubt += _UNLIKELY * bool(variant and is_pieced and is_named)
-    # "Interest expense" under "Other income" is no income.
     is_an_outlay = any(word.role is Role.OUTLAY and word.stem not in asked for word in name[0])
-    doubt += _FROM_AFAR * (is_an_outlay and is_pieced and head.isdisjoint(_stems(figure.label)))
-    doubt -= _SLIGHT * any(word.role is Role.WHOLE for part in name for word in part)
-    if _SHARE_OF.search(f"{group} {figure.label} {figure.counted}") and "percent" not in asked:
-        doubt += _UNLIKELY if is_pieced else _FROM_AFAR
-    # A row that is just "Net income" may stand under "Per share".
-    doubt += ANOTHER_MEASURE * (figure.precision <= 0.01 and "per" in _stems(group) - asked and figure.unit != "%")
+    is_a_share = _SHARE_OF.search(f"{group} {figure.label} {figure.counted}") and "percent" not in asked
+    doubt += weigh(
+        (_UNLIKELY, variant and is_pieced and is_named),
+        # "Interest expense" under "Other income" is no income.
+        (_FROM_AFAR, is_an_outlay and is_pieced and head.isdisjoint(_stems(figure.label))),
+        (-_SLIGHT, any(word.role is Role.WHOLE for part in name for word in part)),
+        (_UNLIKELY if is_pieced else _FROM_AFAR, is_a_share),
+        # A row that is just "Net income" may stand under "Per share".
+        (ANOTHER_MEASURE, figure.precision <= 0.01 and "per" in _stems(group) - asked and figure.unit != "%"),
+    )
     doubt += _doubt_of_table(figure, asked, setting, names_its_owner=is_pieced or is_consolidated)
     return Fit(doubt, " ".join(variant), joined(*shown))
-
-
-def _doubt_of_label(figure: Figure, asked: frozenset[str], held: frozenset[str]) -> float:
-    """For the remarks that are no part of its name."""
-    in_brackets = held - _stems(re.sub(r"\([^()]*\)", "", f"{figure.label} {figure.counted}"))
-    doubt = _IN_A_PART * bool(in_brackets and in_brackets != asked)
-    doubt += _SLIGHT * bool(_OWNERS_SHARE.search(figure.label) and asked.isdisjoint(_stems("attributable available")))
-    return doubt + _NARROWED * bool(re.search(r"including|\(ex", figure.label) and not {"includ", "exclud"} & asked)
 
 
 def _doubt_of_table(figure: Figure, asked: frozenset[str], setting: Setting, names_its_owner: bool) -> float:
@@ -331,8 +325,8 @@ def _doubt_of_table(figure: Figure, asked: frozenset[str], setting: Setting, nam
     if others and not (names_its_owner or _ASIDE.search(figure.label.lower())):
         return ANOTHER_MEASURE if is_generic else _NOT_ITS_OWN
     if _ASIDE.search(near):
-        return _NEAR * (not names_its_owner)
-    return -_NEAR * bool(_STATEMENT.search(near) and not _ASIDE.search(above))
+        return 0 if names_its_owner else _NEAR
+    return -_NEAR if _STATEMENT.search(near) and not _ASIDE.search(above) else 0
 
 
 def _fit_sentence(figure: Figure, asked: frozenset[str], setting: Setting) -> Fit | None:
@@ -354,7 +348,7 @@ def _fit_sentence(figure: Figure, asked: frozenset[str], setting: Setting) -> Fi
     earlier, name = _name_in(label, asked)
     variant, is_another = _other_words(name, asked, setting)
     is_whole = any(word.role is Role.WHOLE for word in (*name, *read_words(clause)[-4:]))
-    doubt = _NARROWED * is_another - _NEAR * is_whole
+    doubt = weigh((_NARROWED, is_another), (-_NEAR, is_whole))
     shown = [_spelled(name, asked)]
     if (
         any(word.stem in asked for word in counted)
@@ -373,18 +367,14 @@ def _fit_sentence(figure: Figure, asked: frozenset[str], setting: Setting) -> Fi
             variant += _names(phrase, asked, setting)
             doubt, missing = doubt + distance, missing - borrowed
             shown.insert(0, _spelled(phrase, asked))
-    # It is the subject's own name that is missing, and in "Norvik Cloud" that is part of another.
-    doubt += _NARROWED * bool(missing)
     variant += _narrowing(figure, clause, asked, setting) + (_names(earlier, asked, setting) if setting.subject else [])
     is_bare = not (is_borrowed or is_whole or any(word.is_name for word in name))
-    if is_bare:
-        variant += ["segment"] * bool(_SEGMENT.search(figure.label))
-        doubt += _IN_A_PART * bool(figure.part or _ASIDE.search(" ".join(setting.headings[:1]).lower()))
     beside = (*earlier, *read_words(figure.lead, True), *read_words(setting.previous, True))
-    doubt += _NARROWED * bool(
-        _names(beside, asked, setting) or _other_words(read_words(figure.tail, True), asked, setting)[0]
+    doubt += weigh(
+        (_IN_A_PART, is_bare and (figure.part or _ASIDE.search(" ".join(setting.headings[:1]).lower()))),
+        (_NARROWED, _names(beside, asked, setting) or _other_words(read_words(figure.tail, True), asked, setting)[0]),
     )
-    return Fit(doubt, " ".join(dict.fromkeys(variant)), joined(*shown), figure.part * is_bare)
+    return Fit(doubt, " ".join(dict.fromkeys(variant)), joined(*shown), figure.part if is_bare else "")
 
 
 def _narrowing(figure: Figure, clause: str, asked: frozenset[str], setting: Setting) -> list[str]:
@@ -398,7 +388,7 @@ def _narrowing(figure: Figure, clause: str, asked: frozenset[str], setting: Sett
     found += _names(read_words(figure.tail, True), asked, setting)
     for apart in filter(None, map(_SETS_APART.search, (figure.tail, clause))):
         found += _other_words(read_words(apart[0].partition(",")[0], True), asked, setting)[0]
-    return found + ["share"] * bool(_SHARE_OF.search(figure.label) and figure.unit == "%")
+    return [*found, "share"] if figure.unit == "%" and _SHARE_OF.search(figure.label) else found
 
 
 def _name_in(clause: Sequence[Word], asked: frozenset[str]) -> tuple[Sequence[Word], Sequence[Word]]:
@@ -455,7 +445,7 @@ def name_of(figure: Figure) -> tuple[str, frozenset[str]]:
             verbs = [word for word in found[1] if word.text.endswith("ed") and not _MOVES.fullmatch(word.text)]
             parts[1:] = [
                 " ".join([*(verb.text for verb in verbs[-1:]), parts[2] or figure.tail]),
-                parts[3] * bool(parts[2]),
+                parts[2] and parts[3],
             ]
             found[1] = tuple(replace(verb, names=True) for verb in verbs[-1:] if any(map(_spelled, found[2:])))
     stems = frozenset(word.stem for own in found for word in own if word.names)

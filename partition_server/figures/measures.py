@@ -20,7 +20,6 @@ from eragraph.shared.errors import UsageError
 from eragraph.shared.terms import stable_hash, terms
 
 _MOST_NAMES, _MOST_NUMBERS, _LONGEST_NAME = 200, 200, 400
-_FAR = 0.065
 _FACTS_FOR_A_DOCUMENT, _OTHER_MEASURES = 400, 5
 _SPELLED_VARIOUSLY = re.compile(r"non|pre|after|pro ?f|usa$|exclud", re.IGNORECASE)
 
@@ -128,12 +127,7 @@ def _facts_in(
 def _best_fit(figure: Figure, names: Sequence[Asked], setting: Setting) -> Fit | None:
     if not names:
         return Fit(0, "", joined(figure.label, figure.counted))
-    fits = [
-        Fit(found.doubt + doubt, *found[1:])
-        for name, doubt in names
-        # A name that is already far from what was asked must be the whole label.
-        if (found := fit(figure, name, setting)) and not (figure.is_cell and found.variant and doubt > _FAR)
-    ]
+    fits = [Fit(found.doubt + doubt, *found[1:]) for name, doubt in names if (found := fit(figure, name, setting))]
     return min(fits, key=lambda f: (f.doubt >= ANOTHER_MEASURE, bool(f.variant), f.doubt), default=None)
 
 

@@ -13,7 +13,7 @@ from weakref import WeakKeyDictionary, proxy
 
 import numpy as np
 
-from eragraph.partition_server.figures.amounts import WORDS, Figure, tidy, total, units_in
+from eragraph.partition_server.figures.amounts import WORDS, Figure, tidy, units_in, weigh
 from eragraph.partition_server.figures.cells import Row, read_cells, read_row
 from eragraph.partition_server.figures.labels import Role, Setting, name_of, read_words
 from eragraph.partition_server.figures.reports import OwnTime, own_time
@@ -184,13 +184,9 @@ class DocumentFigures:
         text, context = self._texts[n], self._contexts[n]
         if context in self._guests or not (self._traits[n] & (Trait.FIGURE | Trait.ROW) or _IN_WORDS.search(text)):
             return
-        figures = read_sentence(text)
-        if n and re.match(r"[a-z]+ ", text) and self._texts[n - 1].endswith("."):
-            # It is the rest of a sentence that was cut at an abbreviation, and the start may say whose figure it is.
-            figures = tuple(figure for figure in figures if re.search(r"\d", figure.lead))
         heading, above = heading_time(tidy(context).rpartition(" > ")[2])
         part = self.parts[n][1] if n in self.parts else ""
-        for figure in figures:
+        for figure in read_sentence(text):
             time, written, label = figure.time, figure.written, figure.label
             if time and not time.year and above and above.year and self._own.time.month:
                 time = filled_in(time, above)
@@ -204,7 +200,7 @@ class DocumentFigures:
 
     def _doubt_in_prose(self, figure: Figure, n: int) -> float:
         is_a_fragment = figure.basis != FORECAST and not _HAPPENED.search(figure.label)
-        return total(
+        return weigh(
             (_ROUGH, _IS_ROUGH.match(figure.written)),
             (_ROUGH, figure.low != figure.high),
             # A late clause of a report's sentence is mostly of what the sentence began with.

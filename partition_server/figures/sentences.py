@@ -83,12 +83,10 @@ def _figures(text: str) -> Iterator[Figure]:
         noun_end = _noun_end(lower, amount, stop)
         tail_end = _tail_end(lower, noun_end, stop, bool(following))
         counted, tail = hidden[amount.end : noun_end].strip(), hidden[noun_end:tail_end].strip()
-        if following and not counted and lower[amount.end : stop] == " and " and following.unit == amount.unit:
-            # "$3 and $2 of tooling" are both of tooling.
-            shared = hidden[following.end : _noun_end(lower, following, len(lower))].strip()
-            counted = shared if shared.startswith(("of ", "in ")) else ""
-        figure = Figure(amount.low, amount.high, amount.unit, amount.precision, text[opening : amount.end])
-        figure, goes_on = _labelled(figure._replace(counted=counted), named, hidden, start, opening)
+        figure = Figure(
+            amount.low, amount.high, amount.unit, amount.precision, text[opening : amount.end], counted=counted
+        )
+        figure, goes_on = _labelled(figure, named, hidden, start, opening)
         own_time = _time_of(times, start, amount.start, _reach(lower, amount, following, tail_end))
         time = in_turn.get(amount.start) or own_time or time
         # "Grew 73% and 75% in constant currency": the second is a movement as the first is.
@@ -107,7 +105,9 @@ def _figures(text: str) -> Iterator[Figure]:
         if goes_on and last and not figure.moved and not figure.counted.endswith("share"):
             # In "220 people, 120 at home and 100 abroad", the later ones are parts.
             is_alike = (last.unit, last.time, last.basis, last.moved) == (figure.unit, figure.time, figure.basis, False)
-            figure = figure._replace(doubt=_OF_A_PART * (is_alike and figure.value < last.value and not figure.step))
+            figure = figure._replace(
+                doubt=_OF_A_PART if is_alike and figure.value < last.value and not figure.step else 0
+            )
         if not goes_on:
             named, named_time = figure, time
             if "respectively" in lower and amount.start not in in_turn and re.search(r"\band\b", figure.label):
@@ -243,10 +243,7 @@ def _noun_end(lower: str, amount: Amount, stop: int) -> int:
 
 
 def _tail_end(lower: str, start: int, stop: int, more: bool) -> int:
-    ends = (
-        _TURN.search(lower, start, stop),
-        _TAIL_END.search(lower, start, stop),
-    )
+    ends = _TURN.search(lower, start, stop), _TAIL_END.search(lower, start, stop)
     # Words that run on into the next value are its label.
     return min((end.start() for end in ends if end), default=start if more else stop)
 

@@ -54,7 +54,7 @@ def _statements(partition: Partition, row: int, subjects: list[str]) -> Iterator
             # A row's label means something only in its table, and a change beside it is no figure of its own.
             if figure.moved and figure.counted:
                 continue
-            place = "".join(setting.headings[-2:][:1])
+            place = "".join(setting.headings[-2:][:1]).rstrip(":")
             name = f"{place}: {name}" if place and len(stems) == 1 else name
         else:
             names = (partition.entities.cell("name", entity) for entity in table.lists("names")[row].tolist())
@@ -99,5 +99,5 @@ def _terms(text: str) -> str:
 
 def _shown(figure: Figure) -> str:
     if not figure.moved:
-        return f"{'-' * (figure.value < 0 and figure.written[0].isdigit())}{figure.written}"
+        return f"-{figure.written}" if figure.value < 0 and figure.written[0].isdigit() else figure.written
     return f"{'down' if figure.value < 0 else 'up'} {figure.written.removeprefix('-')}"

@@ -2,12 +2,14 @@
 
 import csv
 import io
+from unittest import mock
 
 import docx
 import openpyxl
 import pytest
 
 import eragraph
+from eragraph.partition_server.figures import passages
 from eragraph.shared.errors import NotFoundError, UsageError
 from support.commands import run
 from support.servers import Servers
@@ -432,3 +434,26 @@ def test_over_grpc_a_failed_period_is_said_in_the_first_line(store, tmp_path):
             second.kill()
             found = remote.figures("revenue", compute="highest")
     assert found.result.value == 1410e6 and found.result.text.endswith("It may be incomplete.")
+
+
+def test_diff_leads_with_the_values_that_the_reports_repeat(tmp_path):
+    def text(year, sales, fees):
+        rows = [("Sales", sales), ("Deferred harbour dredging fee rebates", fees)]
+        tables = table("Accounts", [year], rows), table("Highlights", [year], rows[:1])
+        return report("Norvik", f"{year}-12-31", *tables)
+
+    (docs := tmp_path / "docs").mkdir()
+    (docs / "a.md").write_text(text(2020, "$100", "$1"))
+    (docs / "b.md").write_text(text(2021, "$101", "$9"))
+    eragraph.index(docs, tmp_path / "store")
+    with eragraph.open_store(tmp_path / "store") as client:
+        assert [change.after for change in client.diff("2020", "2021").changed] == ["$101 million", "$9 million"]
+
+
+def test_a_question_reads_only_the_documents_of_its_subject(store):
+    with (
+        mock.patch.object(passages, "DocumentFigures", wraps=passages.DocumentFigures) as reader,
+        eragraph.open_store(store) as fresh,
+    ):
+        assert fresh.figures("net sales", subjects=["Norvik"]).series
+        assert {call.args[0].document_infos[call.args[1]].subject for call in reader.call_args_list} == {"Norvik"}
