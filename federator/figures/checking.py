@@ -97,7 +97,7 @@ def of_one_name(candidates: Sequence[Candidate], as_asked: bool) -> list[Candida
     documents = {variant: {c.document for c in own} for variant, own in sentences.items()}
     best, score = ranked[0]
     rivals = sum(other for variant, other in ranked[1:2] if documents[variant] & documents[best])
-    is_only = len(sentences) == 1 and len(best.split()) <= 4 and score >= 0.75
+    is_only = len(sentences) == 1 and len(best.split()) <= 4 and score >= 0.85
     is_dominant = (score >= 1.5 or is_only) and score > 3 * plain and score >= 1.5 * rivals
     kept = list(sentences.get(best if is_dominant else "", ()))
     if not any(c.report.subject or c.report.time.year for c in kept):

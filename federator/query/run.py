@@ -32,8 +32,8 @@ async def run(
     search = partial(find_passages, bound.search, hints, snapshot, fan, vectors, for_a_model)
     # A figure is not sought for a subject that the store lacks, and only the search can tell that a name is one.
     seeks_figures = any(isinstance(r.query, FiguresQuery) for r in bound.interpretations)
-    has_new_names = seeks_figures and read_names(bound.search.text, snapshot, list(fan.roster.by_label)).unlinked
-    searched = await search() if has_new_names else None
+    names = read_names(bound.search.text, snapshot, list(fan.roster.by_label)) if seeks_figures else None
+    searched = await search() if names and names.unlinked and not names.subjects else None
     finding: Finding | None = None
     for interpretation in bound.interpretations:
         find = partial(_finding, interpretation, bound.search.evidence_words, snapshot, fan, vectors)

@@ -142,6 +142,7 @@ class FiguresWriter:
         measures = " or ".join(dict.fromkeys(flat(series.measure.text) for series in self.columns))
         subjects = {series.subject for series in self.columns}
         whose = f"{flat(min(subjects))}'s " if len(subjects) == 1 and min(subjects) not in measures else ""
+        whose = whose.replace("s's ", "s' ")
         said = f"The documents do not give {whose}{measures or ' or '.join(map(flat, self.query.measures))}"
         said += f" for {flat(self.query.time)}" if self.query.time else ""
         known = [(series, point) for series in self.columns for point in series.known]

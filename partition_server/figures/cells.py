@@ -181,7 +181,10 @@ def _amount_in(table: Sequence[Row], position: int, column: int, usual_scale: fl
     if not (read := _read_cell(row.cells[column])):
         return None
     (amount, written), heading = read, row.headings[column]
-    described = f"{row.groups.rpartition(' > ')[2]} {row.label} {heading}".lower()
+    # A long label says for itself what it is of, and may stand under a heading that has long ended.
+    is_long = _CLOSES_A_GROUP.match(row.label) and words(_BRACKETED.sub("", row.label))[2:]
+    group = "" if is_long else row.groups.rpartition(" > ")[2]
+    described = f"{group} {row.label} {heading}".lower()
     own_note = " ".join(
         [*_BRACKETED.findall(f"{row.label} {heading}"), *re.findall(r"[$€£] ?(?:[a-z]+|'?000)$", heading)]
     )

@@ -69,6 +69,7 @@ _KIND = re.compile(phrases("kind"))
 _STATEMENT = re.compile(phrases("statement"))
 _FOREIGN, _HOLDINGS = re.compile(phrases("foreign")), re.compile(phrases("holdings"))
 _ASIDE = re.compile(phrases("aside", "foreign", "holdings"))
+_SEGMENT = re.compile(r"\b(?:segment|division)\b", re.IGNORECASE)
 _OPENING = re.compile(r"(?:^|\. )(?:and |but |now,? )?(?:in|for|at|within|across|excluding) ([^,]+),")
 _SETS_APART = re.compile(r"\b(?:excluding|ex|without|before|per|qoq)\b.*|环比", re.IGNORECASE)
 _AFTER_A_VALUE = re.compile(r"\d%|\$\d|\b(?:bringing|resulting)\b")
@@ -237,6 +238,8 @@ def _phrase(found: Sequence[Word], stems: Iterable[str]) -> Sequence[Word]:
     start, end = held[0], held[0] + 1
     while start and (found[start - 1].names or found[start - 1].role in (Role.PLAIN, Role.WHOLE)):
         start -= 1
+    if start > 1 and found[start - 1].text == "of" and found[start - 2].role in (Role.OUTLAY, Role.APART):
+        start -= 2
     while end < len(found) and (found[end].names or found[end].stem in wanted):
         end += 1
     return found[start:end]
@@ -369,6 +372,8 @@ def _fit_sentence(figure: Figure, asked: frozenset[str], setting: Setting) -> Fi
             shown.insert(0, _spelled(phrase, asked))
     variant += _narrowing(figure, clause, asked, setting) + (_names(earlier, asked, setting) if setting.subject else [])
     is_bare = not (is_borrowed or is_whole or any(word.is_name for word in name))
+    if is_bare and _SEGMENT.search(figure.label):
+        variant.append("segment")
     beside = (*earlier, *read_words(figure.lead, True), *read_words(setting.previous, True))
     doubt += weigh(
         (_IN_A_PART, is_bare and (figure.part or _ASIDE.search(" ".join(setting.headings[:1]).lower()))),
@@ -392,14 +397,15 @@ def _narrowing(figure: Figure, clause: str, asked: frozenset[str], setting: Sett
 
 
 def _name_in(clause: Sequence[Word], asked: frozenset[str]) -> tuple[Sequence[Word], Sequence[Word]]:
-    """A clause before the name of the measure, and from there on. The name may hang from a noun: "the cost of…"."""
+    """A clause before the name of the measure, and from there on. The name may hang from a noun: "a boost to…"."""
     held = {word.stem: n for n, word in enumerate(clause) if word.stem in asked}.values()
     if not held:
         return clause, ()
     start, hangs = min(held), False
     while start:
         word = clause[start - 1]
-        if word.text in ("of", "for", "on", "from") and not hangs:
+        follows_a_noun = start > 1 and clause[start - 2].names and not clause[start - 2].text.endswith("ing")
+        if (word.text in ("of", "for", "on", "from") or (word.text == "to" and follows_a_noun)) and not hangs:
             hangs = True
         elif (word.role is Role.ARTICLE and start > 1 and clause[start - 2].text in ("of", "for")) or (
             word.text == "and" and start > 1 and clause[start - 2].names

@@ -152,7 +152,7 @@ QUARTERS = [
     (10, 1, "The margin was 8.1%. Rent was $2 million.", 1),
     (12, 2, "The margin was 14.9%. In wholesale, revenue was $3 million.", 2),
     (11, 3, "Total deferred revenue was $40 million. Rent was €3 million.", 3),
-    (13, 4, "The margin was 12%.", 4),
+    (13, 4, "The margin was 12%. The boost to fuel duty was $1 million.", 4),
     *((amount, 5, "", 5) for amount in (14, 15, 16, 17)),
 ]
 MINUTES = {
@@ -272,6 +272,7 @@ def test_one_value(client, subject, measure, time, value):
         ("Ulvik", "royalties", {"time": "2022"}, "they cover 2019 to 2020"),
         ("Ulvik", "interest expense", {"time": "2018"}, "they cover 2019 to 2020"),
         ("Solberg", "margin", {"time": "2022"}, "give it by quarter"),
+        ("Solberg", "fuel duty", {"time": "2022-Q4"}, "do not give"),
         ("Solberg", "operating expenses growth", {"time": "2022-Q1"}, "do not give"),
         ("Solberg", "margin", {"time": "2022", "compute": "total"}, "rates do not add up"),
         ("Solberg", "cash", {"time": "2022", "compute": "total"}, "amount at a date"),

@@ -35,6 +35,7 @@ def test_values_are_read_as_people_write_them(text, values):
     ("text", "field", "expected"),
     [
         ("Sales rose 7% to $9 million.", "moved", [True, False]),
+        ("Tea made up 12% of sales.", "moved", [False]),
         ("Sales were $3 million, and we expect $4 million.", "basis", ["reported", "forecast"]),
         ("The board decided to lower the rate to 2 percent.", "step", [-1]),
         ("Cash flow suffered from a $2 billion tax payment.", "label", []),
