@@ -138,7 +138,9 @@ def _operation(whole: str, text: str, time: TimeScope) -> tuple[Measure | None, 
         return Measure(), text
     is_dated = len(time.spans or time.near) == 1 or time.latest == 1
     is_list = whole.startswith(("what were", "what are")) and _LISTED.search(text)
-    return Measure(compute="value") if is_dated and not is_list else None, text
+    if is_list or not (is_dated or time.spans):
+        return None, text
+    return Measure(compute="value" if is_dated else None), text
 
 
 def _cut(text: str, found: re.Match[str]) -> str:

@@ -251,6 +251,7 @@ def test_other_questions_ask_for_no_count_of_mentions(question):
 @pytest.mark.parametrize(
     ("question", "measures", "compute"),
     [
+        ("What was the cargo in 2021 and 2023?", ("cargo",), None),
         ("Norvik total assets 2021", ("total assets",), "value"),
         ("norvik 2021 operating cash flow", ("operating cash flow",), "value"),
         ("What was Norvik's net income in fiscal 2021?", ("net income",), "value"),
