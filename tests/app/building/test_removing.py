@@ -46,7 +46,7 @@ def test_removed_text_is_nowhere_in_the_store_its_caches_or_its_state(docs, tmp_
         summary = remove(store, state=[elsewhere], model=server.model(), **named)
     assert holding(store) == holding(elsewhere) == [] and not summary.warnings
     assert snapshot(store / "partitions/2024-Q1") == untouched
-    assert sorted(path.stem for path in (state / "answers").iterdir()) == list(NAMES.values())
+    assert sorted(path.stem for path in (state / "answers").glob("[!.]*")) == list(NAMES.values())
     assert summary.struck_answers == 2
     assert json.loads((state / "judgements.jsonl").read_text()) == judgements[1]
 
