@@ -54,8 +54,9 @@ async def run(
 
 
 def _stands_alone(finding: Finding) -> bool:
-    """A few figures come with the quotes around them. A long series has quotes enough of its own."""
-    is_long = len({item.period for item in finding.evidence}) > _FEW_PERIODS
+    """One figure, or a few, come with the quotes around them. A long series has quotes enough of its own."""
+    is_value = finding.result is not None and finding.result.kind == "value"
+    is_long = not is_value and len({item.period for item in finding.evidence}) > _FEW_PERIODS
     return finding.is_sure and (is_long or not isinstance(finding.query, FiguresQuery))
 
 

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from eragraph import NotFoundError, UsageError
+from support.rows import open_rows
 
 QUARTERS = ("2024-Q1", "2024-Q2", "2024-Q3", "2024-Q4")
 MARGIN = "What was Brightwater's operating margin?"
@@ -220,3 +221,11 @@ def test_a_wrong_call_names_its_cause(demo, question, options, cause):
 )
 def test_odd_questions_get_an_answer_or_a_reason(demo, question):
     assert demo.ask(question).answer
+
+
+def test_the_latest_figure_of_a_long_series_is_of_the_latest_period(tmp_path):
+    quarters = [f"{year}-Q{quarter}" for year in (2021, 2022, 2023) for quarter in (1, 2, 3, 4)]
+    rows = [{"date": q, "company": "Halden", "text": f"Cargo was {50 + n} tonnes."} for n, q in enumerate(quarters)]
+    with open_rows(tmp_path, rows) as client:
+        answer = client.ask("What was Halden's cargo in the latest quarter?", today="2024-02-01")
+    assert (answer.result.value, answer.coverage.searched) == (61, ("2023-Q4",))
