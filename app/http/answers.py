@@ -22,7 +22,7 @@ from eragraph.shared.api.federator import FederatorApi, ListPartitionsRequest, u
 from eragraph.shared.errors import EragraphError, NotFoundError, OverloadedError
 
 MAX_RUNNING = 32
-HEARTBEAT_SECONDS = 15
+HEARTBEAT_SECONDS, _WORDS_SECONDS = 15, 0.05
 
 _LOST = Problem("unavailable", "The server that was answering this has stopped. Ask again.")
 
@@ -78,10 +78,13 @@ SAVED_JSON = TypeAdapter(SavedAnswer)
 
 
 class _Job:
-    def __init__(self, federator: FederatorApi, request: Ask) -> None:
-        self.saved = SavedAnswer.begin(request)
-        self.changed = asyncio.Event()
+    """It is noted in the state folder from its start until its answer is saved."""
+
+    def __init__(self, federator: FederatorApi, request: Ask, kept: SavedAnswers) -> None:
+        self.saved, noted = SavedAnswer.begin(request), ExitStack()
         self.asking = asyncio.create_task(self._ask(federator, request))
+        noted.enter_context(kept.running.holding(self.saved.id, SAVED_JSON.dump_json(self.saved), self.asking.cancel))
+        self.keeping = asyncio.create_task(self._keep(kept, noted))
 
     async def _ask(self, federator: FederatorApi, request: Ask) -> Answer:
         answer = await whole_answer(federator, request.to_question(), self._add, self._add_step)
@@ -90,16 +93,20 @@ class _Job:
             self.saved = replace(self.saved, periods=tuple(partition.period for partition in partitions))
         return answer
 
-    def show(self, saved: SavedAnswer) -> None:
-        self.saved = saved
-        self.changed.set()
-        self.changed = asyncio.Event()
+    async def _keep(self, kept: SavedAnswers, noted: ExitStack) -> None:
+        with noted:
+            await asyncio.wait([self.asking])
+            ended = _ended(self.saved, self.asking)
+            try:
+                ended = await _put(kept, ended)
+            finally:
+                self.saved = ended
 
     def _add(self, text: str) -> None:
-        self.show(replace(self.saved, text=self.saved.text + text))
+        self.saved = replace(self.saved, text=self.saved.text + text)
 
     def _add_step(self, step: Step) -> None:
-        self.show(replace(self.saved, steps=(*self.saved.steps, step)))
+        self.saved = replace(self.saved, steps=(*self.saved.steps, step))
 
 
 class AnswerJobs:
@@ -108,18 +115,13 @@ class AnswerJobs:
     def __init__(self, federator: FederatorApi, saved: SavedAnswers) -> None:
         self._federator, self._saved = federator, saved
         self._jobs: dict[str, _Job] = {}
-        self._keepers: set[asyncio.Task[None]] = set()
 
     def start(self, request: Ask) -> SavedAnswer:
         if len(self._jobs) >= MAX_RUNNING:
             raise OverloadedError(f"{MAX_RUNNING} questions are already running. Try again shortly, or cancel one.")
-        job = _Job(self._federator, request)
+        job = _Job(self._federator, request, self._saved)
         self._jobs[job.saved.id] = job
-        noted, note = ExitStack(), SAVED_JSON.dump_json(job.saved)
-        noted.enter_context(self._saved.running.holding(job.saved.id, note, job.asking.cancel))
-        keeper = asyncio.create_task(self._keep(job, noted))
-        self._keepers.add(keeper)
-        keeper.add_done_callback(self._keepers.discard)
+        job.keeping.add_done_callback(lambda _: self._jobs.pop(job.saved.id))
         return job.saved
 
     async def get(self, answer_id: str) -> SavedAnswer:
@@ -141,18 +143,12 @@ class AnswerJobs:
 
     async def follow(self, answer_id: str) -> AsyncGenerator[SavedAnswer, None]:
         """Its state now, then after each change or quiet spell, and last of all when it is over."""
-        job = self._jobs.get(answer_id)
-        while job and job.saved.state == "running":
-            changed = job.changed
-            yield job.saved
-            with suppress(TimeoutError):
-                await asyncio.wait_for(changed.wait(), HEARTBEAT_SECONDS)
-        due = 0.0
+        job, shown, due = self._jobs.get(answer_id), None, 0.0
         while (saved := job.saved if job else await self.get(answer_id)).state == "running":
-            if time.monotonic() >= due:
-                due = time.monotonic() + HEARTBEAT_SECONDS
+            if saved != shown or time.monotonic() >= due:
+                shown, due = saved, time.monotonic() + HEARTBEAT_SECONDS
                 yield saved
-            await asyncio.sleep(LOOK_SECONDS)
+            await (asyncio.wait([job.keeping], timeout=_WORDS_SECONDS) if job else asyncio.sleep(LOOK_SECONDS))
         yield saved
 
     async def cancel(self, answer_id: str) -> SavedAnswer:
@@ -170,20 +166,7 @@ class AnswerJobs:
     async def close(self) -> None:
         for job in self._jobs.values():
             job.asking.cancel()
-        await asyncio.gather(*self._keepers)
-
-    async def _keep(self, job: _Job, noted: ExitStack) -> None:
-        await asyncio.wait([job.asking])
-        ended = _ended(job.saved, job.asking)
-        try:
-            with noted:
-                ended = await self._put(ended)
-        finally:
-            del self._jobs[ended.id]
-            job.show(ended)
-
-    async def _put(self, ended: SavedAnswer) -> SavedAnswer:
-        return SAVED_JSON.validate_python(await self._saved.put(SAVED_JSON.dump_python(ended, mode="json")))
+        await asyncio.gather(*(job.keeping for job in self._jobs.values()))
 
     async def _elsewhere(self, answer_id: str = "*") -> dict[str, SavedAnswer]:
         """The questions that other federators are answering. One whose federator is lost is saved as failed."""
@@ -194,10 +177,14 @@ class AnswerJobs:
                 if running.is_held(key):
                     found[key] = begun
                 elif running.notes(key) and not await self._saved.get(key):
-                    await self._put(replace(begun, state="failed", error=_LOST))
+                    await _put(self._saved, replace(begun, state="failed", error=_LOST))
             if not running.is_held(key):
                 running.forget(key)
         return found
+
+
+async def _put(kept: SavedAnswers, ended: SavedAnswer) -> SavedAnswer:
+    return SAVED_JSON.validate_python(await kept.put(SAVED_JSON.dump_python(ended, mode="json")))
 
 
 def _parsed(fields: object) -> SavedAnswer | None:

@@ -1,7 +1,7 @@
 """The routes that only look: the operations, what is indexed, and whether it can be asked."""
 
 from dataclasses import dataclass, replace
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 from urllib.parse import quote
 
 from fastapi import APIRouter, Path, Query, Response
@@ -19,6 +19,7 @@ from eragraph.shared.api.federator import (
 )
 from eragraph.shared.api.queries import MAX_LIMIT, MAX_NAME_CHARACTERS, make
 from eragraph.shared.errors import NotFoundError, UnavailableError
+from eragraph.shared.rpc.services import FEDERATOR
 
 MAX_LISTED = 100_000
 _MOST_REASONS = 1_000
@@ -84,20 +85,16 @@ def looking_routes(federator: FederatorApi) -> APIRouter:
 def operation_routes(federator: FederatorApi) -> APIRouter:
     router = APIRouter(prefix="/api", tags=["Operations"])
 
-    def add(kind: Any, method: str, reply: type) -> None:
+    def add(method: str, kind: Any, reply: type) -> None:
         async def route(given: BaseModel) -> Any:
             return await getattr(federator, method)(make(kind, **given.model_dump()))
 
         route.__annotations__ = {"given": Annotated[address_model(kind), Query()], "return": reply}
         router.get(f"/{kind.operation}", name=method, description=kind.__doc__)(route)
 
-    add(queries.SearchQuery, "search", api.SearchResults)
-    add(queries.GrepQuery, "grep", api.Matches)
-    add(queries.ReadQuery, "read", api.Reading)
-    add(queries.FiguresQuery, "figures", api.Figures)
-    add(queries.TimelineQuery, "get_timeline", api.Timeline)
-    add(queries.DiffQuery, "get_diff", api.Diff)
-    add(queries.ThemesQuery, "get_themes", api.Themes)
+    for method in FEDERATOR.methods.values():
+        if method.request.kind in get_args(queries.Query):
+            add(method.name, method.request.kind, method.reply.kind)
 
     @router.get("/neighbourhood")
     async def get_neighbourhood(name: Name, period: AnyPeriods = None, limit: Ranked = 20) -> api.Neighbourhood:

@@ -5,13 +5,13 @@ import socket
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from hashlib import sha256
 from importlib.metadata import version
 from importlib.resources import files
 from importlib.resources.abc import Traversable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Union
 
 import uvicorn
 from fastapi import APIRouter, Depends, FastAPI, Request, Response
@@ -24,26 +24,14 @@ from starlette.types import Receive, Scope, Send
 
 from eragraph.federator.saved.answers import SavedAnswers
 from eragraph.federator.saved.briefs import Briefs
-from eragraph.http.answers import AnswerJobs, SavedAnswer, asking_routes, background_routes
+from eragraph.http.answers import AnswerJobs, asking_routes, background_routes
 from eragraph.http.briefs import brief_routes
 from eragraph.http.chat import openai_routes
-from eragraph.http.contents import Health, looking_routes, operation_routes, probe_routes
+from eragraph.http.contents import looking_routes, operation_routes, probe_routes
 from eragraph.http.guard import DOCUMENTED, MCP_PATH, Guard, ProblemReply, Sites, explain_failures
-from eragraph.http.originals import PrintedPage, original_routes
-from eragraph.http.uploads import Job, Jobs, Uploads, Writing, upload_routes
-from eragraph.shared.api.federator import (
-    AlignedEntity,
-    Diff,
-    FederatorApi,
-    Figures,
-    Matches,
-    Neighbourhood,
-    PartitionStatus,
-    Reading,
-    SearchResults,
-    Themes,
-    Timeline,
-)
+from eragraph.http.originals import original_routes
+from eragraph.http.uploads import Jobs, Writing, upload_routes
+from eragraph.shared.api.federator import FederatorApi
 from eragraph.shared.rpc.security import Address, Security, cannot_listen
 
 if TYPE_CHECKING:
@@ -109,24 +97,6 @@ class _Server(uvicorn.Server):
 
 # Only describes the token. The guard checks it, before a request's body is read.
 _TOKEN = HTTPBearer(auto_error=False, description="Needed if the server was started with a token.")
-_REPLIES = (
-    SavedAnswer
-    | SearchResults
-    | Matches
-    | Reading
-    | Figures
-    | Timeline
-    | Diff
-    | Themes
-    | Neighbourhood
-    | PartitionStatus
-    | AlignedEntity
-    | ProblemReply
-    | PrintedPage
-    | Uploads
-    | Job
-    | Health
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -169,7 +139,7 @@ def build_application(federator: FederatorApi, saved: SavedAnswers, store: Path 
         lifespan=lifespan,
     )
     explain_failures(application)
-    for router in (
+    routers = (
         asking_routes(federator),
         background_routes(background),
         operation_routes(federator),
@@ -179,10 +149,12 @@ def build_application(federator: FederatorApi, saved: SavedAnswers, store: Path 
         brief_routes(briefs),
         upload_routes(store or Path(), writing, jobs),
         openai_routes(federator),
-    ):
+    )
+    for router in routers:
         application.include_router(router, dependencies=[Depends(_TOKEN)])
     application.router.routes.append(Route(MCP_PATH, _Agents(federator)))
-    application.include_router(probe_routes(federator))
+    application.include_router(probes := probe_routes(federator))
+    application.replies = [getattr(route, "response_model", None) for r in (*routers, probes) for route in r.routes]
     application.include_router(page_routes())
     return application
 
@@ -204,20 +176,21 @@ class _Agents:
 
 
 class _Described(FastAPI):
+    replies: Sequence[Any] = ()
+
     def openapi(self) -> dict[str, Any]:
         """Adds the docstrings of the replies' fields, which FastAPI does not read from plain dataclasses."""
         document = super().openapi()
         for name, schema in document["components"]["schemas"].items():
-            for field, described in _reply_schemas().get(name, {}).get("properties", {}).items():
+            for field, described in self._documented.get(name, {}).get("properties", {}).items():
                 if "description" in described:
                     schema["properties"][field]["description"] = described["description"]
         return document
 
-
-@cache
-def _reply_schemas() -> dict[str, Any]:
-    adapter: TypeAdapter[Any] = TypeAdapter(_REPLIES, config=ConfigDict(use_attribute_docstrings=True))
-    return dict(adapter.json_schema()["$defs"])
+    @cached_property
+    def _documented(self) -> dict[str, Any]:
+        every: Any = Union[ProblemReply, *self.replies]
+        return dict(TypeAdapter(every, config=ConfigDict(use_attribute_docstrings=True)).json_schema()["$defs"])
 
 
 # Not from `mimetypes`, which on Windows believes a registry that may call scripts plain text.

@@ -7,9 +7,9 @@ import secrets
 import socket
 import time
 from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 from eragraph.federator.members.roster import Claim
 from eragraph.shared.api.partition import PartitionInfo
@@ -269,7 +269,7 @@ def _read_known(path: Path) -> dict[str, list[Claim]]:
         saved = json.loads(path.read_bytes())
         if saved["format"] != _FORMAT:
             raise ValueError("it has another format")
-        return {member: [_claim(member, **held) for held in claims] for member, claims in saved["members"].items()}
+        return {member: [_claim(member, held) for held in claims] for member, claims in saved["members"].items()}
     except FileNotFoundError:
         return {}
     except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError, UsageError) as error:
@@ -290,28 +290,12 @@ def _write_known(path: Path, known: Mapping[str, Sequence[Claim]]) -> None:
 
 
 def _saved(claim: Claim) -> dict[str, object]:
-    info = claim.info
-    return {
-        "period": info.period,
-        "generation": info.generation,
-        "by": info.calendar.by,
-        "fiscal_year_start": info.calendar.fiscal_year_start,
-        "embedder": info.embedder,
-        "dimensions": info.dimensions,
-        "replaced": claim.replaced,
-    }
+    kept = {name: getattr(claim.info, name) for name in ("period", "generation", "embedder", "dimensions")}
+    return {**kept, **asdict(claim.info.calendar), "replaced": claim.replaced}
 
 
-def _claim(
-    member: str,
-    period: str,
-    generation: str,
-    by: str,
-    fiscal_year_start: int,
-    embedder: str,
-    dimensions: int,
-    replaced: list[str],
-) -> Claim:
-    calendar = Calendar(by, fiscal_year_start)
-    info = PartitionInfo(str(period), str(generation), calendar, str(embedder), int(dimensions))
-    return Claim(member, info, tuple(replaced))
+def _claim(member: str, saved: Mapping[str, Any]) -> Claim:
+    period, generation, embedder = (str(saved[name]) for name in ("period", "generation", "embedder"))
+    calendar = Calendar(saved["by"], saved["fiscal_year_start"])
+    info = PartitionInfo(period, generation, calendar, embedder, int(saved["dimensions"]))
+    return Claim(member, info, tuple(saved["replaced"]))

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from eragraph.federator.alignment.aligner import Aligner
 from eragraph.federator.alignment.alignment import Alignment
@@ -23,117 +22,71 @@ from eragraph.shared.api.partition import EntitiesRequest, TermStatsReply, TermS
 from eragraph.shared.errors import UnavailableError
 from eragraph.shared.terms import stable_hash
 
-# Pairs of a period and a term that were asked one by one: about 10 MB.
-_MOST_ASKED = 100_000
 # Periods up to this size send all their terms, until those that have hold this many passages: about 50 MB of terms.
 _SMALL_PASSAGES, _MOST_PASSAGES = 2_000, 150_000
 
 
-@dataclass(slots=True)
-class _Known:
-    """Of one generation."""
-
-    generation: str
-    passages: int
-    length: int
-    asked: dict[str, int] = field(default_factory=dict)
-    whole: tuple[NDArray[np.int64], NDArray[np.int32]] | None = None
-    """The hashes and frequencies of all its terms."""
-
-
-@dataclass(frozen=True, slots=True)
 class _Vocabulary:
-    """All the terms of the small periods in one table, sorted by hash."""
+    """All the terms of some generations in one table, sorted by hash."""
 
-    numbers: dict[str, int]
-    hashes: NDArray[np.int64]
-    frequencies: NDArray[np.int32]
-    periods: NDArray[np.int32]
-
-    @classmethod
-    def of(cls, known: dict[str, _Known]) -> "_Vocabulary":
-        whole = {period: each.whole for period, each in known.items() if each.whole}
-        hashes = np.concatenate([np.empty(0, np.int64), *(own for own, _ in whole.values())])
-        frequencies = np.concatenate([np.empty(0, np.int32), *(own for _, own in whole.values())])
-        periods = np.arange(len(whole), dtype=np.int32).repeat([len(own) for own, _ in whole.values()])
+    def __init__(self, whole: Mapping[str, TermStatsReply]) -> None:
+        self._numbers = {generation: n for n, generation in enumerate(whole)}
+        self._sizes = np.array([(own.passages, own.length) for own in whole.values()], np.int64)
+        hashes = np.frombuffer(b"".join(own.all_hashes for own in whole.values()), "<i8")
+        frequencies = np.frombuffer(b"".join(own.all_frequencies for own in whole.values()), "<i4")
+        owners = np.arange(len(whole), dtype=np.int32).repeat([len(own.all_hashes) // 8 for own in whole.values()])
         order = hashes.argsort()
-        return cls({period: n for n, period in enumerate(whole)}, hashes[order], frequencies[order], periods[order])
+        self._hashes, self._frequencies, self._owners = hashes[order], frequencies[order], owners[order]
 
-    def summed(self, periods: Sequence[str], terms: Sequence[str]) -> list[int]:
-        inside = np.zeros(len(self.numbers), np.int64)
-        inside[[self.numbers[period] for period in periods]] = 1
+    def summed(self, generations: Sequence[str], terms: Sequence[str]) -> TermStatsReply:
+        inside = np.zeros(len(self._numbers), np.int64)
+        inside[[self._numbers[generation] for generation in generations]] = 1
         keys = np.fromiter(map(stable_hash, terms), np.int64)
-        runs = map(slice, self.hashes.searchsorted(keys), self.hashes.searchsorted(keys, "right"))
-        return [int(self.frequencies[run] @ inside[self.periods[run]]) for run in runs]
+        runs = map(slice, self._hashes.searchsorted(keys), self._hashes.searchsorted(keys, "right"))
+        passages, length = (inside @ self._sizes).tolist()
+        return TermStatsReply(
+            passages, length, tuple(int(self._frequencies[r] @ inside[self._owners[r]]) for r in runs)
+        )
 
 
 class Frequencies:
     """A small period that is asked a second time sends all its terms. After that, a new word costs it no call."""
 
     def __init__(self) -> None:
-        self._known: dict[str, _Known] = {}
+        self._asked: set[str] = set()
+        self._whole: dict[str, TermStatsReply] = {}
         self._vocabulary: _Vocabulary | None = None
 
     async def summed(self, members: Sequence[Member], terms: Sequence[str], fan: FanOut) -> TermStatsReply:
         """Over those of `members` that do not fail."""
-        wanted, unsure = tuple(terms), []
-        replies: list[TermStatsReply] = []
-        whole: dict[str, _Known] = {}
-        for member in members:
-            known = self._of(member)
-            if fan.is_down(member):
-                continue
-            if known and known.whole:
-                whole[member.period.label] = known
-            elif known and all(term in known.asked for term in wanted):
-                replies.append(
-                    TermStatsReply(known.passages, known.length, tuple(map(known.asked.__getitem__, wanted)))
-                )
-            else:
-                unsure.append(member)
-        if whole:
-            self._vocabulary = self._vocabulary or _Vocabulary.of(self._known)
-            sizes = sum(each.passages for each in whole.values()), sum(each.length for each in whole.values())
-            replies.append(TermStatsReply(*sizes, tuple(self._vocabulary.summed(list(whole), wanted))))
-        if unsure:
-            replies += await self._ask(unsure, wanted, fan)
-        counts = tuple(map(sum, zip([0] * len(wanted), *(reply.frequencies for reply in replies), strict=True)))
+        up, replies = [member for member in members if not fan.is_down(member)], []
+        if known := [member.info.generation for member in up if member.info.generation in self._whole]:
+            self._vocabulary = self._vocabulary or _Vocabulary(self._whole)
+            replies.append(self._vocabulary.summed(known, terms))
+        if len(known) < len(up):
+            replies += await self._ask([m for m in up if m.info.generation not in self._whole], tuple(terms), fan)
+        counts = tuple(map(sum, zip([0] * len(terms), *(reply.frequencies for reply in replies), strict=True)))
         return TermStatsReply(sum(r.passages for r in replies), sum(r.length for r in replies), counts)
 
     def keep_to(self, roster: Roster) -> None:
         """Forget the generations that have gone."""
-        known = {m.period.label: each for m in roster.members if (each := self._of(m))}
-        if len(known) < len(self._known):
-            self._known, self._vocabulary = known, None
-
-    def _of(self, member: Member) -> _Known | None:
-        known = self._known.get(member.period.label)
-        return known if known and known.generation == member.info.generation else None
+        self._asked &= {member.info.generation for member in roster.members}
+        for generation in self._whole.keys() - self._asked:
+            del self._whole[generation]
+            self._vocabulary = None
 
     async def _ask(self, members: Sequence[Member], terms: tuple[str, ...], fan: FanOut) -> list[TermStatsReply]:
-        room = _MOST_PASSAGES - sum(each.passages for each in self._known.values() if each.whole)
-        requests = {}
+        room, requests = _MOST_PASSAGES - sum(own.passages for own in self._whole.values()), {}
         for member in members:
-            whole = bool(self._of(member)) and member.info.passages <= min(room, _SMALL_PASSAGES)
-            room -= member.info.passages * whole
+            whole = member.info.generation in self._asked and member.info.passages <= min(room, _SMALL_PASSAGES)
+            room -= member.info.passages if whole else 0
             requests[member.period.label] = TermStatsRequest(member.ref, terms, whole)
         replies = await fan.gather(members, lambda member: member.api.term_stats(requests[member.period.label]))
-        if sum(len(each.asked) for each in self._known.values()) > _MOST_ASKED:
-            for each in self._known.values():
-                each.asked.clear()
-        for member in members:
-            if reply := replies.get(member.period.label):
-                self._note(member, terms, reply)
+        for period, reply in replies.items():
+            self._asked.add(generation := requests[period].partition.generation)
+            if requests[period].whole:
+                self._whole[generation], self._vocabulary = reply, None
         return list(replies.values())
-
-    def _note(self, member: Member, terms: Sequence[str], reply: TermStatsReply) -> None:
-        known = self._of(member) or _Known(member.info.generation, reply.passages, reply.length)
-        self._known[member.period.label] = known
-        if reply.all_hashes:
-            known.whole = np.frombuffer(reply.all_hashes, "<i8"), np.frombuffer(reply.all_frequencies, "<i4")
-            known.asked, self._vocabulary = {}, None
-        else:
-            known.asked.update(zip(terms, reply.frequencies, strict=True))
 
 
 # A period that could not be listed is tried again after this many times as long as the attempt took.
