@@ -4,13 +4,21 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import islice, repeat
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from eragraph.partition_server.format.partition import Partition
 from eragraph.partition_server.format.vectors import Floats, Rows
-from eragraph.partition_server.search.salience import MOST_READ, Groups, Mask, headings_over, names_in, salience_of
+from eragraph.partition_server.search.kept import kept
+from eragraph.partition_server.search.salience import (
+    MOST_READ,
+    Groups,
+    Mask,
+    headings_over,
+    names_in,
+    salience_of,
+    worth_of,
+)
 from eragraph.partition_server.search.scoring import Scorer, best_positions
 from eragraph.partition_server.search.selection import allowed_passages
 from eragraph.shared import ranking
@@ -63,19 +71,11 @@ class _Drafts:
     headings: Mapping[int, str]
 
 
-# A period never changes, and so neither do its stories. Those of its last unfiltered request are kept.
-_told: WeakKeyDictionary[Partition, tuple[MapRequest, MapReply]] = WeakKeyDictionary()
-
-
 def map_communities(partition: Partition, request: MapRequest) -> MapReply:
     """With no topic, the period's stories. With one, the different things that are said about it."""
     if request.query.slot_weights or request.filter != Filter():
         return _mapped(partition, request)
-    request = replace(request, average_length=0.0)
-    known = _told.get(partition)
-    if not known or known[0] != request:
-        known = _told[partition] = request, _mapped(partition, request)
-    return known[1]
+    return _all_stories(partition, replace(request, average_length=0.0))
 
 
 @one_thread()
@@ -94,6 +94,9 @@ def _mapped(partition: Partition, request: MapRequest) -> MapReply:
     return MapReply(tuple(_points(partition, request, drafts, scores, budget)) if drafts and drafts.groups.size else ())
 
 
+_all_stories = kept(_mapped)
+
+
 def _statements(partition: Partition, relevance: Floats, most: int) -> _Drafts:
     """The `most` relevant passages, grouped where they say the same."""
     # The details of a topic stand beside the sentence that names it.
@@ -101,7 +104,7 @@ def _statements(partition: Partition, relevance: Floats, most: int) -> _Drafts:
     around, scored = (_around(each, documents) for each in (relevance, (relevance != 0).astype(np.float32)))
     blended = (1 - _WINDOW_PART) * relevance + _WINDOW_PART * (relevance + around) / (1 + scored)
     has_figure = partition.passages.numbers("traits") & Trait.FIGURE.value > 0
-    weights = np.exp((blended - _RELEVANT) / _STEP) * salience_of(partition).worth
+    weights = np.exp((blended - _RELEVANT) / _STEP) * worth_of(partition)
     weights[has_figure] *= _FIGURE
     rows = np.flatnonzero((weights > 0) & (relevance > 0) & (np.maximum(relevance, blended) >= _LEAST_RELEVANCE))
     rows = rows[best_positions(weights[rows], most)]
@@ -121,17 +124,17 @@ def _stories(partition: Partition, rows: Rows, level: int | None) -> _Drafts | N
     Entities alone would not do: many sentences name none, and a speaker ties together whatever was said.
     """
     rows = rows[:: 1 + len(rows) // MOST_READ]
-    held, communities = partition.communities.lists("passages"), list(_story_sized(partition, level))
+    passages, communities = partition.communities.lists("passages"), list(_story_sized(partition, level))
     inside = np.zeros((len(communities), partition.passages.size), np.bool_)
     for n, community in enumerate(communities):
-        inside[n, held[community]] = True
+        inside[n, passages[community]] = True
     if not (seeds := [seed for seed in inside[:, rows] if seed.any()]):
         return None
     # A sentence that stands in five places, as a caption or a footer does, is worth no more than if it stood in one.
     fingerprints = partition.passages.numbers("fingerprint")[rows]
     _, same, copies = np.unique(fingerprints, return_inverse=True, return_counts=True)
     salience, own = salience_of(partition), partition.passage_vectors.vectors(rows)
-    worth = (salience.worth[rows] / copies[same]).astype(np.float32)
+    worth = (worth_of(partition)[rows] / copies[same]).astype(np.float32)
     appeal = worth * salience.opening[rows]
     for trait, factor in _APPEAL.items():
         appeal[partition.passages.numbers("traits")[rows] & trait.value > 0] *= factor
@@ -143,11 +146,11 @@ def _stories(partition: Partition, rows: Rows, level: int | None) -> _Drafts | N
         labels = likeness.argmax(axis=1)
         belongs = labels == np.arange(len(belongs))[:, None]
     weights = worth * np.maximum(likeness.max(axis=1), 0)
-    kept = weights > 0
+    held = weights > 0
     # What is left of a group of greetings is more greetings.
-    weights *= (np.bincount(labels, kept)[labels] / np.bincount(labels)[labels]) ** 2
-    distinct, labels = np.unique(labels[kept], return_inverse=True)
-    return _headed(partition, Groups(len(distinct), rows[kept], labels, weights[kept]), appeal[kept], rows[worth > 0])
+    weights *= (np.bincount(labels, held)[labels] / np.bincount(labels)[labels]) ** 2
+    distinct, labels = np.unique(labels[held], return_inverse=True)
+    return _headed(partition, Groups(len(distinct), rows[held], labels, weights[held]), appeal[held], rows[worth > 0])
 
 
 def _headed(partition: Partition, groups: Groups, appeal: Floats, read: Rows) -> _Drafts:
@@ -269,18 +272,13 @@ def _points(
         )
 
 
-_known_homes: WeakKeyDictionary[Partition, tuple[int | None, Rows]] = WeakKeyDictionary()
-
-
+@kept
 def _homes(partition: Partition, level: int | None) -> Rows:
     """Each passage's community, or -1."""
-    known = _known_homes.get(partition)
-    if not known or known[0] != level:
-        homes = np.full(partition.passages.size, -1)
-        for community in _story_sized(partition, level):
-            homes[partition.communities.lists("passages")[community]] = community
-        known = _known_homes[partition] = level, homes
-    return known[1]
+    homes = np.full(partition.passages.size, -1)
+    for community in _story_sized(partition, level):
+        homes[partition.communities.lists("passages")[community]] = community
+    return homes
 
 
 def _finding(partition: Partition, community: int, best_first: Rows, request: MapRequest) -> str:
@@ -293,17 +291,13 @@ def _finding(partition: Partition, community: int, best_first: Rows, request: Ma
     return str(max(written)[-1]) if written else ""
 
 
-_listed: WeakKeyDictionary[Partition, CommunitiesReply] = WeakKeyDictionary()
-
-
+@kept
 def list_communities(partition: Partition, request: CommunitiesRequest) -> CommunitiesReply:
     """Those that are the size of a story, best first."""
-    if partition not in _listed:
-        ratings = partition.communities.values("rating")
-        rows = sorted(_story_sized(partition, None), key=lambda row: (-ratings[row], row))
-        described = (_described(partition, row) for row in rows[:_MOST_SEEDS])
-        _listed[partition] = CommunitiesReply(tuple(community for community in described if community.entities))
-    return _listed[partition]
+    ratings = partition.communities.values("rating")
+    rows = sorted(_story_sized(partition, None), key=lambda row: (-ratings[row], row))
+    described = (_described(partition, row) for row in rows[:_MOST_SEEDS])
+    return CommunitiesReply(tuple(community for community in described if community.entities))
 
 
 def _described(partition: Partition, row: int) -> CommunityMembers:

@@ -1,10 +1,8 @@
 """Counting the passages that mention entities: by the graph alone, and by the text too."""
 
 import re
-from dataclasses import dataclass
 from functools import cache, lru_cache, partial
 from itertools import pairwise
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,26 +10,19 @@ from numpy.typing import NDArray
 from eragraph.partition_server.format.columns import Lists
 from eragraph.partition_server.format.partition import Partition
 from eragraph.partition_server.search.grep import find_holders
+from eragraph.partition_server.search.kept import kept
 from eragraph.partition_server.search.phrases import Text, matcher_of
+from eragraph.partition_server.search.salience import worth_of
 from eragraph.partition_server.search.scoring import term_rows
 from eragraph.partition_server.search.selection import Mask, document_subjects, selected_documents, selected_passages
 from eragraph.shared.api.history import Companion, MentionsReply, MentionsRequest, Sought, TallyReply, TallyRequest
 from eragraph.shared.api.partition import Trait
 from eragraph.shared.api.text import NO_PASSAGE, GrepRequest, spelled_phrase
 from eragraph.shared.errors import UsageError
-from eragraph.shared.ranking import trait_bonuses
 from eragraph.shared.terms import is_unspaced, term_pairs, terms
 
-_BONUSES = {
-    Trait.FIGURE: 0.2,
-    Trait.QUESTION: -0.5,
-    Trait.FILLER: -2,
-    Trait.ROW: -0.5,
-    Trait.HEADING: -1,
-    Trait.SLIGHT: -0.4,
-}
-# A sentence of this length states a fact with its circumstances; one that lists many names says little of each.
-_SHORT, _LONG, _FOR_EACH_NAME = 18, 40, 0.06
+# A sentence that lists many names says little of each.
+_FOR_A_FIGURE, _FOR_EACH_NAME = 0.2, 0.06
 _LIST_OF_NAMES = 7
 """Those in a sentence with this many names, such as the people present, are not related by it."""
 
@@ -46,7 +37,7 @@ def count_mentions(partition: Partition, request: MentionsRequest) -> MentionsRe
     ruled_out = set(np.flatnonzero(~allowed).tolist())
     found = [find(sought) - ruled_out for sought in request.sought]
     groups = [set.intersection(*(found[n] for n in group.sought)) for group in request.counted]
-    worth = finder.known.worth
+    worth = _worth(partition)
     best = (max(sorted(rows - finder.unquotable), key=worth.__getitem__, default=-1) for rows in groups)
     companions = (
         _companions(partition, groups[0], worth, request.companions) if request.companions and any(groups) else ()
@@ -61,7 +52,7 @@ def _companions(partition: Partition, rows: set[int], worth: list[float], most: 
     passages, table = partition.entities.lists("passages"), partition.entities
     shared = _counts(passages, within)
     held = np.flatnonzero(shared)
-    closest = held[np.lexsort((_known_of(partition).is_concept[held], -shared[held]))][: max(0, most)].tolist()
+    closest = held[np.lexsort((_is_concept(partition)[held], -shared[held]))][: max(0, most)].tolist()
     return tuple(
         Companion(
             table.values("id")[entity], int(shared[entity]), max(own[within[own]].tolist(), key=worth.__getitem__)
@@ -71,39 +62,37 @@ def _companions(partition: Partition, rows: set[int], worth: list[float], most: 
     )
 
 
-@dataclass(frozen=True, slots=True)
-class _Known:
-    """What every count needs of a period."""
-
-    worth: list[float]
+@kept
+def _worth(partition: Partition) -> list[float]:
     """How well each passage would do as a quote."""
-    is_concept: Mask
-    labels: dict[str, dict[str, list[int]]]
+    table = partition.passages
+    has_figure = table.numbers("traits") & Trait.FIGURE.value > 0
+    gain = np.where(has_figure, _FOR_A_FIGURE, 0) - _FOR_EACH_NAME * table.lists("names").lengths()
+    return list((worth_of(partition) * np.maximum(1 + gain, 0.5)).tolist())
+
+
+@kept
+def _is_concept(partition: Partition) -> Mask:
+    return np.array([kind == "concept" for kind in partition.entities.values("type")], np.bool_)
+
+
+@kept
+def _labels(partition: Partition) -> dict[str, dict[str, list[int]]]:
     """For each word of a speaker's label, the labels that have it and the passages at which each begins."""
-
-
-_known = WeakKeyDictionary[Partition, _Known]()
-
-
-def _known_of(partition: Partition) -> _Known:
-    if partition not in _known:
-        labels: dict[str, dict[str, list[int]]] = {}
-        contexts = partition.passages.values("context")
-        for row, (previous, context) in enumerate(pairwise(["", *contexts])):
-            if context != previous:
-                label = context.rpartition(" > ")[2]
-                for word in set(re.findall(r"\w+", label.casefold())):
-                    labels.setdefault(word, {}).setdefault(label, []).append(row)
-        is_concept = np.array([kind == "concept" for kind in partition.entities.values("type")], np.bool_)
-        _known[partition] = _Known(_worth(partition).tolist(), is_concept, labels)
-    return _known[partition]
+    labels: dict[str, dict[str, list[int]]] = {}
+    for row, (previous, context) in enumerate(pairwise(["", *partition.passages.values("context")])):
+        if context != previous:
+            label = context.rpartition(" > ")[2]
+            for word in set(re.findall(r"\w+", label.casefold())):
+                labels.setdefault(word, {}).setdefault(label, []).append(row)
+    return labels
 
 
 class _Finder:
     """Finds the passages in which a reader would find the thing written."""
 
     def __init__(self, partition: Partition, request: MentionsRequest) -> None:
-        self._partition, self.known = partition, _known_of(partition)
+        self._partition = partition
         keys = list({key for own in request.sought for text in (*own.names, *own.phrases) for key in _keys(text)})
         rows = zip(keys, term_rows(partition, keys), strict=True)
         self._term_rows = {key: row for key, row in rows if row is not None}
@@ -149,13 +138,13 @@ class _Finder:
         silent = sorted(own.difference(documents[list(found)].tolist()))
         firsts, ends = (documents.searchsorted(silent, side).tolist() for side in ("left", "right"))
         runs = filter(None, map(range, firsts, ends))
-        return {max(run, key=self.known.worth.__getitem__) for run in runs}
+        return {max(run, key=_worth(self._partition).__getitem__) for run in runs}
 
     def _labelled(self, name: str) -> set[int]:
         """A speaker's label is in no passage, so the first passage under it stands for it. Full names only."""
         if " " not in name:
             return set()
-        held = self.known.labels.get(name.split()[-1].casefold(), {})
+        held = _labels(self._partition).get(name.split()[-1].casefold(), {})
         return {row for label, rows in held.items() if _is_written(name, label, any_case=True) for row in rows}
 
     def _by_the_graph(self, sought: Sought) -> set[int]:
@@ -201,14 +190,6 @@ def _keys(text: str) -> tuple[str, ...]:
 
 def _is_written(name: str, text: str, any_case: bool) -> bool:
     return bool(matcher_of(spelled_phrase(name, any_case)).places(Text(text)))
-
-
-def _worth(partition: Partition) -> NDArray[np.float64]:
-    table = partition.passages
-    words = np.maximum(table.numbers("words"), 1)
-    bonuses = trait_bonuses(tuple(_BONUSES.get(trait, 0) for trait in Trait))[table.numbers("traits")]
-    length = np.minimum(1, np.minimum(words / _SHORT, _LONG / words))
-    return np.asarray(length + bonuses - _FOR_EACH_NAME * table.lists("names").lengths(), np.float64)
 
 
 MOST_ENTITIES, MOST_RELATIONS = 20_000, 20_000

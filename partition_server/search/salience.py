@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import compress, groupby, pairwise
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
 from eragraph.partition_server.format.partition import Partition
 from eragraph.partition_server.format.vectors import Floats, Rows
+from eragraph.partition_server.search.kept import kept
 from eragraph.partition_server.search.scoring import best_positions
 from eragraph.shared.api.partition import Trait
 from eragraph.shared.terms import count_words, terms, words
@@ -64,8 +64,6 @@ class Heading:
 
 @dataclass(frozen=True, slots=True)
 class Salience:
-    worth: Floats
-    """Of each passage: 0 for filler, and 1 for a whole, plain statement."""
     opening: Floats
     """Of each passage: more than 1 near the start of its document or section."""
     sections: Rows
@@ -82,21 +80,17 @@ class Salience:
     mentioning: Rows
 
 
-_known: WeakKeyDictionary[Partition, Salience] = WeakKeyDictionary()
-
-
+@kept
 def salience_of(partition: Partition) -> Salience:
-    if partition not in _known:
-        worth, speakers = _worth(partition), _speakers(partition)
-        sections, is_headed, headings = _layout(partition, _paths(partition, speakers))
-        documents = partition.passages.numbers("document")
-        opening = 1 + _DOCUMENT_OPENING * _earliness(worth, documents) + _SECTION_OPENING * _earliness(worth, sections)
-        passages, telling = partition.entities.lists("passages"), _telling(partition, speakers)
-        mentioned = np.arange(partition.entities.size).repeat(passages.lengths())
-        mentions = (each[telling[mentioned] > 0] for each in (mentioned, passages.values.astype(np.int64)))
-        headed = np.array([(heading.start, heading.end) for heading in headings], np.int64).reshape(-1, 2).T
-        _known[partition] = Salience(worth, opening, sections, is_headed, headings, headed, telling, *mentions)
-    return _known[partition]
+    worth, speakers = worth_of(partition), _speakers(partition)
+    sections, is_headed, headings = _layout(partition, _paths(partition, speakers))
+    documents = partition.passages.numbers("document")
+    opening = 1 + _DOCUMENT_OPENING * _earliness(worth, documents) + _SECTION_OPENING * _earliness(worth, sections)
+    passages, telling = partition.entities.lists("passages"), _telling(partition, speakers)
+    mentioned = np.arange(partition.entities.size).repeat(passages.lengths())
+    mentions = (each[telling[mentioned] > 0] for each in (mentioned, passages.values.astype(np.int64)))
+    headed = np.array([(heading.start, heading.end) for heading in headings], np.int64).reshape(-1, 2).T
+    return Salience(opening, sections, is_headed, headings, headed, telling, *mentions)
 
 
 @dataclass(frozen=True, slots=True)
@@ -147,7 +141,9 @@ def headings_over(partition: Partition, rows: Rows, weights: Floats, read: Rows)
     return [salience.headings[n] for n in best_positions(fits, _NAMES) if fits[n] >= _WELL_HEADED]
 
 
-def _worth(partition: Partition) -> Floats:
+@kept
+def worth_of(partition: Partition) -> Floats:
+    """Of each passage: 0 for filler, and 1 for a whole, plain statement."""
     table = partition.passages
     length, names = np.maximum(table.numbers("words"), 1), table.lists("names")
     worth = np.minimum(1, np.minimum(length / _SHORT, _LONG / length))
