@@ -20,7 +20,7 @@ from eragraph.federator.writing.draft import Finding, Searched
 from eragraph.federator.writing.mentions import tell_mentions
 from eragraph.federator.writing.versions import NOTES, tell_notes, tell_versions
 from eragraph.shared.api.answers import HIGH
-from eragraph.shared.api.queries import DiffQuery, FiguresQuery, GrepQuery, TimelineQuery
+from eragraph.shared.api.queries import DiffQuery, FiguresQuery, GrepQuery, SearchQuery, TimelineQuery
 from eragraph.shared.errors import NotFoundError, UsageError
 
 _FEW_PERIODS = 8
@@ -48,15 +48,15 @@ async def run(
             and (told := await find())
         ):
             finding = _in_place_of_a_change(told)
-    if finding and _stands_alone(finding) and not (bound.understanding.asks_more or for_a_model):
+    if finding and _stands_alone(finding, bound.search) and not (bound.understanding.asks_more or for_a_model):
         return finding, None
     return finding, searched or await search()
 
 
-def _stands_alone(finding: Finding) -> bool:
-    """One figure, or a few, come with the quotes around them. A long series has quotes enough of its own."""
-    is_value = finding.result is not None and finding.result.kind == "value"
-    is_long = not is_value and len({item.period for item in finding.evidence}) > _FEW_PERIODS
+def _stands_alone(finding: Finding, search: SearchQuery) -> bool:
+    """A long series has quotes enough of its own. Where a time is named, the search says which periods that covers."""
+    is_dated = search.period or search.near or search.latest or search.as_of or search.current
+    is_long = not is_dated and len({item.period for item in finding.evidence}) > _FEW_PERIODS
     return finding.is_sure and (is_long or not isinstance(finding.query, FiguresQuery))
 
 

@@ -8,7 +8,6 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import accumulate
 from weakref import WeakKeyDictionary, proxy
 
 import numpy as np
@@ -143,8 +142,10 @@ class DocumentFigures:
     @cached_property
     def _sections(self) -> list[str]:
         """The last heading before each passage."""
-        headings = (tidy(s)[:100] if t & Trait.HEADING else "" for s, t in zip(self._texts, self._traits, strict=True))
-        return list(accumulate(headings, lambda last, heading: heading or last))
+        sections = [""]
+        for text, traits in zip(self._texts, self._traits, strict=True):
+            sections.append(tidy(text)[:100] if traits & Trait.HEADING else sections[-1])
+        return sections[1:]
 
     def _row(self, n: int) -> Row:
         if n not in self._rows:

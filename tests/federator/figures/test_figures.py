@@ -412,6 +412,13 @@ def test_questions_reach_figures(client, question, value):
     assert (answer.result and answer.result.value, answer.confidence) == (value, "high" if value else "low")
 
 
+def test_a_long_series_runs_no_search_unless_a_time_is_named(client, monkeypatch):
+    monkeypatch.setattr("eragraph.federator.query.run._FEW_PERIODS", 2)
+    whole = client.ask("What was Solberg's revenue in each quarter?")
+    assert len(whole.series) == len(whole.evidence) == 8
+    assert client.ask("What was Solberg's revenue in the most recent report?").coverage.searched == ("2023-Q4",)
+
+
 def test_diff_pairs_each_part_with_itself(client):
     changed = client.diff("2022-Q1", "2022-Q2", subjects=["Solberg"]).changed
     expenses = [(change.measure, change.before, change.after) for change in changed if "expenses" in change.measure]
