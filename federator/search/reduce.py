@@ -39,7 +39,7 @@ _FEW_POINTS = 200
 # Stories of one archive are all somewhat alike, so most of what they share is taken away before they are compared.
 _SHARED_PART = 0.8
 _SAME_STORY, _SAME_STATEMENT, _SAME_NAMES = 0.55, 0.82, 0.5
-_CANDIDATES, _HEADINGS_TRIED = 4, 8
+_CANDIDATES = 8
 # What a point's last period gains on its first, so that of two versions of a text the newer is quoted.
 _LATEST = 0.3
 _LEAST_NEWS = 0.005
@@ -281,7 +281,7 @@ def _written_title(point: MergedPoint, has_names: bool, quotes: Mapping[Source, 
         titles = [quotes[source].document.title for source in point.sources if source in quotes]
         headed = [(heading, weight) for heading, weight in headed if not any(heading in title for title in titles)]
     shares = {
-        title: sum(weight for other, weight in headed if are_kin(title, other)) for title, _ in headed[:_HEADINGS_TRIED]
+        title: sum(weight for other, weight in headed if are_kin(title, other)) for title, _ in headed[:_CANDIDATES]
     }
     best = max(shares, key=shares.__getitem__, default="")
     least = _HEADED * sum(sum(part.support) for _, part in point.parts) if has_names else 0

@@ -84,6 +84,7 @@ def _mapped(partition: Partition, request: MapRequest) -> MapReply:
     rows = np.arange(partition.passages.size) if allowed is None else np.flatnonzero(allowed)
     # Each passage's cosine, BM25 and coverage.
     scores = np.zeros((3, partition.passages.size), np.float32)
+    drafts: _Drafts | None
     if request.query.slot_weights:
         scored = Scorer(partition, request.query, request.average_length).score(rows)
         scores[:, scored.rows] = scored.cosine, scored.bm25, scored.coverage
