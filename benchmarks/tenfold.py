@@ -20,6 +20,7 @@ _YEAR = re.compile(r"20\d\d")
 _MATTERS = ("supply chain disruptions", "foreign currency", "climate change", "share repurchases")
 _MEASURES = ("net income", "total assets", "operating income", "capital expenditures")
 _COMPANIES = ("Boeing", "Corning", "Amazon", "Netflix")
+_YEARS = (("2018", "2022"), ("2020", "2022"), ("2017", "2019"), ("2015", "2017"))
 
 # Each is run with 0 for its first time, and then with the other numbers, so that nothing is asked twice.
 OPERATIONS: dict[str, Callable[[eragraph.Client, int], object]] = {
@@ -31,7 +32,7 @@ OPERATIONS: dict[str, Callable[[eragraph.Client, int], object]] = {
     "read": lambda client, n: client.read(client.documents(period="2022", with_text=False)[n].id, page=2),
     "figures": lambda client, n: client.figures(_MEASURES[n], subjects=_COMPANIES[n]),
     "timeline": lambda client, n: client.timeline(_MATTERS[n]),
-    "diff": lambda client, n: client.diff(f"{2017 + n}", "2022"),
+    "diff": lambda client, n: client.diff(*_YEARS[n], subjects=_COMPANIES[n]),
     "themes": lambda client, n: client.themes(period=f"..{2024 - n}"),
 }
 

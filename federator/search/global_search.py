@@ -46,6 +46,7 @@ _MANY_DOCUMENTS, _RELEVANT = 6, 0.45
 _ECHOED, _ALIKE = 8, 0.25
 # Its statements recur if this many of the leading points are each made by this many documents, in this many words.
 _LEADING, _RECURRING, _MAKERS, _WORDS = 6, 3, 3, 8
+_MANY_PERIODS = 100
 _SCOPES_KEPT = 16
 
 
@@ -100,8 +101,13 @@ async def overview_if_broad(nearest: Found, plan: Plan, snapshot: Snapshot, fan:
     """
     if plan.is_grid or nearest.absent or nearest.path or not _echo(nearest.candidates):
         return None
-    points = await _map(plan, await _query(plan.topic, plan), _filters(plan), fan)
-    found = await _statements(points, plan, snapshot, fan, must_recur=True)
+    query, filters = await _query(plan.topic, plan), _filters(plan)
+    if len(filters) > _MANY_PERIODS:
+        # What does not recur in the periods that say most on it is not worth a call to all the others.
+        likely = {pick.period: filters[pick.period] for pick in nearest.candidates if pick.period in filters}
+        if not _recur(await merge_mapped(await _map(plan, query, likely, fan), False, _most(plan), snapshot)):
+            return None
+    found = await _statements(await _map(plan, query, filters, fan), plan, snapshot, fan, must_recur=True)
     return found and replace(found, background=nearest.background)
 
 
