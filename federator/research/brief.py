@@ -45,7 +45,7 @@ _STORY_WORDS, _FEWEST_WORDS, _LONG_WORDS, _MOST_WORDS = 480, 7, 45, 90
 _CANDIDATE_WORDS = 3_000
 _NO_STATEMENT = Trait.QUESTION | Trait.FILLER | Trait.ROW | Trait.HEADING
 _HOLDS_TOPIC = 0.7
-"""The share of the topic's words, by their rarity, that a sentence and its heading must have."""
+"""The share of the topic's words, by their rarity, that a sentence, its heading and its subject must have."""
 _CLOSE_COSINE, _LEAST_COSINE = 0.12, 0.42
 """Or else its meaning must be this near to the best's, and to the topic."""
 _SAME = 0.6
@@ -102,7 +102,8 @@ async def _on_topic(plan: Plan, spellings: Sequence[Spelling], fan: FanOut) -> l
     def is_about_it(pick: Pick) -> bool:
         if spelled and spelled.search(" ".join(f"{pick.quote.context} | {pick.quote.text}".split())):
             return True
-        holds = asked.weight(pick.slots | asked.slots_in(pick.quote.context)) >= _HOLDS_TOPIC * whole
+        above = asked.slots_in(f"{pick.quote.document.subject} {pick.quote.context}")
+        holds = asked.weight(pick.slots | above) >= _HOLDS_TOPIC * whole
         is_near = pick.hit and pick.hit.cosine >= max(_LEAST_COSINE, best - _CLOSE_COSINE) and not plan.unknown
         return pick.score >= ON_TOPIC and bool(not is_name and (holds or is_near))
 

@@ -145,7 +145,9 @@ class _Finder:
         if " " not in name:
             return set()
         held = _labels(self._partition).get(name.split()[-1].casefold(), {})
-        return {row for label, rows in held.items() if _is_written(name, label, any_case=True) for row in rows}
+        # A report has thousands of headings, and a pattern for each name would be most of a diff's counting.
+        likely = (label for label in held if name[:3].casefold() in label.casefold())
+        return {row for label in likely if _is_written(name, label, any_case=True) for row in held[label]}
 
     def _by_the_graph(self, sought: Sought) -> set[int]:
         entities, table = self._partition.entity_rows(sought.entities), self._partition.entities

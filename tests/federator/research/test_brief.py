@@ -7,6 +7,7 @@ from eragraph import UsageError, open_store
 from eragraph.shared.footnotes import escaped, without_links
 from support.commands import run
 from support.model_server import Response, researching
+from support.rows import open_rows
 
 
 @pytest.fixture
@@ -95,3 +96,15 @@ def test_text_stays_text(text):
     [_, inline, _] = MarkdownIt().enable("strikethrough").parse(escaped(text))
     assert [(token.type, token.content) for token in inline.children] == [("text", text)]
     assert not re.search("<(?:a|img|e)[ >]", rendered(without_links(text)))
+
+
+def test_a_policys_new_figure_is_no_repeat_and_its_subject_need_not_be_in_the_sentence(tmp_path):
+    text = "Customers may return unopened goods for a refund within {} days."
+    rows = [
+        {"date": day, "title": "Refund policy", "company": "Walnut Pantry", "text": text.format(days)}
+        for day, days in (("2024-01-08", 30), ("2024-08-05", 45))
+    ]
+    with open_rows(tmp_path, rows, subject_column="company") as client:
+        for topic in ("refunds", "Walnut refunds"):
+            story = client.ask(topic, brief=True).answer.partition("## The story")[2].partition("##")[0]
+            assert re.findall(r"within (\d+) days", story) == ["30", "45"]
