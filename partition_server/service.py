@@ -5,12 +5,12 @@ import logging
 import os
 import time
 from collections import OrderedDict
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from eragraph.partition_server.catalog import Catalog, Entry
 from eragraph.partition_server.format.partition import Partition
@@ -210,7 +210,27 @@ Request = TypeVar("Request", bound=_Addressed)
 Reply = TypeVar("Reply")
 
 
+def _on_its_partition(
+    work: Callable[[Partition, Request], Reply],
+) -> Callable[["PartitionService", Request], Coroutine[Any, Any, Reply]]:
+    return lambda service, request: service.run(work, request)
+
+
 class PartitionService:
+    list_entities = _on_its_partition(lookup.list_entities)
+    list_documents = _on_its_partition(lookup.list_documents)
+    term_stats = _on_its_partition(candidates.term_stats)
+    search = _on_its_partition(candidates.search)
+    fetch = _on_its_partition(lookup.fetch)
+    grep = _on_its_partition(grep.grep)
+    read = _on_its_partition(reading.read)
+    explore = _on_its_partition(lookup.explore)
+    map = _on_its_partition(mapping.map_communities)
+    communities = _on_its_partition(mapping.list_communities)
+    tally = _on_its_partition(mentions.tally)
+    mentions = _on_its_partition(mentions.count_mentions)
+    editions = _on_its_partition(lookup.list_editions)
+
     def __init__(self, host: PartitionHost) -> None:
         self._host = host
 
@@ -224,58 +244,19 @@ class PartitionService:
     async def list_removals(self, request: api.RemovalsRequest) -> list[api.Removal]:
         return self._host.catalog.removals(request.partition.period)
 
-    async def list_entities(self, request: api.EntitiesRequest) -> list[api.EntityInfo]:
-        return await self._run(lookup.list_entities, request)
-
-    async def list_documents(self, request: api.DocumentsRequest) -> list[api.DocumentInfo]:
-        return await self._run(lookup.list_documents, request)
-
-    async def term_stats(self, request: api.TermStatsRequest) -> api.TermStatsReply:
-        return await self._run(candidates.term_stats, request)
-
-    async def search(self, request: api.SearchRequest) -> api.SearchReply:
-        return await self._run(candidates.search, request)
-
-    async def fetch(self, request: api.FetchRequest) -> api.FetchReply:
-        return await self._run(lookup.fetch, request)
-
-    async def grep(self, request: text.GrepRequest) -> api.GrepReply:
-        return await self._run(grep.grep, request)
-
     async def grep_many(self, request: text.GrepRequest) -> api.GrepManyReply:
         return await self._host.run_on_all(lambda survey: survey.grep(request))
-
-    async def read(self, request: text.ReadRequest) -> api.ReadReply:
-        return await self._run(reading.read, request)
-
-    async def explore(self, request: api.ExploreRequest) -> api.ExploreReply:
-        return await self._run(lookup.explore, request)
-
-    async def map(self, request: api.MapRequest) -> api.MapReply:
-        return await self._run(mapping.map_communities, request)
-
-    async def mentions(self, request: history.MentionsRequest) -> history.MentionsReply:
-        return await self._run(mentions.count_mentions, request)
-
-    async def editions(self, request: history.EditionsRequest) -> history.EditionsReply:
-        return await self._run(lookup.list_editions, request)
-
-    async def tally(self, request: history.TallyRequest) -> history.TallyReply:
-        return await self._run(mentions.tally, request)
 
     async def statements(self, request: history.StatementsRequest) -> history.StatementsReply:
         # Compiling the patterns of figures would add a tenth to the start of every command.
         from eragraph.partition_server.figures import statements
 
-        return await self._run(statements.statements, request)
-
-    async def communities(self, request: history.CommunitiesRequest) -> history.CommunitiesReply:
-        return await self._run(mapping.list_communities, request)
+        return await self.run(statements.statements, request)
 
     async def facts(self, request: FactsRequest) -> FactsReply:
         from eragraph.partition_server.figures import measures
 
-        return await self._run(measures.find_facts, request)
+        return await self.run(measures.find_facts, request)
 
-    def _run(self, work: Callable[[Partition, Request], Reply], request: Request) -> Awaitable[Reply]:
+    def run(self, work: Callable[[Partition, Request], Reply], request: Request) -> Coroutine[Any, Any, Reply]:
         return self._host.run(request.partition, lambda partition: work(partition, request))

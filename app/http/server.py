@@ -118,10 +118,9 @@ def build_application(federator: FederatorApi, saved: SavedAnswers, store: Path 
 
     @asynccontextmanager
     async def lifespan(application: FastAPI) -> AsyncIterator[None]:
-        sweeps = [asyncio.create_task(kept.keep_sweeping()) for kept in (saved, briefs)]
+        sweeping = asyncio.create_task(briefs.keep_sweeping())
         yield
-        for sweep in sweeps:
-            sweep.cancel()
+        sweeping.cancel()
         await jobs.stop()
         await background.close()
 

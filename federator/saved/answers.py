@@ -37,7 +37,7 @@ MAX_IN_MEMORY = 1_000
 ID_PATTERN = r"^[0-9a-f]{24}$"
 UNDO_SECONDS = 600
 STRUCK_NOTICE = "Some of what this answer drew on has since been removed or edited, and is struck from it."
-SWEEP_SECONDS, _REFRESH_SECONDS = 30, 2
+_REFRESH_SECONDS = 2
 BATCH = 500
 FOLDER, PURGED = "answers", "purged.json"
 _ANSWER: TypeAdapter[Answer | None] = TypeAdapter(Answer | None)
@@ -182,14 +182,11 @@ class SavedAnswers:
             for quote in quotes
         )
 
-    async def keep_sweeping(self) -> None:
-        """Removed text must leave the disk even if nobody looks, and `remove` cannot reach every state folder."""
-        while True:
-            for key in self._deleted.notes():
-                if not self._deleted.is_held(key):
-                    self._deleted.forget(key)
-            await self.headings()
-            await asyncio.sleep(SWEEP_SECONDS)
+    async def sweep(self) -> None:
+        for key in self._deleted.notes():
+            if not self._deleted.is_held(key):
+                self._deleted.forget(key)
+        await self.headings()
 
     def _holds(self, name: str) -> Holds:
         return Holds(lambda: self.state / name if self.state and not self.why_not_kept() else None)

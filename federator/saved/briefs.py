@@ -18,13 +18,14 @@ from typing import Literal
 
 from pydantic import TypeAdapter
 
-from eragraph.federator.saved.answers import ID_PATTERN, SWEEP_SECONDS, Saved, SavedAnswers, locked, write_whole
+from eragraph.federator.saved.answers import ID_PATTERN, Saved, SavedAnswers, locked, write_whole
 from eragraph.shared.api.answers import Answer
 from eragraph.shared.errors import EragraphError, NotFoundError, StoreError, UsageError
 from eragraph.shared.logs import log
 
 FORMAT = 1
 FOLDER = "briefs"
+SWEEP_SECONDS = 30
 MOST_BRIEFS, MOST_PINS, MOST_BYTES = 1_000, 500, 32 << 20
 
 Kind = Literal["quote", "table", "answer", "note"]
@@ -168,12 +169,13 @@ class Briefs:
         return await self._edit(key, lambda brief: replace(brief, pins=tuple(p for p in brief.pins if p.id != pin_id)))
 
     async def keep_sweeping(self) -> None:
-        """Removed text must leave the disk even if nobody looks."""
+        """Removed text must leave the disk even if nobody looks, and `remove` cannot reach every state folder."""
         while True:
             try:
+                await self._answers.sweep()
                 await self.all()
             except OSError as error:
-                log(logging.WARNING, "briefs not read", cause=error.strerror)
+                log(logging.WARNING, "saved answers or briefs not read", cause=error.strerror)
             await asyncio.sleep(SWEEP_SECONDS)
 
     async def _edit(self, key: str, change: Callable[[Brief], Brief]) -> Brief:
