@@ -32,10 +32,12 @@ async def search_locally(plan: Plan, snapshot: Snapshot, fan: FanOut, with_backg
     if all(not pick.slots and pick.signals["cosine"] < _UNRELATED_COSINE for pick in ranked[:_JUDGED]):
         return Found(background=background)
     steps, path = answering_chain(ranked, plan)
-    first = steps or leaders(naming_first(ranked, plan))
+    # But for a path, what a link led to is another's, and does not answer for the subject that was asked about.
+    own = [pick for pick in ranked if not (pick.via and plan.subjects)] or ranked
+    first = steps or leaders(naming_first(own, plan))
     empty = () if steps else tuple(_empty_cells({pick.cell for pick in first}, plan, fan))
     picks = await _with_neighbours(select(ranked, first, plan), plan, fan)
-    sureness = score(confidence_signals(picks[: len(steps) or 1], ranked, plan), "confidence")
+    sureness = score(confidence_signals(picks[: len(steps) or 1], ranked if steps else own, plan), "confidence")
     # In a short time with few documents, the best quote has no rivals and the right date, whatever it says.
     is_unmet = plan.asked[0].weight(plan.asked[0].absent) > _MOSTLY_ABSENT and bool(plan.scope.named)
     absent = tuple(plan.unknown_names or (plan.absent if sureness < _FAR_OFF or is_unmet else ()))

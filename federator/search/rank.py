@@ -22,6 +22,8 @@ UNIT = 0.06
 """A passage that scores this much more than another is e times as likely to be the answer."""
 
 _OPENING_CHARACTERS = 200
+# With none of the question's words, a passage must be this close for its figure to be the one that is asked for.
+_RELATED_COSINE = 0.3
 _NO_STATEMENT = Trait.QUESTION | Trait.FILLER
 _YEARS = frozenset(map(str, range(1900, 2100)))
 _TIME = re.compile(r"\b(?:(?:19|20)\d\d|yesterday|ago|last|next|recently|today|\w+day)\b|\d[年月日]", re.IGNORECASE)
@@ -33,7 +35,7 @@ _WHOLE = frozenset(
 
 
 def score(signals: Mapping[str, float], table: str = "rank") -> float:
-    return sum(map(mul, map(WEIGHTS[table].__getitem__, signals), signals.values()))
+    return float(sum(map(mul, map(WEIGHTS[table].__getitem__, signals), signals.values())))
 
 
 def parts_of(pick: Pick) -> dict[str, float]:
@@ -75,6 +77,7 @@ class _Ranker:
         held, is_a_title = own | heading | title, is_title(quote)
         value, unqualified = _phrase(quote.text, asked) if own else (0.0, 0.0)
         only_named = bool(own) and not own & ~asked.common_names
+        is_related = bool(held) or hit.cosine >= _RELATED_COSINE
         signals = {
             # How well it matches, alone and with what is around it.
             "cosine": hit.cosine,
@@ -91,7 +94,7 @@ class _Ranker:
             "opening": 0.0 if is_a_title else math.exp(-quote.start / _OPENING_CHARACTERS),
             "states_nothing": float(is_a_title or only_named or bool(quote.traits & _NO_STATEMENT)),
             "wanted_kind": float(_is_wanted(quote, asked, self._plan)),
-            "figure": self._figure_worth if quote.traits & Trait.FIGURE else 0.0,
+            "figure": self._figure_worth if quote.traits & Trait.FIGURE and is_related else 0.0,
             "value": value,
             "unqualified": unqualified,
             # Whether it is of the right time.

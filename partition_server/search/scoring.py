@@ -113,8 +113,9 @@ class Scorer:
 
     def _document_slots(self, rows: Rows) -> Rows:
         # The slot at the end gives an empty last document a place to start.
-        in_each: Rows = np.bitwise_or.reduceat(np.concatenate((self._words.slots, [0])), self._bounds[:-1])
-        return in_each[self._documents[rows]]
+        in_each = np.bitwise_or.reduceat(np.concatenate((self._words.slots, [0])), self._bounds[:-1])
+        slots: Rows = in_each[self._documents[rows]]
+        return slots
 
     def _near(self, rows: Rows) -> Rows:
         """One row for each step. At a document's edge, the passage at that edge stands in."""

@@ -229,3 +229,12 @@ def test_the_latest_figure_of_a_long_series_is_of_the_latest_period(tmp_path):
     with open_rows(tmp_path, rows) as client:
         answer = client.ask("What was Halden's cargo in the latest quarter?", today="2024-02-01")
     assert (answer.result.value, answer.coverage.searched) == (61, ("2023-Q4",))
+
+
+def test_a_subjects_figures_do_not_crowd_out_the_answer_to_who(demo):
+    assert "sole supplier" in demo.ask("Who is the supplier of Brightwater Ferries?").evidence[0].text
+
+
+def test_what_a_link_leads_to_does_not_answer_for_the_subject(demo):
+    answer = demo.ask("Which company supplies Brightwater's batteries?")
+    assert answer.evidence[0].subject == "Brightwater Ferries"
