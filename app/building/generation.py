@@ -5,7 +5,7 @@ import logging
 import os
 import secrets
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -25,7 +25,7 @@ from eragraph.partition_server.format.manifest import (
 )
 from eragraph.partition_server.store import Store
 from eragraph.partition_server.store.plan import Order, PeriodChange
-from eragraph.shared.embedding import load_embedder
+from eragraph.shared.embedding import DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER, Embedder, Vectors, load_embedder
 from eragraph.shared.errors import EragraphError, StoreError, UnavailableError
 
 if TYPE_CHECKING:
@@ -47,6 +47,20 @@ class Made:
     embedded: int
     reused: int
     warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class _Deferred:
+    """An embedder that is loaded only for new text, of which a removal or a rebuild has none."""
+
+    name: str
+    dimensions: int
+
+    def embed_passages(self, texts: Sequence[str], progress: Callable[[int], None] | None = None) -> Vectors:
+        return load_embedder(self.name).embed_passages(texts, progress)
+
+    def embed_queries(self, texts: Sequence[str]) -> Vectors:
+        return load_embedder(self.name).embed_queries(texts)
 
 
 @contextmanager
@@ -72,8 +86,13 @@ def make_generation(
     from eragraph.partition_server.format.writer import write_generation
     from eragraph.partition_server.indexing.pipeline import build_contents
 
-    embedder = load_embedder(order.settings.embedder, embedder_url)
-    lender = _lender(previous, embedder.name) if previous else None
+    name = order.settings.embedder
+    lender = _lender(previous, name) if previous else None
+    # Any other embedder may have become another model under the same name, which only loading it can show.
+    is_fixed = name in (DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER)
+    embedder: Embedder = (
+        _Deferred(name, lender.manifest.dimensions) if lender and is_fixed else load_embedder(name, embedder_url)
+    )
     built = build_contents(order.documents, order.settings, embedder, steps=steps, previous=lender, progress=progress)
     manifest = write_generation(folder, order.period, order.settings, built.contents, lender)
     return Made(manifest, built.embedded, built.reused)

@@ -83,3 +83,8 @@ def test_a_period_with_another_embedder_is_not_published_and_if_copied_in_is_nam
         assert failed.period == "2024-Q3" and REMOTE in failed.reason and "rebuild" in failed.reason
         rebuild(store, period="2024-Q3")
         assert "ninety welders" in client.ask("How many welders did Norvik hire?", require_all=True).answer
+
+
+def test_a_build_with_no_new_text_loads_no_embedder(store, monkeypatch):
+    monkeypatch.delattr("eragraph.building.generation.load_embedder")
+    assert [period.embedded for period in rebuild(store).periods] == [0, 0]
