@@ -230,14 +230,15 @@ async def send(
 
 
 async def _events(lines: AsyncIterable[bytes]) -> AsyncIterator[object]:
-    """The JSON of each server-sent event. The stream is read to its end, so that its connection can be used again."""
+    """The JSON of each server-sent event, up to the one that says that there are no more."""
     data = b""
     async for line in lines:
         if line.startswith(b"data:"):
             data += line.removeprefix(b"data:")
-        elif line.isspace():
-            if data.strip() not in (b"", b"[DONE]"):
-                yield json.loads(data)
+        elif line.isspace() and data.strip():
+            if data.strip() == b"[DONE]":
+                return
+            yield json.loads(data)
             data = b""
 
 

@@ -12,12 +12,13 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from email.utils import parsedate_to_datetime
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
+from aiohttp.http import HttpProcessingError
 
 from eragraph.shared.errors import ModelError, UsageError
 from eragraph.shared.model.calls import ServerError, run
@@ -160,7 +161,8 @@ class Endpoint:
     def __init__(self, address: ModelAddress) -> None:
         self._address = address
         self._limiter = _limiter(address.url)
-        self._session = _session(address)
+        # Not the session's own headers, which aiohttp gives to a proxy too, outside the encrypted tunnel.
+        self._post = partial(_session(address).post, headers=_headers(address), allow_redirects=False)
 
     @asynccontextmanager
     async def post(self, path: str, body: Mapping[str, Any]) -> AsyncIterator[aiohttp.ClientResponse]:
@@ -168,7 +170,7 @@ class Endpoint:
         # Half a surrogate pair cannot be sent.
         content = json.dumps(body, ensure_ascii=False).encode("utf-8", "replace")
         try:
-            async with self._session.post(f"{self._address.url}/{path}", data=content, allow_redirects=False) as reply:
+            async with self._post(f"{self._address.url}/{path}", data=content) as reply:
                 if reply.status >= 300:
                     raise ServerError(_error_in(await reply.read()), reply.status, seconds_to_wait(reply.headers))
                 yield reply
@@ -176,6 +178,8 @@ class Endpoint:
             raise
         except aiohttp.ClientError:
             raise _UnreachableError("") from None
+        except HttpProcessingError:
+            raise ServerError("its reply cannot be read") from None
 
     async def call(self, model: Model, send: Callable[["Endpoint"], Awaitable[Outcome]]) -> Outcome:
         """Run `send` in its turn, and again after a failure that may pass."""
@@ -240,24 +244,28 @@ def _limiter(url: str) -> _Limiter:
     return _Limiter()
 
 
-def _session(address: ModelAddress) -> aiohttp.ClientSession:
-    """The `openai` package would take ten times the processor time for each call, and most of a second to load."""
+def _headers(address: ModelAddress) -> dict[str, str]:
     headers = {"Content-Type": "application/json", "Authorization": f"Bearer {address.key or 'none'}"}
     if address.is_openai:
         account = {"OpenAI-Organization": "OPENAI_ORG_ID", "OpenAI-Project": "OPENAI_PROJECT_ID"}
         headers |= {header: os.environ[name] for header, name in account.items() if os.environ.get(name)}
+    return headers
+
+
+def _session(address: ModelAddress) -> aiohttp.ClientSession:
+    """The `openai` package would take ten times the processor time for each call, and most of a second to load."""
     # aiohttp's own reading of the environment costs a thread for each call, and takes passwords from .netrc.
     parts = urlsplit(address.url)
     proxies = {} if address.is_local or proxy_bypass(parts.netloc) else getproxies()
     proxy = proxies.get(parts.scheme) or proxies.get("all")
     session = aiohttp.ClientSession(
         connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=_IDLE_SECONDS, ssl=_trust(parts.scheme)),
-        headers=headers,
         proxy=f"http://{proxy}" if proxy and "://" not in proxy else proxy,
         timeout=aiohttp.ClientTimeout(sock_connect=_CONNECT_SECONDS),
         read_bufsize=_LONGEST_LINE,
     )
-    atexit.register(lambda: run(session.close()))
+    # A forked process lacks the thread of the model loop, and would wait for it for ever.
+    atexit.register(lambda owner: os.getpid() == owner and run(session.close()), os.getpid())
     return session
 
 

@@ -137,6 +137,8 @@ class ModelServer:
         """`piece` is how many characters of a streamed reply come at a time."""
         self.script, self.count, self.embed, self.piece = script, count, embed, piece
         self.calls = []
+        self.tunnels = []
+        """The headers of each request to act as a proxy for HTTPS, which it refuses."""
         self.busy = []
         """When each request began and ended, by the clock that other processes read too."""
         self.most_at_once = 0
@@ -204,6 +206,10 @@ class _Handler(BaseHTTPRequestHandler):
     def handle(self):
         with suppress(ConnectionError):
             super().handle()
+
+    def do_CONNECT(self):
+        self.server.owner.tunnels.append(dict(self.headers))
+        self.send_error(403)
 
     def do_POST(self):
         began = time.time()

@@ -1,5 +1,8 @@
 import asyncio
 import json
+import os
+import subprocess
+import sys
 import threading
 import traceback
 from email.utils import formatdate
@@ -9,7 +12,7 @@ import pytest
 from eragraph.shared.errors import BudgetError, ModelError
 from eragraph.shared.model.calls import each, run
 from eragraph.shared.model.endpoint import FAULT_ATTEMPTS, RATE_LIMIT_ATTEMPTS, seconds_to_wait
-from eragraph.shared.model.settings import Usage
+from eragraph.shared.model.settings import Model, Usage
 from eragraph.shared.model.spending import Spending
 from eragraph.shared.model.texts import CallError, Prompt
 from support.model_server import HANG_SECONDS, ModelServer, Response
@@ -248,6 +251,46 @@ def test_a_server_elsewhere_is_reached_through_the_proxy_and_one_here_is_not(ser
         monkeypatch.setattr("eragraph.shared.model.endpoint._LOOPBACK", ())
         ask(Spending(server.model()))
         assert (len(server.calls), len(proxy.calls)) == (1, 1)
+
+
+def test_a_proxy_that_is_asked_for_a_tunnel_is_not_given_the_key(server, monkeypatch):
+    with ModelServer() as proxy:
+        monkeypatch.setenv("https_proxy", proxy.url.split("/")[2])
+        monkeypatch.setenv("no_proxy", "")
+        monkeypatch.setattr("eragraph.shared.model.endpoint._LOOPBACK", ())
+        with pytest.raises(ModelError, match="cannot be reached"):
+            ask(Spending(Model("stand-in", server.url.replace("http:", "https:"), KEY)))
+    assert proxy.tunnels and KEY not in str(proxy.tunnels)
+
+
+def test_a_stream_ends_where_it_says_so_though_the_server_keeps_it_open(server):
+    events = b'data: {"choices": [{"delta": {"content": "Hi."}, "finish_reason": "stop"}]}\n\ndata: [DONE]\n\n'
+    headers = {"Content-Type": "text/event-stream", "Content-Length": len(events) + 1}
+    server.script = lambda call: Response(raw=events, headers=headers)
+    assert ask(Spending(server.model(timeout=5)), len).text == "Hi."
+
+
+def test_an_endless_line_of_a_stream_is_a_clear_error(server, monkeypatch):
+    monkeypatch.setattr("eragraph.shared.model.endpoint._LONGEST_LINE", 100)
+    server.script = lambda call: Response(raw=b"data: " + b"x" * 1_000, headers={"Content-Type": "text/event-stream"})
+    with pytest.raises(CallError, match="cannot be read"):
+        ask(Spending(server.model()), len)
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="Needs fork.")
+def test_a_process_that_called_a_model_ends_quietly_and_its_fork_does_not_hang(server):
+    program = f"""
+import os, signal
+from eragraph.shared.model import calls, settings, spending, texts
+calls.run(spending.Spending(settings.Model("stand-in", {server.url!r})).ask(texts.Prompt("Greet.", "Hello?", 40)))
+if os.fork():
+    print(os.wait()[1])
+else:
+    os.close(2)
+    signal.alarm(10)
+"""
+    ended = subprocess.run([sys.executable, "-W", "ignore::DeprecationWarning", "-c", program], capture_output=True)
+    assert (ended.stdout, ended.stderr) == (b"0\n", b"")
 
 
 def test_a_stream_may_have_comments_and_events_of_several_lines(server):
