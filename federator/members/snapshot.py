@@ -107,6 +107,9 @@ class Snapshot:
     """Those, and the periods that were down before their present generation was listed."""
     glossary: Path | None = None
     """Where the user may keep other names for measures."""
+    stories: dict[str, Any] = field(default_factory=dict, init=False, compare=False)
+    """What global search has reduced of these generations with no topic, which no question's words can change."""
+    _presences: dict[str, "Presence"] = field(default_factory=dict, init=False, compare=False)
 
     def fan_out(self, retry_stale: bool) -> FanOut:
         fan = FanOut(self.roster, retry_stale)
@@ -129,15 +132,6 @@ class Snapshot:
                 names=tuple(dict.fromkeys(mention.name for mention in entity.mentions)),
             )
         return self._presences[entity.id]
-
-    @cached_property
-    def stories(self) -> dict[str, Any]:
-        """What global search has reduced of these generations with no topic, which no question's words can change."""
-        return {}
-
-    @cached_property
-    def _presences(self) -> dict[str, "Presence"]:
-        return {}
 
 
 @dataclass(frozen=True, slots=True)

@@ -110,8 +110,7 @@ def _text_of(partition: Partition, document: int) -> Text:
 
 def _openings(partition: Partition, allowed: Mask, quotes: int) -> Iterator[tuple[int, Holder]]:
     """With no phrase every document matches, at its first statements, and no text need be read."""
-    table = partition.passages
-    firsts = table.numbers("document").searchsorted(np.arange(partition.documents.size + 1)).tolist()
+    table, firsts = partition.passages, partition.document_bounds.tolist()
     says_little = table.numbers("traits") & _SAYS_LITTLE != 0
     for document in np.flatnonzero(allowed).tolist():
         best = says_little[firsts[document] : firsts[document + 1]].argsort(kind="stable")[: max(1, quotes)]

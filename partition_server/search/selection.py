@@ -1,30 +1,25 @@
 """Which documents and passages a request may see."""
 
-from weakref import WeakKeyDictionary
-
 import numpy as np
 from numpy.typing import NDArray
 
 from eragraph.partition_server.format.partition import Partition
 from eragraph.partition_server.format.vectors import Rows
+from eragraph.partition_server.search.kept import kept
 from eragraph.shared.api.history import Selection
 from eragraph.shared.api.partition import DocumentInfo, Focus
-from eragraph.shared.api.scope import Filter
+from eragraph.shared.api.scope import NO_FILTER, Filter
 from eragraph.shared.ranking import spaced, title_name
 
 Mask = NDArray[np.bool_]
 
-_EVERYTHING = Filter()
 _NAME_WORDS = 5
 _WRITERS = ("from", "author", "speaker")
-
-# For each open partition, its documents by the longest word of their title, and then by the whole of it.
-_titles = WeakKeyDictionary[Partition, dict[str, dict[str, list[int]]]]()
 
 
 def allowed_passages(partition: Partition, wanted: Filter) -> Mask | None:
     """None where the filter allows everything."""
-    if wanted == _EVERYTHING:
+    if wanted == NO_FILTER:
         return None
     return selected_passages(partition, Selection(wanted))
 
@@ -94,14 +89,18 @@ def _documents_about(partition: Partition, entities: list[int]) -> Mask:
     return about
 
 
+@kept
+def _titles(partition: Partition) -> dict[str, dict[str, list[int]]]:
+    """Its documents by the longest word of their title, and then by the whole of it."""
+    index: dict[str, dict[str, list[int]]] = {}
+    for row, title in enumerate(partition.documents.values("title")):
+        if name := title_name(title):
+            index.setdefault(max(name.split(), key=len), {}).setdefault(name, []).append(row)
+    return index
+
+
 def _documents_titled(partition: Partition, text: str) -> list[int]:
-    if partition not in _titles:
-        index: dict[str, dict[str, list[int]]] = {}
-        for row, title in enumerate(partition.documents.values("title")):
-            if name := title_name(title):
-                index.setdefault(max(name.split(), key=len), {}).setdefault(name, []).append(row)
-        _titles[partition] = index
-    titles = (entry for word in set(text.split()) for entry in _titles[partition].get(word, {}).items())
+    titles = (entry for word in set(text.split()) for entry in _titles(partition).get(word, {}).items())
     return [row for name, rows in titles if name in text for row in rows]
 
 

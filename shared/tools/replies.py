@@ -42,7 +42,6 @@ _PERIODS, _MANY_PERIODS, _SOURCES = 14, 48, 6
 # A short row takes as much room as a sentence, with its title and headings.
 _WORDS_IN_A_RESULT = 30
 _ANSWER_CHARACTERS_FOR_A_WORD = 3
-
 _PATTERN = re.compile(r"[|*\\^]|\.[+?]")
 
 
