@@ -187,7 +187,9 @@ class DocumentFigures:
             return
         heading, above = heading_time(tidy(context).rpartition(" > ")[2])
         part = self.parts[n][1] if n in self.parts else ""
-        for figure in read_sentence(text):
+        # The rest of a sentence that was cut at an abbreviation lacks the start, which may say whose figure it is.
+        is_cut = n and re.match(r"[a-z]+ ", text) and self._texts[n - 1].endswith(".")
+        for figure in (own for own in read_sentence(text) if not is_cut or re.search(r"\d", own.lead)):
             time, written, label = figure.time, figure.written, figure.label
             if time and not time.year and above and above.year and self._own.time.month:
                 time = filled_in(time, above)

@@ -83,10 +83,12 @@ def _figures(text: str) -> Iterator[Figure]:
         noun_end = _noun_end(lower, amount, stop)
         tail_end = _tail_end(lower, noun_end, stop, bool(following))
         counted, tail = hidden[amount.end : noun_end].strip(), hidden[noun_end:tail_end].strip()
-        figure = Figure(
-            amount.low, amount.high, amount.unit, amount.precision, text[opening : amount.end], counted=counted
-        )
-        figure, goes_on = _labelled(figure, named, hidden, start, opening)
+        if following and not counted and lower[amount.end : stop] == " and " and following.unit == amount.unit:
+            # "$3 and $2 of tooling" are both of tooling.
+            shared = hidden[following.end : _noun_end(lower, following, len(lower))].strip()
+            counted = shared if shared.startswith(("of ", "in ")) else ""
+        figure = Figure(amount.low, amount.high, amount.unit, amount.precision, text[opening : amount.end])
+        figure, goes_on = _labelled(figure._replace(counted=counted), named, hidden, start, opening)
         own_time = _time_of(times, start, amount.start, _reach(lower, amount, following, tail_end))
         time = in_turn.get(amount.start) or own_time or time
         # "Grew 73% and 75% in constant currency": the second is a movement as the first is.

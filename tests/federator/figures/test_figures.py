@@ -30,6 +30,7 @@ REPORTS = [
         "Norvik",
         "2020-12-31",
         "As of December 31, 2020, we employed 2,150 people, 1,400 at sea and 750 ashore.\n",
+        "At the rival yard that is run by Tiller Assocs. royalties were $4 million in the year 2020.\n",
         table("Northern segment", (2020, 2019, 2018), [("Net sales", "$610", "$590", "$555")]),
         table(
             "Consolidated statements of income",
@@ -334,6 +335,10 @@ def test_a_prior_years_cell_in_word_html_and_a_sheet(client, subject, value, uni
 def test_a_doubtful_series_says_so(client, measure, caveat):
     found = client.figures(measure, subjects=["Ulvik"])
     assert found.confidence == "low" and caveat in found.text.split("\n")[0]
+
+
+def test_a_sentence_that_was_cut_at_an_abbreviation_gives_no_figure(client):
+    assert not values(client.figures("royalties", subjects=["Norvik"]))
 
 
 def test_an_analysts_aside_is_not_the_companys_figure(client):

@@ -39,6 +39,7 @@ def test_values_are_read_as_people_write_them(text, values):
         ("Sales were $3 million, and we expect $4 million.", "basis", ["reported", "forecast"]),
         ("The board decided to lower the rate to 2 percent.", "step", [-1]),
         ("Cash flow suffered from a $2 billion tax payment.", "label", []),
+        ("We had $5 million and $9 million of debt in 2023 and 2022.", "counted", ["of debt", "of debt"]),
         ("Cash flow reflects a $2 billion tax payment.", "label", [""]),
     ],
 )
