@@ -12,8 +12,9 @@ from eragraph.shared.periods import Calendar, DateRange
 
 DATE_WORDS = patterns("document_dates", __file__)
 _JOINTS = "of|de|and full[ -]year(?: of)?"
-# Alone, a number is a year only if it is recent, and no part of a code such as BUG-2019-4711.
-_YEAR_ALONE = re.compile(r"(?<![a-z\d])(?:19|20)\d\d(?![a-z\d]|-(?!(?:19|20)\d\d\b)\d{3})|[fc]")
+# Alone, a number is a year only if it is recent, and no part of a code such as BUG-2019-4711 or INV2024.
+_YEARLY = "|".join(f"(?<={word})" for word in DATE_WORDS["yearly"].split("|"))
+_YEAR_ALONE = re.compile(rf"(?:(?<![a-z\d])|{_YEARLY})(?:19|20)\d\d(?![a-z\d]|-(?!(?:19|20)\d\d\b)\d\d\d)|[fc]")
 _SPLIT_YEAR = re.compile(r"(?:fy|fiscal(?:[ _-]year)?)[ _'-]?(\d{4}|\d\d)[-/](\d{4}|\d\d)(?!\d)")
 # Other months' names, and "may", are too often something else.
 _PART_ALONE = re.compile(
@@ -80,7 +81,7 @@ def proven_order(dates: Iterable[DateMatch | None]) -> str | None:
 
 def settled_order(cells: Collection[str], calendar: Calendar, given: str | None) -> str | None:
     """What the dates prove outranks the flag, which may be meant for other files. Dots are written day first."""
-    is_dotted = all("." in cell.partition(" ")[0] for cell in cells if cell)
+    is_dotted = all(re.match(r"\W*\d+\.", cell) for cell in cells if cell)
     return proven_order(read_cell(cell, calendar) for cell in cells) or given or (DAY_FIRST if is_dotted else None)
 
 

@@ -45,8 +45,8 @@ _TERMS = {
     "m": r"(?P<month>0[1-9]|1[0-2])",
     "D": r"(?<!\d)(?P<day>\d\d?)(?:st|nd|rd|th|er)?(?!\d)",
     "d": r"(?P<day>[12]\d|3[01]|0?[1-9])(?:st|nd|rd|th)?(?!\d)",
-    "F": r"(?:(?<![a-z])|(?=fy\d))(?P<basis>[fc]y|fiscal(?:[ _-]year)?|financial year|calendar(?: year|(?=.\d{4})))"
-    r"[ _-]?'?",
+    "F": r"(?:(?<![a-z])|(?=fy\d))(?P<basis>[fc]y|fiscal(?:[ _-]year)?|financial year"
+    r"|calendar(?: year|(?=.\d{4}| '\d| 2\d(?! day))))[ _-]?'?",
     "S": r"[ _.,/'-]{0,3}",
     "T": r"(?: \d\d:\d\d:\d\d(?: [a-z]{3,4}| [+-]\d{4})?)?",
     "A": r"(?<![a-z\d])",
@@ -71,6 +71,7 @@ _SPELLINGS = (
     (
         "<N>",  # 15 March 2024, March 15, Mar-24, March
         (NAME, r"<A>(?<!\d\.)<D><S>(?:of |de )?<N><T><S>(?:de )?<Y>"),
+        (PROSE, r"(?:(?<=\bon )|(?<=since |until |after ))<d> <N> <y>(?!:|,? \d{4})"),
         (PROSE, r"<A>(?<!\d{4}[-/])(?<!')<d>(?: of |[ -])?<N>(?!\.? \d\d?(?![\d:])|-\d\d(?!\d))"),
         (_ANY, r"<N><S><D><T><S><Y>"),
         (NAME, r"<Y><S><N><S><D>"),
@@ -82,7 +83,7 @@ _SPELLINGS = (
         r"[qh][ -]?\d|\d[qh]",  # 24Q1, Q1'24, 1Q24, Q1, H2
         # In "2024 Q1 15", the quarter has its year already.
         (_ANY, r"<C>(?:<F>|(?=\d{4}))(?P<year>\d\d|\d{4})[ _./-]{0,3}q(?P<quarter>\d)(?=[ _/-]{1,2}\d\d(?!\d))"),
-        (NAME, r"<Y><S>q (?P<quarter>\d)(?!\d)"),
+        (NAME, r"<Y><S>q(?: |(?=[05-9]))(?P<quarter>\d)(?!\d)"),
         (NAME, r"<A>(?P<year>\d\d)q(?P<quarter>[1-4])(?!\d)"),
         (NAME, r"<A>q(?P<quarter>[1-4])[ _'-]{1,2}<y><K>"),
         (NAME, r"<A>(?P<quarter>[1-4])q<S><y><K>"),
@@ -90,7 +91,7 @@ _SPELLINGS = (
         (PROSE, r"f?(?:q-?(?P<quarter>[1-4])|h(?P<half>[12]))(?:[-/']| (?=[0-3]))<y><K>"),
         (PROSE, r"<A>f?(?:(?P<quarter>[1-4])q|(?P<half>[12])h)(?:(?:[-/']?| (?=[0-3]))<y><K>)?"),
         (NAME, r"<A>(?P<quarter>[1-4])q(?!(?![fc]y|fiscal)[a-z])"),
-        (_ANY, rf"(?:f?q|(?<![a-z-])q-)(?P<quarter>\d)(?:(?!\d)|(?={YEAR}(?!\d)))"),
+        (_ANY, rf"(?:f?q|(?<![a-z-])q-)(?P<quarter>[1-4])(?:(?!\d)|(?={YEAR}(?!\d)))"),
         (_ANY, rf"(?<![a-z])h(?P<half>[12])(?:(?!\d)|(?={YEAR}(?!\d)))"),
     ),
     (
@@ -109,7 +110,10 @@ _SPELLINGS = (
         "[年月季期周년]",  # 3月15日, 第一季度, 上半年, 2024年
         (NAME, r"<Y> ?[年년] ?<M> ?[月월] ?<D> ?[日号일]?"),
         (_ANY, rf"(?P<month>{CHINESE_NUMBER}) ?[月월]份?(?: ?(?P<day>{CHINESE_COUNT}) ?[日号]|[初底末]|[上中下]旬)?"),
-        (_ANY, r"(?<![上下这每前近哪同\d])(?:第 ?)?(?P<quarter>[1-4一二三四]) ?(?:季度|财季|季报|季(?!节)|四半期)"),
+        (
+            _ANY,
+            r"(?<![上下这每前近哪同])(?:第 ?)?(?P<quarter>(?<!\d)[1-4]|[一二三四]) ?(?:季(?!节)[度报]?|财季|四半期)",
+        ),
         (_ANY, r"第(?P<quarter>[1-4一二三四])个(?:季度|财季)"),
         (_ANY, r"(?P<half>[上下])半财?年"),
         (PROSE, rf"第 ?(?P<week>{CHINESE_COUNT}) ?周"),

@@ -12,9 +12,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 import pyarrow as pa
 
-from eragraph.partition_server.contents import (
-    Finding,
-)
+from eragraph.partition_server.contents import Finding
 from eragraph.partition_server.format.columns import ParquetTable
 from eragraph.partition_server.format.manifest import (
     DOCUMENTS,

@@ -135,8 +135,9 @@ def test_a_row_without_a_date_is_kept_undated(read, cell, warning):
     assert warning in reading.warnings[0] and "row 3" in reading.warnings[0]
 
 
-def test_an_ambiguous_date_is_refused_until_its_order_is_given(read):
-    files = {"a.csv": dated("03/04/2024", "02/06/2024")}
+@pytest.mark.parametrize("cells", [("03/04/2024", "02/06/2024"), ("Mon. 03/04/2024", "Tue. 02/06/2024")])
+def test_an_ambiguous_date_is_refused_until_its_order_is_given(read, cells):
+    files = {"a.csv": dated(*cells)}
     with pytest.raises(InputError, match=r"(?s)a\.csv: row 2.*3 April or 4 March.*--date-order"):
         read(files)
     assert read(files, date_order="month-first").documents[0].date.start == date(2024, 3, 4)

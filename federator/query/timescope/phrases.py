@@ -162,12 +162,8 @@ def _neighbours_year(dates: Sequence[When], at: int) -> Year | None:
 def _in_order(item: _Item, years: Sequence[Year | None], calendar: Calendar) -> _Item:
     """A range such as "November to February 2024" starts in the year before."""
     dated = [replace(when, year=year) for when, year in zip(item, years, strict=True)]
-    if (
-        dated[1:]
-        and (first := dated[0].days(calendar))
-        and (last := dated[1].days(calendar))
-        and first.start > last.start
-    ):
+    first, last = (when.days(calendar) for when in dated) if dated[1:] else (None, None)
+    if first and last and first.start > last.start:
         if item[-1].lacks_year and dated[-1].year:
             dated[-1] = replace(dated[-1], year=dated[-1].year.shifted(1))
         elif item[0].lacks_year and dated[0].year:

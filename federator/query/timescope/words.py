@@ -32,12 +32,7 @@ def compiled(pattern: str) -> re.Pattern[str]:
 
 def find(pattern: str, text: str) -> list[re.Match[str]]:
     """Matches that neither start nor end inside a word."""
-    return list(_whole(pattern).finditer(text))
-
-
-@cache
-def _whole(pattern: str) -> re.Pattern[str]:
-    return compiled(f"{EDGE}(?:{pattern}){EDGE}")
+    return list(compiled(f"{EDGE}(?:{pattern}){EDGE}").finditer(text))
 
 
 def has_cue(name: str, text: str) -> bool:
