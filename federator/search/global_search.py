@@ -2,17 +2,19 @@
 
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from datetime import timedelta
 from functools import partial
 from itertools import chain
 from typing import cast
 
 import numpy as np
 
+from eragraph.federator.members.evidence import Source
 from eragraph.federator.members.fanout import FanOut
-from eragraph.federator.members.roster import Member
+from eragraph.federator.members.roster import Member, Roster
 from eragraph.federator.members.snapshot import Snapshot
 from eragraph.federator.search.found import Found, FoundPoint, Pick
-from eragraph.federator.search.plan import Plan
+from eragraph.federator.search.plan import Plan, SubQuery
 from eragraph.federator.search.reduce import (
     Mapped,
     MergedPoint,
@@ -46,6 +48,8 @@ _MANY_DOCUMENTS, _RELEVANT = 6, 0.45
 _ECHOED, _ALIKE = 8, 0.25
 # Its statements recur if this many of the leading points are each made by this many documents, in this many words.
 _LEADING, _RECURRING, _MAKERS, _WORDS = 6, 3, 3, 8
+# What goes on being said for longer than this is routine, and no detail of one event.
+_ROUTINE = timedelta(366)
 _MANY_PERIODS = 100
 _SCOPES_KEPT = 16
 
@@ -135,9 +139,32 @@ async def _statements(
     if (must_recur or documents > _most(plan)) and not _recur(merged):
         return None
     reduced = await ranked(merged, _most(plan), snapshot, fan)
+    if must_recur:
+        reduced = _of_the_names(reduced, plan.asked[0], fan.roster)
     found = _found(reduced, plan)
     leading = reduced.points[: min(_LEADING, len(found.points))]
     return found if _recur(leading) or (documents <= len(found.points) and not must_recur) else None
+
+
+def _of_the_names(reduced: Reduced, asked: SubQuery, roster: Roster) -> Reduced:
+    """Reports tell of each product in the same words, year after year. That is no answer about another product.
+
+    The details of one event need not name what it is about, so they stay.
+    """
+    if not (names := asked.name_slots & ~asked.absent):
+        return reduced
+
+    def has_a_name(source: Source) -> bool:
+        quote = reduced.quotes[source]
+        return any(asked.slots_in(text) & names for text in (quote.text, quote.context, quote.document.title))
+
+    points = []
+    for point in reduced.points:
+        first, last = (roster.by_label[point.periods[n]].period.span for n in (0, -1))
+        own = tuple(filter(has_a_name, point.sources)) if last.end - first.start > _ROUTINE else point.sources
+        if 2 * len(own) >= len(point.sources):
+            points.append(replace(point, sources=own))
+    return replace(reduced, points=points)
 
 
 def _recur(points: Sequence[MergedPoint]) -> bool:

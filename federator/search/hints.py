@@ -16,8 +16,8 @@ class AnswerType:
 
     @property
     def is_open(self) -> bool:
-        """It asks for no one name, time or amount, so that an overview may answer it."""
-        return not (self.amount or self.time or self.name or self.yes_or_no)
+        """It asks for no one name, time, amount or reason, so that an overview may answer it."""
+        return not (self.amount or self.time or self.name or self.reason or self.yes_or_no)
 
 
 @dataclass(frozen=True, slots=True)

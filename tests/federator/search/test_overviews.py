@@ -147,6 +147,23 @@ def test_a_question_is_broad_where_many_documents_say_the_same_things(tmp_path):
         assert client.ask("Is the customs house to become a library?").mode == "local"
 
 
+def test_an_overview_of_one_product_leaves_out_the_routine_lines_on_others(tmp_path):
+    lines = (
+        "Sales of the Tern kayak rose {n} percent on strong demand from rowing clubs.",
+        "The margin on the Tern kayak was {n} percent, held back by the price of resin.",
+        "Dealers returned {n} of the Tern kayak because its rudder cable had frayed.",
+        "Sales of the Puffin canoe rose {n} percent, as hire firms renewed their fleets.",
+        "The margin on the Puffin canoe was {n} percent after the move to a new factory.",
+    )
+    minutes = " ".join(f"The clerk filed the minutes of committee {n} with the rest." for n in range(12))
+    rows = [{"date": f"{2010 + n}-02-01", "text": f"{' '.join(lines).format(n=n + 3)}\n\n{minutes}"} for n in range(9)]
+    with open_rows(tmp_path, rows) as client:
+        answer = client.ask("How are sales and margins of the Tern kayak doing?")
+        assert answer.mode == "global" and all("Tern" in point.text for point in answer.points)
+        reason = client.ask("Why did sales of the Tern kayak rise?")
+        assert reason.mode == "local" and "rowing clubs" in reason.evidence[0].text
+
+
 def test_a_heading_titles_its_story_unless_it_says_nothing_of_it(tmp_path):
     sections = {"3. Repairing the Skarn Bridge (20 minutes)": BRIDGE, "Any other business": LIBRARY}
     text = "".join(f"## {heading}\n\n{' '.join(said)}\n\n" for heading, said in sections.items())
