@@ -12,7 +12,6 @@ from benchmarks.bench import ERAGRAPH, METRICS, Bench, Rows, milliseconds, resid
 from support.servers import Servers
 
 _CLIENTS, _LOAD_SECONDS = 16, 20
-ONE_PERIOD = [f"What was Microsoft's {metric} in FY2023 Q2?" for metric in METRICS]
 # These ask for no figure and no overview, and so are plain searches.
 ALL_PERIODS = [
     "Which studio makes Minecraft?",
@@ -21,6 +20,9 @@ ALL_PERIODS = [
     "Which carmakers use Azure?",
     "Who competes with Teams?",
 ]
+ONE_PERIOD = [f"{question[:-1]} in FY2023 Q2?" for question in ALL_PERIODS]
+# Any later call may restate a figure, so these read every period.
+ONE_FIGURE = [f"What was Microsoft's {metric} in FY2023 Q2?" for metric in METRICS]
 SERIES = ("Azure revenue growth", *METRICS)
 # No two share a noun, so that each has its sentences still to be read.
 NEW_SERIES = (
@@ -58,10 +60,11 @@ def measure(bench: Bench) -> Rows:
 
 
 def _warm(name: str, client: eragraph.Client) -> Rows:
-    one, every, overview = milliseconds(client.ask, ONE_PERIOD, ALL_PERIODS, OVERVIEWS)
+    one, every, figure, overview = milliseconds(client.ask, ONE_PERIOD, ALL_PERIODS, ONE_FIGURE, OVERVIEWS)
     yield f"`{name}`: local, one period and all", f"{one:.1f} ms, {every:.1f} ms: {every / one:.1f}"
     (fresh,) = milliseconds(lambda question: client.ask(f"{question} {uuid4().hex[:8]}"), ALL_PERIODS)
     yield f"`{name}`: local, all periods, with a word never asked before", f"{fresh:.1f} ms"
+    yield f"`{name}`: one quarter's figure", f"{figure:.1f} ms"
     yield f"`{name}`: global, all periods", f"{overview:.0f} ms"
     yield from _series(name, client)
 

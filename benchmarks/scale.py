@@ -26,6 +26,10 @@ from support.servers import Servers
 _NEAREST = 10
 _COPIES, _YEARS_OF_CALLS, _PHRASES = 10, 11, 20
 _TWO_WORDS = re.compile(r"(?<![\w'’-])(?=([a-z]{4,} [a-z]{4,})[ .,])")
+_OF_ONE_DAY = {
+    "a search": ("What did Norvik say about its margin?", "2020-01-02", 20),
+    "a figure": ("What was Norvik's gross margin on 2 January 2020?", None, 1),
+}
 _SYLLABLES = [start + vowel for start in "bcdfghklmnprstvz" for vowel in "aeiou"]
 _ENDINGS = ("", " Inc", " Systems", " Marine Ltd", " Holdings", " Foods")
 
@@ -64,18 +68,19 @@ def _more_periods(bench: Bench) -> Rows:
             ("serve", lambda s: eragraph.connect(servers.store(s).address)),
         ):
             with open_(stores["few"]) as few, open_(stores["many"]) as many:
-                few_ms, many_ms = _one_day({"few": few, "many": many})
-            yield (
-                f"`{way}`: one period of 4, and of 1,000",
-                f"{few_ms:.1f} ms, {many_ms:.1f} ms: {many_ms / few_ms:.2f}",
-            )
+                for kind, asked in _OF_ONE_DAY.items():
+                    few_ms, many_ms = _asked_of_both({"few": few, "many": many}, *asked)
+                    yield (
+                        f"`{way}`: {kind} of one period of 4, and of 1,000",
+                        f"{few_ms:.1f} ms, {many_ms:.1f} ms: {many_ms / few_ms:.2f}",
+                    )
 
 
-def _one_day(clients: dict[str, eragraph.Client]) -> list[float]:
+def _asked_of_both(clients: dict[str, eragraph.Client], question: str, period: str | None, times: int) -> list[float]:
     def ask(name: str) -> None:
-        assert clients[name].ask("What was Norvik's gross margin on 2 January 2020?").status == "answered"
+        assert clients[name].ask(question, period=period).status == "answered"
 
-    return milliseconds(ask, *([name] * 20 for name in clients))
+    return milliseconds(ask, *([name] * times for name in clients))
 
 
 def _grep_against_rg(bench: Bench) -> Rows:
