@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from eragraph.federator.alignment.members import ORGANIZATION, PERSON, kind_of
 from eragraph.federator.members.fanout import FanOut
 from eragraph.federator.members.roster import Member
 from eragraph.federator.members.snapshot import Snapshot
@@ -54,6 +55,7 @@ async def follow_links(ranked: Sequence[Pick], plan: Plan, snapshot: Snapshot, f
         sources = _sources([pick for pick in fresh if pick.key not in used and _is_anchored(pick, plan)], asked)
         used.update(pick.key for pick in sources)
         reached = await _reach(list(_ways(sources, plan, snapshot)), plan, fan)
+        reached = _particular(reached) if plan.subjects else reached
         unique = list({pick.key: pick for _, pick in reached}.values())
         alone = {pick.key: pick for pick in rank(unique, plan, among=direct)}
         for way, pick in reached:
@@ -132,8 +134,13 @@ def _ways(sources: Sequence[Pick], plan: Plan, snapshot: Snapshot) -> Iterator[_
     seen, room = {target.id for target in plan.targets}, _BRIDGES
     for source in sources:
         yield from [_Way(source, None)] * bool(source.quote.names)
+        passed = {step.via.name for step in chain_of(source) if step.via}
         for entity in filter(None, map(snapshot.alignment.get, source.quote.names if room > 0 else ())):
             is_subject = bool(snapshot.presence(entity).subject_in)
+            # That two companies speak of the same place or thing is no link between them.
+            is_party = is_subject or kind_of(entity.type) in (PERSON, ORGANIZATION)
+            if entity.name in passed or (plan.subjects and not is_party):
+                continue
             mentions = 2 if is_subject else sum(mention.count for mention in entity.mentions)
             if entity.id not in seen and 1 < mentions <= _HUB_MENTIONS and not _is_asked(entity.name, plan):
                 seen.add(entity.id)
@@ -179,6 +186,16 @@ async def _reach(ways: Sequence[_Way], plan: Plan, fan: FanOut) -> list[tuple[_W
         for period, way, hit in found
         if (period, hit.passage) in quotes
     ]
+
+
+def _particular(reached: Sequence[tuple[_Way, Pick]]) -> list[tuple[_Way, Pick]]:
+    """Without what was reached by a name that several subjects use, as they all do a regulator's."""
+
+    def is_shared(way: _Way) -> bool:
+        users = {pick.quote.document.subject for other, pick in reached if other is way}
+        return bool(way.bridge and not way.bridge.is_subject) and len(users - {way.source.quote.document.subject}) > 1
+
+    return [(way, pick) for way, pick in reached if not is_shared(way)]
 
 
 def _linked(pick: Pick, way: _Way, asked: SubQuery) -> Pick | None:

@@ -24,6 +24,8 @@ UNIT = 0.06
 _OPENING_CHARACTERS = 200
 # With none of the question's words, a passage must be this close for its figure to be the one that is asked for.
 _RELATED_COSINE = 0.3
+# What a link leads to is set against what was found directly, which may have none of the question's words.
+_MOST_BM25 = 2.0
 _NO_STATEMENT = Trait.QUESTION | Trait.FILLER
 _YEARS = frozenset(map(str, range(1900, 2100)))
 _TIME = re.compile(r"\b(?:(?:19|20)\d\d|yesterday|ago|last|next|recently|today|\w+day)\b|\d[年月日]", re.IGNORECASE)
@@ -81,7 +83,7 @@ class _Ranker:
         signals = {
             # How well it matches, alone and with what is around it.
             "cosine": hit.cosine,
-            "bm25": hit.bm25 / self._top_bm25,
+            "bm25": min(hit.bm25 / self._top_bm25, _MOST_BM25),
             "words": asked.weight(hit.around.near_slots | held),
             "lead": max(0.0, hit.around.lead - (hit.cosine + hit.bm25) / 2),
             "next": hit.around.cosine_after,
