@@ -23,7 +23,7 @@ Weights = dict[str, float]
 _SHRINK = 0.0004
 # `archives` is seven collections. A made-up set is needed for the links, but must not teach the rest its quirks.
 _COUNTS = {"archives": 3.0, "chains": 0.25}
-# Only `archives` has unanswerable questions that were written as such. The analysts' questions on reports
+# `archives` has most of the unanswerable questions that were written as such. The analysts' questions on reports
 # need more than a glance can hold.
 _CONFIDENCE_COUNTS = _COUNTS | {"archives": 10.0, "filings": 0.0, "annual": 0.0}
 # In these sets a thing is said once, so that a question has no answer in the periods to one side of it.

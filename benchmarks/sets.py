@@ -138,19 +138,29 @@ def _annual(bench: Bench) -> Iterator[Case]:
         yield Case(store, row["question"], "2024-06-01", needs, row["file"].startswith(("BESTBUY", "BOEING", "MGM")))
 
 
-def _archives(bench: Bench) -> Iterator[Case]:
+def _patterned(store: Path, row: dict[str, Any], is_held_back: bool) -> Case:
     def need(pattern: str, item: Evidence) -> bool:
         return bool(re.search(pattern, f"{item.date} {item.context} {item.text}", re.IGNORECASE))
 
+    patterns = tuple(row["expect"] or ())
+    needs = tuple(partial(need, pattern) for pattern in patterns)
+    return Case(store, row["question"], "2026-06-01", needs, is_held_back, patterns)
+
+
+def _companies(bench: Bench) -> Iterator[Case]:
+    """Model-labelled questions that name a company of the annual reports, and ask for no figure."""
+    store = indexed(bench, "annual", bench.data / "annual-reports" / "docs")
+    for row in bench.lines(str(Path(__file__).with_name("companies.jsonl"))):
+        yield _patterned(store, row, row["held_back"])
+
+
+def _archives(bench: Bench) -> Iterator[Case]:
     for folder in sorted((bench.data / "archives").iterdir()):
         store = indexed(bench, f"archives-{folder.name}", folder / "docs")
         for file in sorted(folder.glob("*questions.jsonl")):
             for n, row in enumerate(bench.lines(str(file))):
                 if row["kind"] not in ("first", "last", "count", "extreme", "overview"):
-                    patterns = tuple(row["expect"] or ())
-                    needs = tuple(partial(need, pattern) for pattern in patterns)
-                    is_held_back = file.name == "questions.jsonl" and n % 2 == 1
-                    yield Case(store, row["question"], "2026-06-01", needs, is_held_back, patterns)
+                    yield _patterned(store, row, file.name == "questions.jsonl" and n % 2 == 1)
 
 
 # Made up. The questions word the link otherwise than the documents do, except for the last two.
@@ -224,6 +234,7 @@ SETS = {
     "earnings": _by_words(_earnings, "sentences", 600),
     "filings": _by_words(_filings, "figures", 1500),
     "annual": _by_words(_annual, "pages", 1000),
+    "companies": _by_words(_companies, "the reply's answer", _GLANCE),
     "archives": _by_words(_archives, "the reply's answer", _GLANCE),
     "chains": _by_words(_chains, "both steps", 40),
 }

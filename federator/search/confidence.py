@@ -21,6 +21,11 @@ def confidence_signals(steps: Sequence[Pick], ranked: Sequence[Pick], plan: Plan
     # A name led to it, but by no path that the question asks for.
     lacks_names = asked.weight(asked.name_slots & ~held) > asked.weight(asked.name_slots) / 2
     is_stranger = bool(best.via) and len(steps) == 1 and lacks_names
+    # A subject and a time leave few places to look in. But over the years, a subject's documents have most words,
+    # so that to find a single one there shows nothing, unless the question is what was said of it.
+    is_narrow = bool(plan.scope.named or plan.query.latest or plan.hints.said_of)
+    if plan.subjects and not is_narrow and len(asked.query.slot_weights) == 1:
+        held = 0
     return {
         "base": 1.0,
         "cosine": max(pick.signals["cosine"] for pick in rivals[:_JUDGED]),
@@ -30,7 +35,7 @@ def confidence_signals(steps: Sequence[Pick], ranked: Sequence[Pick], plan: Plan
         "margin": rivals[0].score - rivals[-1].score,
         "dated": best.signals["dated"],
         "path": float(len(steps) > 1),
-        "subject": float(bool(plan.subjects)),
+        "subject": float(bool(plan.subjects) and is_narrow),
         "name_missing": float(is_stranger or any(name.is_proper for name in plan.unknown)),
         "no_figure": float(
             plan.hints.answer_type.amount and not any(quote.traits & Trait.FIGURE for quote in best.excerpt)

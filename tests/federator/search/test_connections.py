@@ -97,3 +97,35 @@ def test_a_look_alikes_fact_is_not_given_for_the_one_asked_about(look_alikes):
     assert "er Mills hired" not in answer.answer
     assert answer.confidence == "low"
     assert not answer.path
+
+
+@pytest.fixture(scope="module")
+def reports(tmp_path_factory):
+    rule = "The Accounting Standards Board issued a rule on contracts with customers."
+    own = {
+        "Norvik": f"{rule} Our hulls are made by Tessel Steel Ltd. Selling costs rose. We ship to North America.",
+        "Ostrand": f"{rule} The Accounting Standards Board says that most leases are debts.",
+        "Pellam": f"{rule} Most of the Accounting Standards Board's rule is new. Aircraft sell well in North America.",
+        "Quarne": "Tessel Steel Ltd dismissed 340 welders. Our mills ran all year.",
+    }
+    rows = [{"date": "2022-12-31", "company": company, "text": text} for company, text in own.items()]
+    with open_rows(tmp_path_factory.mktemp("reports"), rows) as client:
+        yield client
+
+
+@pytest.mark.parametrize("question", ["Where does Norvik have most of its customers?", "Who ships Norvik's aircraft?"])
+def test_a_regulator_or_a_place_is_no_link_between_subjects(reports, question):
+    answer = reports.ask(question)
+    assert not answer.path
+    assert answer.evidence[0].subject == "Norvik"
+
+
+def test_a_firm_that_two_subjects_name_is_a_link_between_them(reports):
+    answer = reports.ask("How many welders did the maker of Norvik's hulls dismiss?")
+    assert answer.path and "340 welders" in answer.answer
+
+
+def test_one_word_found_in_a_subjects_reports_is_no_sure_answer(reports):
+    answer = reports.ask("What does Norvik sell?")
+    assert "Selling costs" in answer.evidence[0].text and answer.confidence == "low"
+    assert reports.ask("What did Norvik say about hulls?").confidence == "high"
