@@ -68,6 +68,8 @@ def _extreme(entries: Sequence[Entry], columns: Sequence[Series], highest: bool)
 
 def _summed(entries: Sequence[Entry], columns: Sequence[Series], is_total: bool) -> Worked:
     points = [point for _, point in entries]
+    if not is_total and len(points) == 1:
+        raise Withheld("there is only one value")
     if is_total and len(points) > 1:
         is_over_time = any(len(series.points) > 1 for series in columns)
         if points[0].unit in ("%", "pp", "times"):

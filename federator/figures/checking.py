@@ -337,7 +337,7 @@ def _strays(point: Point, around: Sequence[float]) -> bool:
     if fact.is_cell:
         return False
     # A report that closes a year often gives the year's figure without saying so.
-    if is_currency(point.unit) and fact.time.quarter == 4 and fact.value > _FAR_OFF * max(around):
+    if dimension(point.unit) in ("money", "") and fact.time.quarter == 4 and fact.value > _FAR_OFF * max(around):
         return True
     far_off = usual > 0 and not 1 / _FAR_OFF < abs(fact.value) / usual < _FAR_OFF
     steady = len(around) > 1 and max(around) < 1.5 * min(around) and is_currency(point.unit)

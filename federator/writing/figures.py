@@ -212,7 +212,9 @@ class FiguresWriter:
         count, series = len(self.entries), next(series for series in self.columns if series.points)
         missing = sum(len(series.gaps) or not series.points for series in self.columns)
         name = self._name(series, series.points) if len(self.columns) == 1 else flat(series.measure.text)
-        return f"{counted(count, 'value')} of {name}{f', {missing} missing' if missing else ''}"
+        is_unasked = series.subject and not self.query.subjects and len(self.columns) == 1
+        whose = f", all of {flat(series.subject)}" if is_unasked else ""
+        return f"{counted(count, 'value')} of {name}{whose}{f', {missing} missing' if missing else ''}"
 
     def _name(self, series: Series, points: Sequence[Point]) -> str:
         """The label that was matched. What was worked out has none."""

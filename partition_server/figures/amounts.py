@@ -29,6 +29,7 @@ def _meaning(kind: str, text: str | None) -> list[str]:
     return next(lists, "").split()[1:]
 
 
+_TURNOVER = re.compile(rf"({phrases('turnover')})(?:[ 了{GAP}]|an?\b|net\b|{phrases('link', 'roughly')})*+$")
 _SCALES, _SIGNS, _UNITS = (
     "|".join(WORDS[name] for name in WORDS if name.startswith(kind)) for kind in ("scale", "sign", "unit")
 )
@@ -113,6 +114,12 @@ class Figure(NamedTuple):
     @property
     def value(self) -> float:
         return (self.low + self.high) / 2
+
+    @property
+    def turnover(self) -> str:
+        """The verb by which what it counts came or went: "opened", in "We opened 3 shops"."""
+        verb = not self.unit and _TURNOVER.search(self.label.lower())
+        return verb[1] if verb else ""
 
 
 def weigh(*weights: tuple[float, object]) -> float:

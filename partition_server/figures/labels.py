@@ -182,6 +182,8 @@ class Fit(NamedTuple):
     label: str
     part: str = ""
     """The part of the subject that the text around it is about, where the label itself names none."""
+    is_borrowed: bool = False
+    """Some of the name's words stand outside the figure's own clause."""
 
 
 @lru_cache(maxsize=1 << 15)
@@ -363,6 +365,8 @@ def _fit_sentence(figure: Figure, asked: frozenset[str], setting: Setting) -> Fi
             # "A cut of 500 jobs" is no number of jobs.
             variant.append(label[-2].text.lower())
         shown = [f"{shown[0]} {_spelled(counted, asked)}"]
+    if figure.turnover and asked.isdisjoint(_stems(figure.turnover, "new")):
+        return Fit(ANOTHER_MEASURE, figure.turnover, joined(f"{figure.turnover} {shown[0]}"))
     for text, distance in around:
         if borrowed := missing and missing & _stems(text):
             # A word that is borrowed from a longer name brings the rest of it: "the Intelligent Cloud segment".
@@ -379,7 +383,7 @@ def _fit_sentence(figure: Figure, asked: frozenset[str], setting: Setting) -> Fi
         (_IN_A_PART, is_bare and (figure.part or _ASIDE.search(" ".join(setting.headings[:1]).lower()))),
         (_NARROWED, _names(beside, asked, setting) or _other_words(read_words(figure.tail, True), asked, setting)[0]),
     )
-    return Fit(doubt, " ".join(dict.fromkeys(variant)), joined(*shown), figure.part if is_bare else "")
+    return Fit(doubt, " ".join(dict.fromkeys(variant)), joined(*shown), figure.part if is_bare else "", is_borrowed)
 
 
 def _narrowing(figure: Figure, clause: str, asked: frozenset[str], setting: Setting) -> list[str]:

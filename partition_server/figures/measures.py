@@ -95,7 +95,7 @@ def _facts_in(
     passage: Passage, row: int, document: int, names: Sequence[Asked], moved: bool
 ) -> Iterator[tuple[Fact, str]]:
     """Each with the part of the subject that the text around it is about."""
-    fits = dict[object, Fit | None]()
+    fits, units = dict[object, Fit | None](), set[str]()
     for dated in passage.figures:
         figure = dated.figure
         if figure.moved != moved or not (names or figure.is_cell):
@@ -103,7 +103,9 @@ def _facts_in(
         key = figure.label, figure.counted, figure.lead, figure.tail, figure.is_cell or figure.unit
         if key not in fits:
             fits[key] = _best_fit(figure, names, passage.setting)
-        if fitted := fits[key]:
+        # In "opened 3 shops, bringing our shops to 40", the whole name is the first figure's, and not lent to the next.
+        if (fitted := fits[key]) and not (fitted.is_borrowed and figure.unit in units):
+            units |= set() if fitted.is_borrowed else {figure.unit}
             fact = Fact(
                 passage=row,
                 document=document,

@@ -139,7 +139,9 @@ def _labelled(figure: Figure, named: Figure | None, hidden: str, start: int, end
         # "Cash flow was hit by a $2 billion tax payment" and "Costs included $2 billion of tax" measure the tax.
         return figure._replace(lead=hidden[:end]), False
     label_start = _label_start(lower, start, end)
-    if label_start is None and named and not _names_another(counted, lower[start:end]):
+    # In "We added 3 shops, to reach 40", the second is not what was added.
+    is_the_sum = named and named.turnover and re.search(r"\bto\b|[至到达]", lower[start:end])
+    if label_start is None and named and not (is_the_sum or _names_another(counted, lower[start:end])):
         return figure._replace(label=named.label, lead=named.lead, counted=f"{named.counted} {counted}".strip()), True
     label_start = start if label_start is None else label_start
     return figure._replace(label=hidden[label_start:end].strip(), lead=hidden[:label_start]), False

@@ -41,7 +41,11 @@ async def bind_measure(binder: Binder, measure: Measure, scope: Scope) -> tuple[
     unmet = f'Not worked out, as the documents give no figures for "{measure.measures[0]}".'
     # In "Tern revenue 2021", a subject that the store lacks would go unnoticed among the others' figures.
     lacks_subject = measure.compute == "value" and not query.subjects and await binder.is_by_subject(scope)
-    return [Interpretation(query, is_final)], unmet if measure.is_explicit or lacks_subject else ""
+    queries = [Interpretation(query, is_final)]
+    if measure.compute == "average" and len(spans) == 1 and not (time.ends or measure.by or subjects[1:]):
+        # An "average fare" that the documents state is not to be worked out from other fares.
+        queries.insert(0, Interpretation(replace(query, measures=(f"average {query.measures[0]}",), compute="value")))
+    return queries, unmet if measure.is_explicit or lacks_subject else ""
 
 
 def _figure_time(binder: Binder, spans: Sequence[DateRange]) -> str | None:
