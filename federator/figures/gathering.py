@@ -98,6 +98,9 @@ class Gatherer:
         is_in_passing = candidate.report.time.month and is_currency(fact.unit) and not fact.is_cell
         if is_in_passing and _TOTAL.match(measure.text) and (fact.variant or not _TOTAL.search(fact.label)):
             return False
+        if measure.is_outlay and not (fact.is_cell or fact.unit or fact.written.endswith("illion")):
+            # "200 advertisers" are no advertising spend.
+            return False
         return bool(is_in_time) and is_on_basis and fact.doubt <= MOST_DOUBT
 
     async def _with_renamed_rows(self, measure: Measure, stated: dict[str, list[Stated]]) -> list[Series]:

@@ -63,6 +63,10 @@ class Measure:
     is_flow: bool = False
     """Its values for the quarters add up to the year's."""
 
+    @property
+    def is_outlay(self) -> bool:
+        return self.text.lower().removesuffix("s").endswith(_OUTLAYS)
+
 
 def read_measure(text: str, glossary: Sequence[Synonym], spellings: Iterable[str] = ()) -> Measure:
     """`spellings` are the same text with a name as the documents also write it."""

@@ -29,10 +29,11 @@ _FEW_PERIODS = 8
 async def run(
     bound: Bound, hints: Hints, snapshot: Snapshot, fan: FanOut, vectors: QueryVectors, for_a_model: bool
 ) -> tuple[Finding | None, Searched | None]:
+    sought = [each.query for each in bound.interpretations if isinstance(each.query, FiguresQuery)]
+    hints = replace(hints, names_a_measure=any(query.subjects and query.compute == "value" for query in sought))
     search = partial(find_passages, bound.search, hints, snapshot, fan, vectors, for_a_model)
     # A figure is not sought for a subject that the store lacks, and only the search can tell that a name is one.
-    seeks_figures = any(isinstance(r.query, FiguresQuery) for r in bound.interpretations)
-    names = read_names(bound.search.text, snapshot, list(fan.roster.by_label)) if seeks_figures else None
+    names = read_names(bound.search.text, snapshot, list(fan.roster.by_label)) if sought else None
     searched = await search() if names and names.unlinked and not names.subjects else None
     finding: Finding | None = None
     for interpretation in bound.interpretations:

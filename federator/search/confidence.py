@@ -26,18 +26,19 @@ def confidence_signals(steps: Sequence[Pick], ranked: Sequence[Pick], plan: Plan
     is_narrow = bool(plan.scope.named or plan.query.latest or plan.hints.said_of)
     if plan.subjects and not is_narrow and len(asked.query.slot_weights) == 1:
         held = 0
+    has_all = asked.weight(held) >= 1 - _ASKING
+    lacks_figure = plan.hints.answer_type.amount and not any(quote.traits & Trait.FIGURE for quote in best.excerpt)
     return {
         "base": 1.0,
         "cosine": max(pick.signals["cosine"] for pick in rivals[:_JUDGED]),
         "words": asked.weight(held),
         "topic_words": asked.weight(held & topic) / asked.weight(topic) if asked.weight(topic) > _ASKING else 1.0,
-        "all_words": float(asked.weight(held) >= 1 - _ASKING),
+        "all_words": float(has_all),
         "margin": rivals[0].score - rivals[-1].score,
         "dated": best.signals["dated"],
         "path": float(len(steps) > 1),
         "subject": float(bool(plan.subjects) and is_narrow),
         "name_missing": float(is_stranger or any(name.is_proper for name in plan.unknown)),
-        "no_figure": float(
-            plan.hints.answer_type.amount and not any(quote.traits & Trait.FIGURE for quote in best.excerpt)
-        ),
+        # With only some words of a measure's name, a figure is of another: an operating loss is no net loss.
+        "no_figure": float(lacks_figure or (plan.hints.names_a_measure and not has_all)),
     }

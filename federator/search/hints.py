@@ -46,3 +46,5 @@ class Hints:
     themes: tuple[str, ...] = ()
     """These two come from a language model."""
     today: date | None = None
+    names_a_measure: bool = False
+    """It asks for one value of a subject."""

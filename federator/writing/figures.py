@@ -143,12 +143,12 @@ class FiguresWriter:
         subjects = {series.subject for series in self.columns}
         whose = f"{flat(min(subjects))}'s " if len(subjects) == 1 and min(subjects) not in measures else ""
         whose = whose.replace("s's ", "s' ")
-        said = f"The documents do not give {whose}{measures or ' or '.join(map(flat, self.query.measures))}"
+        said = f"Found no value of {whose}{measures or ' or '.join(map(flat, self.query.measures))}"
         said += f" for {flat(self.query.time)}" if self.query.time else ""
         known = [(series, point) for series in self.columns for point in series.known]
         if known:
             times = sorted({Period(point.time.span, self._when(series, point)) for series, point in known})
-            said += f"; they cover {_stretches(times, any(series.grain == DOCUMENT for series, _ in known))}"
+            said += f"; those found cover {_stretches(times, any(series.grain == DOCUMENT for series, _ in known))}"
         elif near:
             labels = [f"“{first_words(label, _LABEL_WORDS)}”" for label in near]
             said += f". The nearest labels are {first_few(labels, 3, ', ')}"

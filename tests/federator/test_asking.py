@@ -114,7 +114,7 @@ def test_the_version_in_force_answers(demo, options, current, superseded):
     [
         ("What was Zorblax Inc's revenue?", 'mentions "Zorblax Inc"'),
         ("What was Brightwatter's revenue?", "Near names: Brightwater Ferries"),
-        ("What was Brightwater's revenue in 2019?", "do not give Brightwater Ferries"),
+        ("What was Brightwater's revenue in 2019?", "Found no value of Brightwater Ferries"),
         ("What did Brightwater say about fuel in 2019?", "No documents are indexed for 2019"),
         ("How do I bake sourdough bread?", "answers this question"),
         ("What did Tamarind say about lithium?", "answers this question"),

@@ -38,7 +38,7 @@ async def bind_measure(binder: Binder, measure: Measure, scope: Scope) -> tuple[
     is_final = (
         measure.is_explicit or (measure.compute == "value" and not time.latest) or (time.each and not measure.compute)
     )
-    unmet = f'Not worked out, as the documents give no figures for "{measure.measures[0]}".'
+    unmet = f'Not worked out, as no figure was found for "{measure.measures[0]}".'
     # In "Tern revenue 2021", a subject that the store lacks would go unnoticed among the others' figures.
     lacks_subject = measure.compute == "value" and not query.subjects and await binder.is_by_subject(scope)
     queries = [Interpretation(query, is_final)]

@@ -12,6 +12,7 @@ SAID = {
     "Hazel": "We hired 25 nurses.",
     "Larch": "The average fare was $14. The top fare was $90.",
     "Maple": "The top fare was $90.",
+    "Olive": "We have 200 advertisers. We made two acquisitions. The operating loss was $4 million.",
 }
 OPENED = (30, 34, 41, 150)
 
@@ -40,6 +41,8 @@ def client(tmp_path_factory):
         ("How many nurses did Hazel have", None),
         ("What was Larch's average fare", 14),
         ("What was Maple's average fare", None),
+        ("What was Olive's advertising spend", None),
+        ("What was Olive's biggest acquisition", None),
     ],
 )
 def test_only_the_number_that_was_asked_for_is_the_result(client, question, value):
@@ -53,3 +56,8 @@ def test_a_leap_in_the_last_quarter_may_be_the_years_count(client):
 
 def test_the_only_subject_with_values_is_named(client):
     assert "Rowan" in client.ask("Which company opened the most kiosks?").result.text
+
+
+def test_a_quote_with_part_of_a_measures_name_is_not_sure(client):
+    answer = client.ask("What was Olive's currency loss in Q2 2024?")
+    assert "$4 million" in answer.answer and answer.confidence == "low"
