@@ -60,7 +60,7 @@ def _extreme(entries: Sequence[Entry], columns: Sequence[Series], highest: bool)
     with_values = [series for series in columns if series.points]
     if len(columns) > 1 and (len(with_values) < 2 or 2 * len(with_values) < len(columns)):
         raise Withheld("too few of them have a value")
-    if len(entries) == 1:
+    if len(entries) == 1 and not columns[0].gaps:
         raise Withheld("there is only one value")
     value = (max if highest != columns[0].measure.falls else min)(point.value for _, point in entries)
     return Worked(value, entries[0][1].unit, tuple(entry for entry in entries if entry[1].value == value))
