@@ -29,8 +29,8 @@ def load(page: Page, server: str, view: str) -> float:
     asking = time.perf_counter() - began
     page.goto(f"{server}/#/{view}", wait_until="commit")
     milliseconds = page.wait_for_function(DRAWN).json_value()
-    if page.locator(".bad, .empty").count():
-        sys.exit(f"{view} shows: {page.locator('.bad, .empty').first.inner_text()}")
+    if (trouble := page.locator(".notice.bad, .empty")).count():
+        sys.exit(f"{view} shows: {trouble.first.inner_text()}")
     return milliseconds + asking * 1000
 
 
