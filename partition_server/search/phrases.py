@@ -77,8 +77,8 @@ class _Spelling:
         return reduce(and_, each_word)
 
     @cached_property
-    def _keys(self) -> list[list[set[str]]]:
-        return [list(map(filter_keys, forms)) for forms in self._words]
+    def _keys(self) -> list[list[tuple[str, ...]]]:
+        return [[tuple(filter_keys(form)) for form in forms] for forms in self._words]
 
 
 class Matcher:
@@ -111,7 +111,8 @@ class Matcher:
         return held
 
 
-matcher_of = lru_cache(maxsize=4096)(Matcher)
+# A long diff looks for some 500 names in each period. A phrase with all its forms takes up to 15 kB.
+matcher_of = lru_cache(maxsize=1024)(Matcher)
 
 
 def squeezed(text: str) -> bytes:
