@@ -25,7 +25,7 @@ from eragraph.partition_server.format.manifest import (
 )
 from eragraph.partition_server.store import Store
 from eragraph.partition_server.store.plan import Order, PeriodChange
-from eragraph.shared.embedding import DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER, Embedder, Vectors, load_embedder
+from eragraph.shared.embedding import BUILT_IN, Embedder, Vectors, load_embedder
 from eragraph.shared.errors import EragraphError, StoreError, UnavailableError
 
 if TYPE_CHECKING:
@@ -89,7 +89,7 @@ def make_generation(
     name = order.settings.embedder
     lender = _lender(previous, name) if previous else None
     # Any other embedder may have become another model under the same name, which only loading it can show.
-    is_fixed = name in (DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER)
+    is_fixed = name in BUILT_IN
     embedder: Embedder = (
         _Deferred(name, lender.manifest.dimensions) if lender and is_fixed else load_embedder(name, embedder_url)
     )

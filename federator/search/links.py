@@ -1,6 +1,7 @@
 """Following names from the best passages to others, in any period, and telling when such a chain is the answer."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -190,12 +191,12 @@ async def _reach(ways: Sequence[_Way], plan: Plan, fan: FanOut) -> list[tuple[_W
 
 def _particular(reached: Sequence[tuple[_Way, Pick]]) -> list[tuple[_Way, Pick]]:
     """Without what was reached by a name that several subjects use, as they all do a regulator's."""
-
-    def is_shared(way: _Way) -> bool:
-        users = {pick.quote.document.subject for other, pick in reached if other is way}
-        return bool(way.bridge and not way.bridge.is_subject) and len(users - {way.source.quote.document.subject}) > 1
-
-    return [(way, pick) for way, pick in reached if not is_shared(way)]
+    users = defaultdict[int, set[str]](set)
+    for way, pick in reached:
+        subject = pick.quote.document.subject
+        if way.bridge and not way.bridge.is_subject and subject != way.source.quote.document.subject:
+            users[id(way)].add(subject)
+    return [(way, pick) for way, pick in reached if len(users[id(way)]) <= 1]
 
 
 def _linked(pick: Pick, way: _Way, asked: SubQuery) -> Pick | None:

@@ -365,8 +365,8 @@ def _fit_sentence(figure: Figure, asked: frozenset[str], setting: Setting) -> Fi
             # "A cut of 500 jobs" is no number of jobs.
             variant.append(label[-2].text.lower())
         shown = [f"{shown[0]} {_spelled(counted, asked)}"]
-    if figure.turnover and asked.isdisjoint(_stems(figure.turnover, "new")):
-        return Fit(ANOTHER_MEASURE, figure.turnover, joined(f"{figure.turnover} {shown[0]}"))
+    if (verb := figure.turnover) and asked.isdisjoint(_stems(verb, "new")):
+        return Fit(ANOTHER_MEASURE, verb, joined(f"{verb} {shown[0]}"))
     for text, distance in around:
         if borrowed := missing and missing & _stems(text):
             # A word that is borrowed from a longer name brings the rest of it: "the Intelligent Cloud segment".

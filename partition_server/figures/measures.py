@@ -105,7 +105,8 @@ def _facts_in(
             fits[key] = _best_fit(figure, names, passage.setting)
         # In "opened 3 shops, bringing our shops to 40", the whole name is the first figure's, and not lent to the next.
         if (fitted := fits[key]) and not (fitted.is_borrowed and figure.unit in units):
-            units |= set() if fitted.is_borrowed else {figure.unit}
+            if not fitted.is_borrowed:
+                units.add(figure.unit)
             fact = Fact(
                 passage=row,
                 document=document,

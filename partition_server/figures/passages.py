@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from weakref import WeakKeyDictionary, proxy
+from weakref import proxy
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from eragraph.partition_server.figures.sentences import read_sentence
 from eragraph.partition_server.figures.times import PART, QUARTER, UNSAID, YEAR, filled_in, heading_time, read_times
 from eragraph.partition_server.format.partition import Partition
 from eragraph.partition_server.format.vectors import Rows
+from eragraph.partition_server.search.kept import kept
 from eragraph.partition_server.search.selection import Mask, document_subjects
 from eragraph.shared.api.figures import FORECAST, Report, StatedTime
 from eragraph.shared.api.partition import Trait
@@ -65,7 +66,7 @@ class DocumentFigures:
 
     def __init__(self, partition: Partition, position: int, subject_id: str) -> None:
         table = partition.passages
-        self.first, self.end = table.numbers("document").searchsorted([position, position + 1]).tolist()
+        self.first, self.end = partition.document_bounds[position : position + 2].tolist()
         self._position, self._subject_id = position, subject_id
         self._info, self._calendar = partition.document_infos[position], partition.manifest.settings.calendar
         self._subject = frozenset(terms(self._info.subject))
@@ -281,10 +282,6 @@ class PartitionFigures:
         return found
 
 
-_readers = WeakKeyDictionary[Partition, PartitionFigures]()
-
-
+@kept
 def figures_of(partition: Partition) -> PartitionFigures:
-    if partition not in _readers:
-        _readers[partition] = PartitionFigures(partition)
-    return _readers[partition]
+    return PartitionFigures(partition)

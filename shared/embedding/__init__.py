@@ -32,7 +32,7 @@ _loading = threading.Lock()
 
 DEFAULT_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-_BUILT_IN = (DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER)
+BUILT_IN = (DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER)
 
 # About a long sentence: enough words to show a language, few enough that a bilingual page is counted as both.
 _WINDOW_CHARACTERS = 240
@@ -89,7 +89,7 @@ def load_embedder(name: str, url: str | None = None) -> Embedder:
 def pin_embedder(name: str) -> str:
     """The name for a new store to record, with the revision and the prefixes that all its vectors will have."""
     parsed = _checked(name)
-    if name in _BUILT_IN:
+    if name in BUILT_IN:
         return name
     family = next((family for family, pattern in _FAMILIES.items() if pattern.search(parsed.model)), "")
     if parsed.is_remote:
@@ -110,7 +110,7 @@ def _checked(name: str) -> EmbedderName:
 
 @cache
 def _load_local(name: EmbedderName) -> Embedder:
-    if str(name) in _BUILT_IN:
+    if str(name) in BUILT_IN:
         from eragraph.shared.embedding.builtin import BuiltinEmbedder
 
         return BuiltinEmbedder(name.model)

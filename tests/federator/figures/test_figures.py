@@ -263,7 +263,12 @@ def test_one_value(client, subject, measure, time, value):
 @pytest.mark.parametrize(
     ("subject", "measure", "options", "said"),
     [
-        ("Norvik", "revenue", {"time": "2022"}, "Norvik's revenue for 2022; those found cover 2019 to 2021"),
+        (
+            "Norvik",
+            "revenue",
+            {"time": "2022"},
+            "Found no value of Norvik's revenue for 2022; those found cover 2019 to 2021",
+        ),
         ("Norvik", "net sales", {"time": "2018"}, "Found no value of Norvik's net sales for 2018"),
         ("Norvik", "harbour fees", {"time": "2020"}, "Two figures fit harbour fees for 2020 about equally"),
         ("Halden", "operating income", {"time": "2020"}, "Found no value of Halden's operating income"),
